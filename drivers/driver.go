@@ -1,0 +1,93 @@
+// Package drivers defines what a backend must do to supply nodes. A driver
+// knows machines, not Kubernetes.
+package drivers
+
+import (
+	"context"
+	"net"
+	"net/netip"
+)
+
+// Driver supplies machines. Every method is safe to repeat, also after a crash,
+// and may be called for different machines at once.
+type Driver interface {
+	// Check says what the host lacks to run the machine. It changes nothing.
+	Check(ctx context.Context, machine Machine) error
+	// Start creates what is missing, applies the machine's sizes and network
+	// access, hands over the identity and powers on. It does not wait for SSH.
+	Start(ctx context.Context, machine Machine, boot Boot) error
+	// Stop powers off and keeps the disk. It needs only Dir and Name.
+	Stop(ctx context.Context, machine Machine) error
+	// Delete removes the machine, running or not. It needs only Dir and Name.
+	Delete(ctx context.Context, machine Machine) error
+	// Inspect observes the machine.
+	Inspect(ctx context.Context, machine Machine) (Status, error)
+	// Dial connects to a TCP port on a running machine's private address.
+	Dial(ctx context.Context, machine Machine, port uint16) (net.Conn, error)
+}
+
+// MaxIndex is the highest Machine.Index that every driver has an address for.
+const MaxIndex = 99
+
+// Machine says which machine is meant and how it should be.
+type Machine struct {
+	// Dir is the cluster's private folder. Machines with the same Dir share a
+	// network. The driver may keep files anywhere in it, and keeps those of one
+	// machine in nodes/NAME, so that a cluster can be deleted without its state.
+	Dir  string `json:"dir"`
+	Name string `json:"name"`
+	// Index, from 1, fixes the machine's address within the cluster.
+	Index     int `json:"index"`
+	CPUs      int `json:"cpus"`
+	MemoryMiB int `json:"memoryMiB"`
+	// DiskMiB is 0 for the driver's default.
+	DiskMiB int `json:"diskMiB"`
+	// Offline keeps all traffic within the cluster's network.
+	Offline bool `json:"offline"`
+}
+
+// NodesDir is the folder, within Machine.Dir, that holds one folder per machine.
+const NodesDir = "nodes"
+
+// Boot is what a machine is given at every start.
+type Boot struct {
+	// Image is needed only while the machine is Absent.
+	Image    Image
+	Identity Identity
+}
+
+// Image is a built node image.
+type Image struct {
+	// Root is the root file system. It may be removed once a machine is made.
+	Root string
+	// Immutable lists folders in Root whose files a node may delete but never
+	// changes, so that nodes can share them.
+	Immutable []string
+}
+
+// Identity makes a machine itself.
+type Identity struct {
+	// MachineID is 32 hexadecimal digits, for /etc/machine-id.
+	MachineID string
+	// HostKey is sshd's private key, in OpenSSH's PEM format.
+	HostKey []byte
+	// AuthorizedKey is the public key that logs in as root.
+	AuthorizedKey []byte
+}
+
+// State is a machine's power state.
+type State string
+
+// The states of a machine.
+const (
+	Absent  State = "Absent"
+	Stopped State = "Stopped"
+	Running State = "Running"
+)
+
+// Status is what Inspect sees.
+type Status struct {
+	State State
+	// Address is the machine's fixed address, with its network's prefix length.
+	Address netip.Prefix
+}

@@ -1,0 +1,138 @@
+package native
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/wait"
+)
+
+const (
+	cgroupRoot = "/sys/fs/cgroup"
+	// cpuPeriod is the kernel's default, in microseconds.
+	cpuPeriod = 100_000
+)
+
+// cgroup is where a node's processes are counted and limited. One field is set.
+type cgroup struct {
+	// Hierarchies serve cgroup v1.
+	Hierarchies []hierarchy `json:"hierarchies,omitempty"`
+	// Scope is a delegated unit, for cgroup v2 where systemd owns the tree.
+	Scope string `json:"scope,omitempty"`
+	// Dir serves cgroup v2 without systemd.
+	Dir string `json:"dir,omitempty"`
+}
+
+// planCgroup names a node's cgroup without making it, so that it can be recorded first.
+func planCgroup(m drivers.Machine, pid int) (cgroup, error) {
+	// Clusters in two homes may have the same name.
+	home := sha256.Sum256([]byte(m.Dir))
+	name := fmt.Sprintf("drydock-%s-%x", m.Name, home[:4])
+
+	var stat unix.Statfs_t
+	if err := unix.Statfs(cgroupRoot, &stat); err != nil {
+		return cgroup{}, fmt.Errorf("look at %s: %w", cgroupRoot, err)
+	}
+	if stat.Type != unix.CGROUP2_SUPER_MAGIC {
+		hierarchies, err := ownHierarchies(name)
+		return cgroup{Hierarchies: hierarchies}, err
+	}
+	if _, err := os.Stat("/run/systemd/system"); err == nil {
+		// With the PID, the last boot's unit may still be on its way out.
+		return cgroup{Scope: fmt.Sprintf("%s-%d.scope", name, pid)}, nil
+	}
+	return cgroup{Dir: filepath.Join(cgroupRoot, name)}, nil
+}
+
+// create makes the cgroup and moves the process into it.
+func (c cgroup) create(ctx context.Context, pid int) error {
+	switch {
+	case c.Scope != "":
+		return startScope(ctx, c.Scope, pid)
+	case c.Dir != "":
+		return createUnified(c.Dir, pid)
+	}
+	for _, h := range c.Hierarchies {
+		if err := h.create(pid); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c cgroup) limit(ctx context.Context, m drivers.Machine) error {
+	quota, bytes := uint64(m.CPUs)*cpuPeriod, uint64(m.MemoryMiB)<<20
+	var errs []error
+	switch {
+	case c.Scope != "":
+		errs = append(errs, limitScope(ctx, c.Scope, m.CPUs, bytes))
+	case c.Dir != "":
+		errs = append(errs, setNumber(c.Dir, "cpu.max", quota), setNumber(c.Dir, "memory.max", bytes))
+	}
+	for _, h := range c.Hierarchies {
+		if h.has("cpu") {
+			errs = append(errs, setNumber(h.Dir, "cpu.cfs_quota_us", quota))
+		}
+		if h.has("memory") {
+			errs = append(errs, setNumber(h.Dir, "memory.limit_in_bytes", bytes))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("limit %s to %d CPUs and %d MiB: %w", m.Name, m.CPUs, m.MemoryMiB, err)
+	}
+	return nil
+}
+
+// remove deletes the cgroup of a node that has ended. systemd does so for a scope.
+func (c cgroup) remove(ctx context.Context) error {
+	var dirs []string
+	if c.Dir != "" {
+		dirs = append(dirs, c.Dir)
+	}
+	for _, h := range c.Hierarchies {
+		dirs = append(dirs, h.Dir)
+	}
+	// The kernel counts a process for a moment after it has gone.
+	return wait.Waiter{Timeout: 30 * time.Second}.For(ctx, "the node's cgroups to empty", func(context.Context) error {
+		var errs []error
+		for _, dir := range dirs {
+			errs = append(errs, removeTree(dir))
+		}
+		return errors.Join(errs...)
+	})
+}
+
+// removeTree removes folders only, deepest first: a cgroup's files go with it.
+func removeTree(root string) error {
+	var dirs []string
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			dirs = append(dirs, path)
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, dir := range slices.Backward(dirs) {
+		if err := os.Remove(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setNumber(dir, file string, value uint64) error {
+	return os.WriteFile(filepath.Join(dir, file), []byte(strconv.FormatUint(value, 10)), 0)
+}

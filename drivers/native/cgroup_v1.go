@@ -1,0 +1,79 @@
+package native
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+)
+
+// hierarchy is a node's place in one cgroup v1 hierarchy.
+type hierarchy struct {
+	// Controllers is as in /proc/self/cgroup, such as "cpu,cpuacct" or "name=systemd".
+	Controllers string `json:"controllers"`
+	Dir         string `json:"dir"`
+}
+
+func (h hierarchy) has(controller string) bool {
+	return slices.Contains(strings.Split(h.Controllers, ","), controller)
+}
+
+// ownHierarchies places name below this process's own cgroups, so that a node
+// stays within whatever limits its creator is under.
+func ownHierarchies(name string) ([]hierarchy, error) {
+	own, err := os.ReadFile("/proc/self/cgroup")
+	if err != nil {
+		return nil, err
+	}
+	mounts, err := mountinfo.GetMounts(mountinfo.FSTypeFilter("cgroup"))
+	if err != nil {
+		return nil, err
+	}
+	found := placeHierarchies(string(own), mounts, name)
+	if len(found) == 0 {
+		return nil, errors.New("no cgroup hierarchy is mounted")
+	}
+	return found, nil
+}
+
+func placeHierarchies(own string, mounts []*mountinfo.Info, name string) []hierarchy {
+	var found []hierarchy
+	for line := range strings.Lines(own) {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
+		if len(fields) != 3 || fields[1] == "" {
+			continue
+		}
+		first, _, _ := strings.Cut(fields[1], ",")
+		for _, mount := range mounts {
+			// In a container the mount may show only part of the hierarchy.
+			below, err := filepath.Rel(mount.Root, fields[2])
+			if err == nil && filepath.IsLocal(below) && slices.Contains(strings.Split(mount.VFSOptions, ","), first) {
+				found = append(found, hierarchy{Controllers: fields[1], Dir: filepath.Join(mount.Mountpoint, below, name)})
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (h hierarchy) create(pid int) error {
+	if err := os.MkdirAll(h.Dir, 0o755); err != nil {
+		return err
+	}
+	if h.has("cpuset") {
+		// A new cpuset is empty, and admits no process.
+		for _, file := range []string{"cpuset.cpus", "cpuset.mems"} {
+			value, err := os.ReadFile(filepath.Join(filepath.Dir(h.Dir), file))
+			if err != nil {
+				return err
+			}
+			if err := os.WriteFile(filepath.Join(h.Dir, file), value, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return setNumber(h.Dir, "cgroup.procs", uint64(pid))
+}

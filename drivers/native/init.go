@@ -1,0 +1,94 @@
+package native
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/drivers"
+)
+
+// orders is what Init reads from its standard input.
+type orders struct {
+	Name        string
+	Address     netip.Addr
+	Identity    drivers.Identity
+	Hierarchies []hierarchy
+}
+
+// Init is a node's first process. It builds the node's view of the file system
+// and becomes systemd, so it returns only on failure.
+func Init() error {
+	if os.Getpid() != 1 {
+		return fmt.Errorf("only the native driver may start a node's init")
+	}
+	var o orders
+	if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
+		return fmt.Errorf("read orders: %w", err)
+	}
+	// The cgroup namespace is the thread's, and is rooted where the driver has
+	// just moved this process.
+	runtime.LockOSThread()
+	if err := unix.Unshare(unix.CLONE_NEWCGROUP); err != nil {
+		return fmt.Errorf("make a cgroup namespace: %w", err)
+	}
+	unix.Umask(0o022)
+
+	var b builder
+	b.enterRoot()
+	b.mountProc()
+	b.mountDev()
+	b.mountCgroups(o.Hierarchies)
+	b.writeIdentity(o)
+	// Pods' mounts must propagate within the node; the tie to the host is already cut.
+	b.mount("", "/", "", unix.MS_SHARED|unix.MS_REC, "")
+	b.do("close standard error", func() error { _, err := unix.FcntlInt(2, unix.F_SETFD, unix.FD_CLOEXEC); return err })
+	b.do("run systemd", func() error {
+		return unix.Exec("/usr/lib/systemd/systemd", []string{"/sbin/init", "--show-status=no", "--unit=multi-user.target"},
+			[]string{"container=drydock"})
+	})
+	return b.err
+}
+
+// builder makes a sequence of system calls and stops at the first failure.
+type builder struct{ err error }
+
+func (b *builder) do(what string, call func() error) {
+	if b.err != nil {
+		return
+	}
+	if err := call(); err != nil {
+		b.err = fmt.Errorf("%s: %w", what, err)
+	}
+}
+
+func (b *builder) mount(source, target, kind string, flags uintptr, options string) {
+	if kind != "" {
+		b.do("make "+target, func() error { return os.MkdirAll(target, 0o755) })
+	}
+	b.do("mount "+target, func() error { return unix.Mount(source, target, kind, flags, options) })
+}
+
+func (b *builder) write(path, content string, mode os.FileMode) {
+	b.do("make the folder of "+path, func() error { return os.MkdirAll(filepath.Dir(path), 0o755) })
+	b.do("write "+path, func() error { return os.WriteFile(path, []byte(content), mode) })
+}
+
+func (b *builder) link(target, path string) {
+	b.do("link "+path, func() error { return os.Symlink(target, path) })
+}
+
+func (b *builder) writeIdentity(o orders) {
+	b.do("set the host name", func() error { return unix.Sethostname([]byte(o.Name)) })
+	b.write("/etc/hostname", o.Name+"\n", 0o644)
+	b.write("/etc/machine-id", o.Identity.MachineID+"\n", 0o444)
+	b.write("/etc/hosts", fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", o.Address, o.Name), 0o644)
+	b.write("/etc/resolv.conf", "nameserver "+resolverAddress+"\n", 0o644)
+	b.write("/run/drydock/host_key", string(o.Identity.HostKey), 0o600)
+	b.write("/run/drydock/authorized_keys", string(o.Identity.AuthorizedKey), 0o600)
+}

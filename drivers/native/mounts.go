@@ -1,0 +1,97 @@
+package native
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/uuid"
+	"golang.org/x/sys/unix"
+)
+
+const inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+
+// enterRoot makes the node's disk the root. Paths are relative to the node's
+// folder, since overlay options cannot hold every path that a user may have.
+func (b *builder) enterRoot() {
+	b.mount("", "/", "", unix.MS_PRIVATE|unix.MS_REC, "")
+	b.mount("overlay", "root", "overlay", 0,
+		fmt.Sprintf("lowerdir=../../%s,upperdir=%s,workdir=%s,index=off", imageDir, upperDir, workDir))
+	// containerd cannot stack its overlays on ours.
+	b.mount(varDir, "root/var", "", unix.MS_BIND, "")
+	b.mount("tmpfs", "root/dev", "tmpfs", unix.MS_NOSUID, "mode=755")
+	b.write("root/dev/console", "", 0o600)
+	b.mount(consoleLog, "root/dev/console", "", unix.MS_BIND, "")
+
+	b.mount("proc", "root/proc", "proc", inert, "")
+	b.mount("sysfs", "root/sys", "sysfs", inert|unix.MS_RDONLY, "")
+
+	b.do("enter the root", func() error { return os.Chdir("root") })
+	b.do("pivot the root", func() error { return unix.PivotRoot(".", ".") })
+	b.do("detach the host's root", func() error { return unix.Unmount(".", unix.MNT_DETACH) })
+	b.do("enter the new root", func() error { return os.Chdir("/") })
+	b.mount("tmpfs", "/run", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
+}
+
+// mountProc keeps the node from changing the kernel settings that it shares with the host.
+func (b *builder) mountProc() {
+	b.mount("/proc/sys/net", "/proc/sys/net", "", unix.MS_BIND, "")
+	for _, path := range []string{"/proc/sys", "/proc/sysrq-trigger"} {
+		if _, err := os.Stat(path); err == nil {
+			b.mount(path, path, "", unix.MS_BIND|unix.MS_REC, "")
+			b.mount("", path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|inert, "")
+		}
+	}
+	for name, value := range map[string]string{
+		// The kubelet insists on these values, so it gets private copies.
+		"kernel/panic": "10", "kernel/panic_on_oops": "1", "vm/overcommit_memory": "1", "vm/panic_on_oom": "0",
+		"kernel/keys/root_maxkeys": "1000000", "kernel/keys/root_maxbytes": "25000000",
+		// A new ID is how the kubelet and drydock tell one boot from the next.
+		"kernel/random/boot_id": uuid.NewString(),
+	} {
+		private := filepath.Join("/run/drydock/sysctl", name)
+		b.write(private, value+"\n", 0o644)
+		b.mount(private, filepath.Join("/proc/sys", name), "", unix.MS_BIND, "")
+	}
+}
+
+// mountDev gives the node no disk or other device of the host's.
+func (b *builder) mountDev() {
+	b.do("make /dev/net", func() error { return os.Mkdir("/dev/net", 0o755) })
+	for name, device := range map[string]uint64{
+		"null": unix.Mkdev(1, 3), "zero": unix.Mkdev(1, 5), "full": unix.Mkdev(1, 7), "random": unix.Mkdev(1, 8),
+		"urandom": unix.Mkdev(1, 9), "tty": unix.Mkdev(5, 0), "net/tun": unix.Mkdev(10, 200), "fuse": unix.Mkdev(10, 229),
+	} {
+		path := "/dev/" + name
+		b.do("make "+path, func() error { return unix.Mknod(path, unix.S_IFCHR, int(device)) })
+		b.do("open up "+path, func() error { return os.Chmod(path, 0o666) })
+	}
+	b.mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=666,mode=620,gid=5")
+	b.mount("tmpfs", "/dev/shm", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777")
+	b.link("pts/ptmx", "/dev/ptmx")
+	// The kubelet needs the file, and the real one is the host's log.
+	b.link("null", "/dev/kmsg")
+}
+
+func (b *builder) mountCgroups(hierarchies []hierarchy) {
+	const root = "/sys/fs/cgroup"
+	if len(hierarchies) == 0 {
+		b.mount("cgroup2", root, "cgroup2", inert, "")
+		return
+	}
+	b.mount("tmpfs", root, "tmpfs", inert, "mode=755")
+	for _, h := range hierarchies {
+		name, named := strings.CutPrefix(h.Controllers, "name=")
+		options := h.Controllers
+		if named {
+			options = "none," + options
+		}
+		b.mount("cgroup", filepath.Join(root, name), "cgroup", inert, options)
+		if controllers := strings.Split(name, ","); len(controllers) > 1 {
+			for _, controller := range controllers {
+				b.link(name, filepath.Join(root, controller))
+			}
+		}
+	}
+}

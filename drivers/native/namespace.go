@@ -1,0 +1,72 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// onOwnThread runs fn on a thread that ends with it, so that a namespace it
+// enters never serves other goroutines.
+func onOwnThread(fn func() error) error {
+	done := make(chan error, 1)
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			done <- fn()
+			return
+		}
+		// The main thread would be parked, not ended, and keep the namespace alive.
+		done <- onOwnThread(fn)
+		runtime.UnlockOSThread()
+	}()
+	return <-done
+}
+
+// inNetwork runs fn in the network namespace at path.
+func inNetwork(path string, fn func() error) error {
+	namespace, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer namespace.Close()
+	return onOwnThread(func() error {
+		if err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err != nil {
+			return fmt.Errorf("enter %s: %w", path, err)
+		}
+		return fn()
+	})
+}
+
+func isNamespace(path string) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(path, &stat) == nil && stat.Type == unix.NSFS_MAGIC
+}
+
+// createNetworkNamespace keeps a new namespace alive by mounting it on path.
+// The mount comes after setUp, so that a namespace that exists is complete.
+func createNetworkNamespace(path string, setUp func() error) error {
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		return err
+	}
+	return onOwnThread(func() error {
+		if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+			return fmt.Errorf("make a network namespace: %w", err)
+		}
+		if err := setUp(); err != nil {
+			return err
+		}
+		return unix.Mount("/proc/thread-self/ns/net", path, "", unix.MS_BIND, "")
+	})
+}
+
+func removeNetworkNamespace(path string) error {
+	var err error
+	if isNamespace(path) {
+		err = unix.Unmount(path, unix.MNT_DETACH)
+	}
+	return errors.Join(err, os.RemoveAll(path))
+}

@@ -1,0 +1,74 @@
+package sshclient
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+
+	"github.com/pkg/sftp"
+)
+
+// withFiles runs fn. SFTP calls cannot be cancelled, so a cancel closes the connection.
+func (c *Client) withFiles(ctx context.Context, name string, fn func(*sftp.Client) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, c.Close)()
+	files, err := c.files()
+	if err == nil {
+		err = fn(files)
+	}
+	if err != nil {
+		return fmt.Errorf("%s on %s: %w", name, c.name, errors.Join(err, ctx.Err()))
+	}
+	return nil
+}
+
+// ReadFile returns a file's content, which is empty if the file does not exist.
+func (c *Client) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	var content []byte
+	err := c.withFiles(ctx, name, func(files *sftp.Client) error {
+		file, err := files.Open(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		content, err = io.ReadAll(file)
+		return err
+	})
+	return content, err
+}
+
+// SyncFile gives a file the content, atomically and readable by root alone,
+// and reports whether it differed.
+func (c *Client) SyncFile(ctx context.Context, name string, content []byte) (changed bool, err error) {
+	if current, err := c.ReadFile(ctx, name); err != nil || bytes.Equal(current, content) {
+		return false, err
+	}
+	return true, c.withFiles(ctx, name, func(files *sftp.Client) error {
+		dir, base := path.Split(name)
+		if err := files.MkdirAll(dir); err != nil {
+			return err
+		}
+		// The kubelet and containerd skip a name like this in the folders they watch.
+		temporary := dir + "." + base + ".new"
+		file, err := files.Create(temporary)
+		if err != nil {
+			return err
+		}
+		if err = file.Chmod(0o600); err == nil {
+			_, err = file.Write(content)
+		}
+		if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+			return err
+		}
+		return files.PosixRename(temporary, name)
+	})
+}

@@ -1,0 +1,54 @@
+// Package shell is the one place where text is quoted for a POSIX shell, and
+// where a failed command keeps its evidence.
+package shell
+
+import (
+	"fmt"
+	"strings"
+)
+
+const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:,+@"
+
+// Join returns a command line that a shell splits back into exactly args.
+func Join(args ...string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		safe := plain
+		if i > 0 {
+			safe += "=" // In the first word it would be an assignment.
+		}
+		if arg != "" && strings.Trim(arg, safe) == "" {
+			words[i] = arg
+		} else {
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Error is a command that failed.
+type Error struct {
+	// Node is empty for a command on the host.
+	Node   string
+	Args   []string
+	Output string
+	Err    error
+}
+
+const errorLines = 15
+
+func (e *Error) Error() string {
+	text := Join(e.Args...)
+	if e.Node != "" {
+		text = fmt.Sprintf("on %s: %s", e.Node, text)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", text, e.Err, Tail(e.Output, errorLines)))
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Tail returns the last n lines of text.
+func Tail(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}

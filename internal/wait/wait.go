@@ -1,0 +1,63 @@
+// Package wait polls for a condition and can always say why it is not met.
+package wait
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/drydock/drydock/internal/fault"
+)
+
+// Probe returns nil when the condition holds, and otherwise why it does not.
+// A *fault.Error means that waiting is hopeless.
+type Probe func(ctx context.Context) error
+
+// Waiter holds the limits of a wait.
+type Waiter struct {
+	Timeout time.Duration
+	// Explain, if set, hears the reason when a wait drags on.
+	Explain func(what string, reason error)
+}
+
+const (
+	interval     = 100 * time.Millisecond
+	explainEvery = 10 * time.Second
+)
+
+// For polls until the probe succeeds, proves hopeless or runs out of time.
+func (w Waiter) For(ctx context.Context, what string, probe Probe) error {
+	limited, cancel := context.WithTimeout(ctx, w.Timeout)
+	defer cancel()
+	explainAt := time.Now().Add(explainEvery)
+	var last error
+	for {
+		err := probe(limited)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if _, hopeless := errors.AsType[*fault.Error](err); hopeless {
+			return err
+		}
+		// A probe cut off by the deadline knows less than the one before it.
+		if last == nil || limited.Err() == nil {
+			last = err
+		}
+		if w.Explain != nil && time.Now().After(explainAt) {
+			w.Explain(what, last)
+			explainAt = time.Now().Add(explainEvery)
+		}
+		select {
+		case <-time.After(interval):
+		case <-limited.Done():
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return fault.New(fault.Timeout, "waited %s for %s: %w", w.Timeout, what, last).
+				Advise("Run 'drydock logs' for detail. On a slow machine, raise --wait-timeout.")
+		}
+	}
+}
