@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/term"
+
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle"
+)
+
+const maxLogLines = 100_000
+
+func nodeFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().StringP("node", "n", "", "the node (default: the control plane)")
+}
+
+func (a *app) ipCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ip", Short: "Show a node's address on the cluster's private network", Args: cobra.NoArgs}
+	node := nodeFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		address, err := a.manager.Address(cmd.Context(), a.cluster, *node)
+		if err != nil {
+			return err
+		}
+		return show(a, map[string]string{"address": address}, func(w io.Writer) { fmt.Fprintln(w, address) })
+	}
+	return cmd
+}
+
+func (a *app) sshCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "ssh [-- COMMAND]", Short: "Run a command or a shell on a node, as root",
+		Long:    "One argument is a shell command line. Several are a command and its arguments, passed on unchanged.",
+		Example: "  drydock ssh -n m02 -- crictl ps\n  drydock ssh -- 'journalctl -u kubelet | tail'",
+	}
+	node := nodeFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		session := sshclient.Session{Line: strings.Join(args, ""), Stdin: a.in, Stdout: a.out, Stderr: a.err}
+		if len(args) > 1 {
+			session.Line = shell.Join(args...)
+		}
+		if in, ok := a.in.(*os.File); ok && len(args) == 0 && term.IsTerminal(int(in.Fd())) {
+			width, height, sizeErr := term.GetSize(int(in.Fd()))
+			before, rawErr := term.MakeRaw(int(in.Fd()))
+			if rawErr != nil {
+				return errors.Join(sizeErr, rawErr)
+			}
+			defer func() { _ = term.Restore(int(in.Fd()), before) }()
+			session.Terminal = &sshclient.Terminal{Type: cmp.Or(os.Getenv("TERM"), "xterm"), Width: width, Height: height}
+		}
+		err := a.manager.SSH(cmd.Context(), a.cluster, *node, session)
+		// Only the user's own command ends unwrapped.
+		if remote, ok := err.(*ssh.ExitError); ok { //nolint:errorlint // See above.
+			return exit{code: remote.ExitStatus()}
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) kubectlCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "kubectl -- ARGS", Short: "Run the matching kubectl against the cluster",
+		Example: "  drydock kubectl -- get pods -A",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("output") {
+				return fault.New(fault.BadInput, "-o was given to drydock, not to kubectl").Advise("Put -- before kubectl's arguments.")
+			}
+			config, err := a.manager.Kubeconfig(cmd.Context(), a.cluster)
+			if err != nil {
+				return err
+			}
+			program, err := a.manager.Images.Kubectl(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.runKubectl(cmd.Context(), program, config, args)
+		},
+	}
+}
+
+func (a *app) runKubectl(ctx context.Context, program, config string, args []string) error {
+	kubectl := exec.CommandContext(ctx, program, args...)
+	kubectl.Env = append(os.Environ(), "KUBECONFIG="+config)
+	kubectl.Stdin, kubectl.Stdout, kubectl.Stderr = a.in, a.out, a.err
+	// Asked rather than killed, so that it can restore the terminal.
+	kubectl.Cancel = func() error { return kubectl.Process.Signal(os.Interrupt) }
+	err := kubectl.Run()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit{code: max(failed.ExitCode(), 1)}
+	}
+	return err
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "logs", Short: "Show the logs of a node's services and system pods", Args: cobra.NoArgs}
+	node := nodeFlag(cmd)
+	lines := cmd.Flags().Int("length", 60, "the number of lines from each log")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *lines < 1 || *lines > maxLogLines {
+			return fault.New(fault.BadInput, "--length=%d is out of range", *lines).Advise("Give between 1 and %d.", maxLogLines)
+		}
+		logs, err := a.manager.Logs(cmd.Context(), a.cluster, *node, *lines)
+		if err != nil {
+			return err
+		}
+		return show(a, map[string][]lifecycle.Log{"logs": logs}, func(io.Writer) {
+			// Past the table, which would rearrange a log's tabs.
+			for _, log := range logs {
+				fmt.Fprintf(a.out, "==> %s: %s <==\n%s\n\n", log.Node, log.Source, log.Text)
+			}
+		})
+	}
+	return cmd
+}

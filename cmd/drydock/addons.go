@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+func (a *app) addonsCommand() *cobra.Command {
+	var image string
+	enable := &cobra.Command{
+		Use: "enable ADDON", Short: "Enable an addon and wait until it serves", Args: cli.Named,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.showAddons(a.manager.EnableAddon(cmd.Context(), a.cluster, spec.Addon{Name: args[0], Image: image}))
+		},
+	}
+	enable.Flags().StringVar(&image, "image", "", "run this image instead of the addon's own")
+	return cli.Group("addons", "List, enable and disable addons",
+		a.waiting(enable),
+		a.waiting(&cobra.Command{
+			Use: "disable ADDON", Short: "Remove everything that an addon made", Args: cli.Named,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return a.showAddons(a.manager.DisableAddon(cmd.Context(), a.cluster, args[0]))
+			},
+		}),
+		&cobra.Command{
+			Use: "list", Short: "List the addons", Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return a.showAddons(a.manager.Status(cmd.Context(), a.cluster))
+			},
+		})
+}
+
+func (a *app) showAddons(status lifecycle.Status, err error) error {
+	if err != nil {
+		return err
+	}
+	return show(a, map[string][]lifecycle.AddonStatus{"addons": status.Addons}, func(w io.Writer) {
+		fmt.Fprintln(w, "ADDON\tENABLED\tURLS")
+		for _, addon := range status.Addons {
+			fmt.Fprintf(w, "%s\t%t\t%s\n", addon.Name, addon.Enabled, strings.Join(addon.URLs, " "))
+		}
+	})
+}

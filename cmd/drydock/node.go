@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/lifecycle"
+)
+
+func (a *app) nodeCommand() *cobra.Command {
+	named := func(verb, short string, act func(ctx context.Context, cluster, node string) (lifecycle.Status, error)) *cobra.Command {
+		return &cobra.Command{
+			Use: verb + " NODE", Short: short, Args: cli.Named,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return a.showChanged(act(cmd.Context(), a.cluster, args[0]))
+			},
+		}
+	}
+	return cli.Group("node", "Add, delete, start, stop and list nodes",
+		a.waiting(&cobra.Command{
+			Use: "add", Short: "Add a worker", Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return a.showChanged(a.manager.AddNode(cmd.Context(), a.cluster))
+			},
+		}),
+		a.waiting(named("delete", "Remove a worker with its disk", a.manager.DeleteNode)),
+		a.waiting(named("start", "Start one node", a.manager.StartNode)),
+		named("stop", "Power one node off", a.manager.StopNode),
+		&cobra.Command{
+			Use: "list", Short: "List the nodes", Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				status, err := a.manager.Status(cmd.Context(), a.cluster)
+				if err != nil {
+					return err
+				}
+				return show(a, map[string][]lifecycle.NodeStatus{"nodes": status.Nodes}, func(w io.Writer) { printNodes(w, status) })
+			},
+		})
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/internal/fault"
+)
+
+// Exit codes of status, beside those in package cli.
+const (
+	exitNotRunning = 3
+	exitNotFound   = 4
+)
+
+// exit asks for a code of its own. With no cause, nothing more is printed.
+type exit struct {
+	code  int
+	cause error
+}
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", e.code) }
+
+type failure struct {
+	Reason fault.Reason `json:"reason"`
+	Cause  string       `json:"cause"`
+	Advice string       `json:"advice"`
+}
+
+// finish reports the error, if any, and picks the exit code.
+func (a *app) finish(err error) int {
+	code := cli.ExitCode(err)
+	if special, ok := errors.AsType[exit](err); ok {
+		code, err = special.code, special.cause
+	}
+	if err == nil {
+		return code
+	}
+	cli.PrintError(a.err, err)
+	if a.output == "json" {
+		reason, advice := fault.Explain(err)
+		_ = show(a, map[string]failure{"error": {Reason: reason, Cause: err.Error(), Advice: advice}}, nil)
+	}
+	return code
+}
+
+// show prints a result as JSON, or has text print it with tab-separated columns.
+func show[T any](a *app, result T, text func(w io.Writer)) error {
+	if a.output == "json" {
+		encoder := json.NewEncoder(a.out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	text(table)
+	return table.Flush()
+}

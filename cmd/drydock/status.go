@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Args: cobra.NoArgs,
+		Short: "Show a cluster's state; exit 3 unless it is fully running, 4 if it does not exist",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			status, err := a.manager.Status(cmd.Context(), a.cluster)
+			if reason, _ := fault.Explain(err); reason == fault.NotFound {
+				return exit{exitNotFound, err}
+			} else if err != nil {
+				return err
+			}
+			if err := show(a, status, func(w io.Writer) { printStatus(w, status) }); err != nil || status.State == lifecycle.Running {
+				return err
+			}
+			return exit{code: exitNotRunning}
+		},
+	}
+}
+
+func printStatus(w io.Writer, s lifecycle.Status) {
+	row := func(name string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				fmt.Fprintf(w, "%s\t%s\n", name, value)
+			}
+		}
+	}
+	row("Cluster:", s.Name)
+	row("State:", string(s.State))
+	row("Problem:", s.Problems...)
+	row("Driver:", s.Driver)
+	row("Kubernetes:", s.KubernetesVersion)
+	row("API server:", s.APIServer)
+	row("Option:", s.ExtraConfig...)
+	for _, addon := range s.Addons {
+		if addon.Enabled {
+			row("Addon:", strings.Join(append([]string{addon.Name}, addon.URLs...), " "))
+		}
+	}
+	fmt.Fprintln(w)
+	printNodes(w, s)
+}
+
+func printNodes(w io.Writer, s lifecycle.Status) {
+	fmt.Fprintln(w, "NODE\tROLE\tSTATE\tREADY\tADDRESS\tSSH")
+	for _, n := range s.Nodes {
+		ready := fmt.Sprint(n.Ready)
+		if s.KubernetesVersion == "" {
+			ready = "-"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Role, n.State, ready, n.Address, cmp.Or(n.SSH, "-"))
+	}
+}
+
+func (a *app) listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the clusters", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			statuses, err := a.manager.List(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return show(a, map[string][]lifecycle.Status{"clusters": statuses}, func(w io.Writer) {
+				fmt.Fprintln(w, "CLUSTER\tSTATE\tDRIVER\tKUBERNETES\tNODES")
+				for _, s := range statuses {
+					fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\n", s.Name, s.State, cmp.Or(s.Driver, "-"), cmp.Or(s.KubernetesVersion, "-"), len(s.Nodes))
+				}
+			})
+		},
+	}
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Show the versions of drydock and of its Kubernetes", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return show(a, map[string]string{"version": cli.Version(), "kubernetesVersion": nodeimage.KubernetesVersion}, func(w io.Writer) {
+				fmt.Fprintf(w, "drydock %s, Kubernetes %s\n", cli.Version(), nodeimage.KubernetesVersion)
+			})
+		},
+	}
+}

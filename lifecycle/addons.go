@@ -1,0 +1,127 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/internal/addons"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+// EnableAddon returns when the addon serves. If it cannot, the cluster's addons
+// are put back as they were. On a stopped cluster it takes effect at the next start.
+func (m *Manager) EnableAddon(ctx context.Context, name string, addon spec.Addon) (Status, error) {
+	if err := addon.Check(); err != nil {
+		return Status{}, err
+	}
+	return m.change(ctx, name, func(c *cluster) error {
+		next, err := c.state.Spec.WithAddon(addon)
+		if err != nil {
+			return err
+		}
+		return c.changeAddons(ctx, next)
+	})
+}
+
+// DisableAddon removes everything that the addon made.
+func (m *Manager) DisableAddon(ctx context.Context, name, addon string) (Status, error) {
+	if err := (spec.Addon{Name: addon}).Check(); err != nil {
+		return Status{}, err
+	}
+	return m.change(ctx, name, func(c *cluster) error { return c.changeAddons(ctx, c.state.Spec.WithoutAddon(addon)) })
+}
+
+func (c *cluster) changeAddons(ctx context.Context, next spec.Spec) error {
+	running, err := c.running(ctx)
+	if err != nil {
+		return err
+	}
+	previous := c.state.Spec
+	c.state.Spec = next
+	if !slices.Contains(running, spec.ControlPlane) {
+		c.Progress.Note("the cluster is stopped; the next start applies this")
+		return c.save()
+	}
+
+	r := &run{cluster: c, goal: goal{nodes: running}}
+	defer r.disconnect()
+	if err = r.all(ctx); err == nil || ctx.Err() != nil {
+		return err
+	}
+	// Otherwise every later start would fail on the same cause.
+	c.state.Spec = previous
+	if saveErr := c.save(); saveErr != nil || r.objects == nil {
+		return errors.Join(err, saveErr)
+	}
+	return errors.Join(err, c.Progress.Step("restore addons", func() error { return r.placeIngress(ctx) }))
+}
+
+func (r *run) syncAddons(ctx context.Context) error {
+	if err := r.placeIngress(ctx); err != nil {
+		return err
+	}
+	if _, enabled := r.state.Spec.Addon(spec.Ingress); !enabled {
+		return nil
+	}
+	return r.await(ctx, r.controlPlane(), "the ingress controller", func(ctx context.Context) error {
+		if err := r.diagnose().Deployment(ctx, addons.Ingress().Deployment); err != nil {
+			return err
+		}
+		return answers(ctx, "http://"+forward.Address(r.state.Ports[httpRoute]))
+	})
+}
+
+// placeIngress makes the addon's objects and image present or absent, as the spec says.
+func (r *run) placeIngress(ctx context.Context) error {
+	ingress := addons.Ingress()
+	wanted, enabled := r.state.Spec.Addon(ingress.Name)
+	if !enabled {
+		if err := ingress.Remove(ctx, r.objects); err != nil {
+			return err
+		}
+		return r.removePods(ctx, ingress.Selector())
+	}
+	n := r.controlPlane()
+	if wanted.Image == "" {
+		wanted.Image = nodeimage.IngressImage
+		present, err := n.HasImage(ctx, wanted.Image)
+		if err != nil {
+			return err
+		}
+		if !present {
+			archive, err := r.Images.Ingress(ctx)
+			if err != nil {
+				return err
+			}
+			if err := n.LoadImage(ctx, archive); err != nil {
+				return err
+			}
+		}
+	}
+	return ingress.Apply(ctx, r.objects, wanted.Image, netip.AddrPortFrom(n.Address.Addr(), kubeadm.APIPort))
+}
+
+// answers takes the user's own path, from the host. Any status will do.
+func answers(ctx context.Context, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, url, nil)
+	if err != nil {
+		return err
+	}
+	// A name that no rule has, so that no backend of the user's is involved.
+	request.Host = "probe.drydock.internal"
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return fmt.Errorf("its pod is ready, but %s does not answer: %w", url, err)
+	}
+	return response.Body.Close()
+}

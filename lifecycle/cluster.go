@@ -1,0 +1,130 @@
+package lifecycle
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+// cluster is a stored cluster with its driver.
+type cluster struct {
+	*Manager
+	stored  store.Cluster
+	state   store.State
+	backend drivers.Driver
+}
+
+func (c *cluster) save() error { return c.stored.Save(c.state) }
+
+func (c *cluster) machine(number int) drivers.Machine {
+	s := c.state.Spec
+	return drivers.Machine{
+		Dir: c.stored.DriverDir(s.Driver), Name: spec.NodeName(c.stored.Name, number), Index: number,
+		CPUs: s.CPUs, MemoryMiB: s.MemoryMiB, DiskMiB: s.DiskMiB, Offline: s.Offline,
+	}
+}
+
+// number finds a node by its name or by a suffix such as "m02". No name means the control plane.
+func (c *cluster) number(name string) (int, error) {
+	var names []string
+	for _, number := range c.state.Spec.Nodes {
+		full := c.machine(number).Name
+		if name == "" || full == name || full == c.stored.Name+"-"+name {
+			return number, nil
+		}
+		names = append(names, full)
+	}
+	return 0, fault.New(fault.BadInput, "the cluster %q has no node %q", c.stored.Name, name).
+		Advise("Choose from: %s.", strings.Join(names, ", "))
+}
+
+// running returns the numbers of the nodes that are powered on.
+func (c *cluster) running(ctx context.Context) ([]int, error) {
+	var numbers []int
+	for _, number := range c.state.Spec.Nodes {
+		status, err := c.backend.Inspect(ctx, c.machine(number))
+		if err != nil {
+			return nil, err
+		}
+		if status.State == drivers.Running {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, nil
+}
+
+// runningWith is running, but fails unless the given node is among them.
+func (c *cluster) runningWith(ctx context.Context, number int) ([]int, error) {
+	numbers, err := c.running(ctx)
+	if err == nil && !slices.Contains(numbers, number) {
+		err = c.notRunning(number)
+	}
+	return numbers, err
+}
+
+func (c *cluster) notRunning(number int) error {
+	return fault.New(fault.NotRunning, "the node %s is not running", c.machine(number).Name).
+		Advise("Run 'drydock start -p %s'.", c.stored.Name)
+}
+
+// connect makes one attempt to log in to a node. It is the only place where a
+// name, an address and a key are put together.
+func (c *cluster) connect(ctx context.Context, number int) (*node.Node, error) {
+	machine := c.machine(number)
+	status, err := c.backend.Inspect(ctx, machine)
+	if err != nil {
+		return nil, err
+	}
+	if status.State != drivers.Running {
+		return nil, c.notRunning(number)
+	}
+	keys, err := c.stored.Keys(machine.Name)
+	if err != nil {
+		return nil, err
+	}
+	return node.Connect(ctx,
+		node.Identity{Name: machine.Name, Address: status.Address, ControlPlane: number == spec.ControlPlane},
+		sshclient.Target{
+			Name: machine.Name, Key: keys.Client, HostKey: keys.Host.PublicKey(),
+			Dial: func(ctx context.Context) (net.Conn, error) { return c.backend.Dial(ctx, machine, sshPort) },
+		})
+}
+
+// restConfig reaches the API as the user does, through the loopback port.
+func (c *cluster) restConfig() (*rest.Config, error) {
+	file, err := clientcmd.LoadFromFile(c.stored.Kubeconfig())
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout, config.QPS, config.WarningHandler = 10*time.Second, -1, rest.NoWarnings{}
+	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	return config, nil
+}
+
+// each runs fn on all items at once. The first failure cancels the rest.
+func each[T any](ctx context.Context, items []T, fn func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, item := range items {
+		group.Go(func() error { return fn(ctx, item) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,102 @@
+# In kube-system, because deleting a namespace of its own would take seconds.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: drydock-ingress
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drydock-ingress
+rules:
+  - apiGroups: [""]
+    resources: [services, secrets, nodes]
+    verbs: [get, list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, ingressclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses/status]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drydock-ingress
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drydock-ingress
+subjects:
+  - kind: ServiceAccount
+    name: drydock-ingress
+    namespace: kube-system
+---
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata:
+  name: traefik
+  annotations:
+    ingressclass.kubernetes.io/is-default-class: "true"
+spec:
+  controller: traefik.io/ingress-controller
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: drydock-ingress
+  namespace: kube-system
+spec:
+  replicas: 1
+  # Two pods could not share the ports.
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: drydock-ingress
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: drydock-ingress
+    # No priority class: it would evict a user's pod that holds port 80.
+    spec:
+      serviceAccountName: drydock-ingress
+      nodeSelector:
+        drydock.internal/primary: "true"
+      tolerations:
+        - key: node-role.kubernetes.io/control-plane
+          effect: NoSchedule
+      terminationGracePeriodSeconds: 2
+      containers:
+        # The image and the API server's address are filled in.
+        - name: traefik
+          imagePullPolicy: IfNotPresent
+          args:
+            - --entrypoints.web.address=:8000
+            - --entrypoints.websecure.address=:8443
+            - --entrypoints.websecure.http.tls=true
+            - --entrypoints.traefik.address=:8080
+            - --ping
+            - --providers.kubernetesingress
+            - --providers.kubernetesingress.ingressendpoint.hostname=localhost
+            - --providers.providersthrottleduration=100ms
+            - --global.checknewversion=false
+            - --global.sendanonymoususage=false
+          ports:
+            - {name: web, containerPort: 8000, hostPort: 80}
+            - {name: websecure, containerPort: 8443, hostPort: 443}
+          readinessProbe:
+            httpGet: {path: /ping, port: 8080}
+            periodSeconds: 1
+            failureThreshold: 30
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]

@@ -1,0 +1,120 @@
+package kubeadm
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubeletv1 "k8s.io/kubelet/config/v1beta1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+const (
+	kubeletConfigPath = "/var/lib/kubelet/config.yaml"
+	kubeletScriptPath = "/etc/drydock/kubelet.sh"
+	// kubeletRevisionPath is written by the script as it runs, so it describes
+	// the kubelet that is running and not the files on disk.
+	kubeletRevisionPath = "/run/drydock/kubelet.revision"
+	kubeletKubeconfig   = "/etc/kubernetes/kubelet.conf"
+	caPath              = "/etc/kubernetes/pki/ca.crt"
+	manifestDir         = "/etc/kubernetes/manifests"
+
+	// KubeletHealth is where, within a node, the kubelet says that it works.
+	KubeletHealth = "http://127.0.0.1:10248/healthz"
+)
+
+func renderKubeletConfig(s spec.Spec) ([]byte, error) {
+	// kubeadm gives DNS the tenth address of the range.
+	dns := s.Options.ServiceRange().Addr()
+	for range 10 {
+		dns = dns.Next()
+	}
+	config := kubeletv1.KubeletConfiguration{
+		TypeMeta:                 metav1.TypeMeta{APIVersion: kubeletv1.SchemeGroupVersion.String(), Kind: "KubeletConfiguration"},
+		StaticPodPath:            manifestDir,
+		ContainerRuntimeEndpoint: "unix://" + node.RuntimeSocket,
+		ClusterDNS:               []string{dns.String()},
+		ClusterDomain:            s.Options.DNSDomain(),
+		RotateCertificates:       true,
+		CgroupDriver:             "cgroupfs",
+		FailCgroupV1:             new(false),
+		FailSwapOn:               new(false),
+		// The disk is a workstation's: nearly full is normal, and is not the pods' doing.
+		EvictionHard:                map[string]string{"memory.available": "100Mi", "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
+		ImageGCHighThresholdPercent: new(int32(100)),
+	}
+	config.Authentication.X509.ClientCAFile = caPath
+	return yaml.Marshal(config)
+}
+
+func kubeletCommand(s spec.Spec, n node.Identity) []string {
+	command := []string{
+		"/usr/local/bin/kubelet", "--config=" + kubeletConfigPath, "--kubeconfig=" + kubeletKubeconfig,
+		"--hostname-override=" + n.Name, "--node-ip=" + n.IP(),
+	}
+	for _, option := range s.Options.For(spec.Kubelet) {
+		command = append(command, "--"+option.Key+"="+option.Value)
+	}
+	return command
+}
+
+// SyncKubelet makes the node's running kubelet the one that the spec describes,
+// and reports whether that took a start or a restart.
+func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node) (restarted bool, err error) {
+	config, err := renderKubeletConfig(s)
+	if err != nil {
+		return false, err
+	}
+	command := shell.Join(kubeletCommand(s, n.Identity)...)
+	revision := Revision(config, []byte(command))
+	if _, err := n.SyncFile(ctx, kubeletConfigPath, config); err != nil {
+		return false, err
+	}
+	script := fmt.Appendf(nil, "printf %s >%s\nexec %s\n", revision, kubeletRevisionPath, command)
+	changed, err := n.SyncFile(ctx, kubeletScriptPath, script)
+	if err != nil {
+		return false, err
+	}
+	running, err := n.ReadFile(ctx, kubeletRevisionPath)
+	if err != nil {
+		return false, err
+	}
+	// With no revision yet, a booting node is about to start it from these files.
+	verb := "start"
+	if changed || (len(running) > 0 && !bytes.Equal(running, []byte(revision))) {
+		verb = "restart"
+	}
+	_, err = n.Run(ctx, "systemctl", verb, "kubelet")
+	return verb == "restart", err
+}
+
+// IssueCredentials gives a worker a certificate in its own name, unless it has
+// one. Unlike "kubeadm join", this needs no token and no running API server.
+func IssueCredentials(ctx context.Context, controlPlane, worker *node.Node) error {
+	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || len(current) > 0 {
+		return err
+	}
+	ca, err := controlPlane.ReadFile(ctx, caPath)
+	if err != nil {
+		return err
+	}
+	if _, err := worker.SyncFile(ctx, caPath, ca); err != nil {
+		return err
+	}
+	// The kubelet complains every second about a folder that is missing.
+	if _, err := worker.Run(ctx, "mkdir", "-p", manifestDir); err != nil {
+		return err
+	}
+	kubeconfig, err := controlPlane.Run(ctx, "kubeadm", "kubeconfig", "user", "--config="+configPath,
+		"--client-name=system:node:"+worker.Name, "--org=system:nodes")
+	if err != nil {
+		return err
+	}
+	_, err = worker.SyncFile(ctx, kubeletKubeconfig, []byte(kubeconfig))
+	return err
+}

@@ -1,0 +1,118 @@
+// Package node joins a node's identity and its connection in one value, so
+// that one node's files cannot be written through another's connection.
+package node
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
+)
+
+// Identity is who a node is.
+type Identity struct {
+	Name string
+	// Address has the prefix length of the nodes' network.
+	Address      netip.Prefix
+	ControlPlane bool
+}
+
+// IP returns the node's address as text.
+func (i Identity) IP() string { return i.Address.Addr().String() }
+
+// Node is a running node.
+type Node struct {
+	Identity
+	*sshclient.Client
+	// BootID is new at each boot, and tells a fresh status from a stored one.
+	BootID string
+
+	runtime *grpc.ClientConn
+	watch   watch
+}
+
+// Connect makes one attempt to log in, and checks that the node is the one meant.
+func Connect(ctx context.Context, identity Identity, target sshclient.Target) (*Node, error) {
+	client, err := sshclient.Connect(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{Identity: identity, Client: client}
+	if err := n.greet(ctx); err != nil {
+		client.Close()
+		return nil, err
+	}
+	return n, nil
+}
+
+func (n *Node) greet(ctx context.Context) error {
+	out, err := n.Run(ctx, "cat", "/proc/sys/kernel/random/boot_id", "/proc/sys/kernel/hostname")
+	if err != nil {
+		return err
+	}
+	var name string
+	n.BootID, name, _ = strings.Cut(strings.TrimSpace(out), "\n")
+	if name != n.Name {
+		return fault.New(fault.NodeUnreachable, "%s calls itself %q", n.Name, name).
+			Advise("Run 'drydock stop' and 'drydock start': a node is given its name at every boot.")
+	}
+	n.runtime, err = grpc.NewClient("passthrough:///containerd",
+		grpc.WithTransportCredentials(insecure.NewCredentials()), // It travels inside SSH.
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: healthTimeout,
+		}),
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+			return n.DialContext(ctx, "unix", RuntimeSocket)
+		}))
+	return err
+}
+
+// Close ends the connection.
+func (n *Node) Close() {
+	_ = n.runtime.Close()
+	n.Client.Close()
+}
+
+const healthTimeout = 5 * time.Second
+
+// Healthy requests a health URL from within the node.
+func (n *Node) Healthy(ctx context.Context, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	client := http.Client{Timeout: healthTimeout, Transport: &http.Transport{
+		DialContext: n.DialContext, DisableKeepAlives: true,
+		// Components sign their own health certificates. SSH vouches for the
+		// node, and the request carries no secret.
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+	}}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusOK {
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	var failed []string
+	for line := range strings.Lines(string(body)) {
+		if !strings.HasPrefix(line, "[+]") {
+			failed = append(failed, strings.TrimSpace(line))
+		}
+	}
+	return fmt.Errorf("%s answers %s: %s", url, response.Status, strings.Join(failed, "; "))
+}

@@ -1,0 +1,109 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+)
+
+// RuntimeSocket is where containerd serves the CRI.
+const RuntimeSocket = "/run/containerd/containerd.sock"
+
+// Container is what the runtime knows of a container. Unlike a pod's status in
+// the API, it cannot be left over from before a restart.
+type Container struct {
+	ID      string
+	Running bool
+	Exited  bool
+	// ExitCode and Ran are set once it has exited.
+	ExitCode int32
+	Ran      time.Duration
+	LogPath  string
+}
+
+// PodMatch selects pods by their runtime labels and their annotations.
+type PodMatch func(labels, annotations map[string]string) bool
+
+// WithUID matches the pod that has the UID in the API.
+func WithUID(uid string) PodMatch {
+	return func(labels, _ map[string]string) bool { return labels["io.kubernetes.pod.uid"] == uid }
+}
+
+// WithAnnotation matches pods that have the annotation.
+func WithAnnotation(key, value string) PodMatch {
+	return func(_, annotations map[string]string) bool { return annotations[key] == value }
+}
+
+// Container returns the newest container of a pod that is up in this boot, or
+// a zero Container if there is none yet.
+func (n *Node) Container(ctx context.Context, match PodMatch) (Container, error) {
+	runtime := cri.NewRuntimeServiceClient(n.runtime)
+	pods, err := runtime.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{
+		Filter: &cri.PodSandboxFilter{State: &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY}},
+	})
+	if err != nil {
+		return Container{}, n.runtimeError(err)
+	}
+	i := slices.IndexFunc(pods.Items, func(pod *cri.PodSandbox) bool { return match(pod.Labels, pod.Annotations) })
+	if i < 0 {
+		return Container{}, nil
+	}
+	list, err := runtime.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{PodSandboxId: pods.Items[i].Id}})
+	if err != nil || len(list.Containers) == 0 {
+		return Container{}, n.runtimeError(err)
+	}
+	newest := slices.MaxFunc(list.Containers, func(a, b *cri.Container) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
+	response, err := runtime.ContainerStatus(ctx, &cri.ContainerStatusRequest{ContainerId: newest.Id})
+	if err != nil {
+		return Container{}, n.runtimeError(err)
+	}
+	status := response.Status
+	return Container{
+		ID: status.Id, LogPath: status.LogPath, ExitCode: status.ExitCode,
+		Running: status.State == cri.ContainerState_CONTAINER_RUNNING,
+		Exited:  status.State == cri.ContainerState_CONTAINER_EXITED,
+		Ran:     time.Duration(status.FinishedAt - cmp.Or(status.StartedAt, status.CreatedAt)),
+	}, nil
+}
+
+func (n *Node) runtimeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("containerd on %s: %w", n.Name, err)
+}
+
+// HasImage reports whether a pod could use the image without a pull.
+func (n *Node) HasImage(ctx context.Context, ref string) (bool, error) {
+	response, err := cri.NewImageServiceClient(n.runtime).ImageStatus(ctx, &cri.ImageStatusRequest{Image: &cri.ImageSpec{Image: ref}})
+	return response.GetImage() != nil, n.runtimeError(err)
+}
+
+// LoadImage imports an image archive from the host.
+func (n *Node) LoadImage(ctx context.Context, file string) error {
+	archive, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	_, err = n.Feed(ctx, archive, "ctr", "--namespace=k8s.io", "images", "import", "--local", "-")
+	return err
+}
+
+// ContainerLog returns the last lines that a container printed.
+func (n *Node) ContainerLog(ctx context.Context, path string, lines int) (string, error) {
+	out, err := n.Run(ctx, "tail", "-n", fmt.Sprint(lines), "--", path)
+	var text strings.Builder
+	for line := range strings.Lines(out) {
+		// The runtime puts a time, a stream and a tag before each line.
+		fields := strings.SplitN(line, " ", 4)
+		text.WriteString(fields[len(fields)-1])
+	}
+	return strings.TrimSpace(text.String()), err
+}

@@ -1,0 +1,136 @@
+// Package store keeps each cluster's intent and keys in a private folder.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+// Version is the format of state.json and of the folder around it.
+const Version = 1
+
+// State is all that drydock remembers of a cluster.
+type State struct {
+	Version int       `json:"version"`
+	Spec    spec.Spec `json:"spec"`
+	// Retired holds the numbers of deleted nodes until the API has forgotten them too.
+	Retired []int `json:"retired,omitempty"`
+	// Ports holds the last loopback port of each route, to be asked for again.
+	Ports map[string]uint16 `json:"ports,omitempty"`
+	// Kubeconfigs lists the user's files that were given the cluster's context.
+	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
+}
+
+// Cluster is one cluster's folder, which may not exist.
+type Cluster struct{ Name, Dir string }
+
+// Open checks the name and touches nothing.
+func Open(home, name string) (Cluster, error) {
+	return Cluster{Name: name, Dir: filepath.Join(home, "clusters", name)}, spec.CheckName(name)
+}
+
+// Names lists the clusters, damaged ones too.
+func Names(home string) ([]string, error) {
+	return folders(filepath.Join(home, "clusters"))
+}
+
+func folders(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, nil
+}
+
+// Lock gives the caller the sole right to change the cluster.
+func (c Cluster) Lock(ctx context.Context, contended func()) (release func(), err error) {
+	return lockfile.Acquire(ctx, c.Dir+".lock", contended)
+}
+
+// Exists reports whether anything of the cluster is stored.
+func (c Cluster) Exists() bool {
+	_, err := os.Stat(c.Dir)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (c Cluster) statePath() string { return filepath.Join(c.Dir, "state.json") }
+
+// Kubeconfig is the path of a kubeconfig that holds this cluster alone.
+func (c Cluster) Kubeconfig() string { return filepath.Join(c.Dir, "kubeconfig") }
+
+// Load reads the state. If there is none, the reason is fault.NotFound.
+func (c Cluster) Load() (State, error) {
+	content, err := os.ReadFile(c.statePath())
+	if errors.Is(err, fs.ErrNotExist) {
+		// With disks and no state, a fresh start would apply defaults to them.
+		if machines, _ := c.Machines(); len(machines) == 0 {
+			return State{}, fault.New(fault.NotFound, "there is no cluster %q", c.Name).
+				Advise("Create it with 'drydock start -p %s', or see 'drydock list'.", c.Name)
+		}
+	}
+	var state State
+	if err == nil {
+		state, err = decode(content)
+	}
+	if err != nil {
+		return State{}, fault.New(fault.StateUnreadable, "cannot use %s: %w", c.statePath(), err).
+			Advise("Restore the file, or remove the cluster with 'drydock delete -p %s'.", c.Name)
+	}
+	return state, nil
+}
+
+func decode(content []byte) (State, error) {
+	// The version comes first: a later format may not fit State at all.
+	var header struct{ Version int }
+	if err := json.Unmarshal(content, &header); err != nil {
+		return State{}, err
+	}
+	if header.Version != Version {
+		return State{}, fmt.Errorf("it has format %d, and this drydock reads format %d", header.Version, Version)
+	}
+	var state State
+	if err := json.Unmarshal(content, &state); err != nil {
+		return State{}, err
+	}
+	if len(state.Spec.Nodes) == 0 || state.Spec.Nodes[0] != spec.ControlPlane {
+		return State{}, errors.New("it lists no control plane")
+	}
+	return state, nil
+}
+
+// Save replaces the state atomically.
+func (c Cluster) Save(state State) error {
+	state.Version = Version
+	content, err := json.MarshalIndent(state, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writePrivate(c.statePath(), append(content, '\n'))
+}
+
+// Remove deletes the folder. The machines must be gone.
+func (c Cluster) Remove() error { return os.RemoveAll(c.Dir) }
+
+func writePrivate(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}

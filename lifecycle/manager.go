@@ -1,0 +1,98 @@
+// Package lifecycle manages real kubeadm clusters on any driver.
+//
+// Every command that changes a cluster edits its spec and then runs the same
+// steps, which compare what is with what should be. They are listed in converge.go.
+package lifecycle
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/wait"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+)
+
+// DefaultWaitTimeout bounds each wait of a command.
+const DefaultWaitTimeout = 3 * time.Minute
+
+// Manager acts on the clusters in one home folder.
+type Manager struct {
+	// Home is the absolute path of the state folder.
+	Home          string
+	Drivers       map[string]drivers.Driver
+	DefaultDriver string
+	Images        nodeimage.Builder
+	// ForwardCommand returns a command line that calls ServePorts for the cluster.
+	ForwardCommand func(cluster string) []string
+	Progress       *progress.Reporter
+	WaitTimeout    time.Duration
+}
+
+func (m *Manager) driver(name string) (drivers.Driver, error) {
+	if driver, known := m.Drivers[name]; known {
+		return driver, nil
+	}
+	return nil, fault.New(fault.BadInput, "there is no driver %q", name).
+		Advise("Choose from: %s.", strings.Join(slices.Sorted(maps.Keys(m.Drivers)), ", "))
+}
+
+func (m *Manager) waiter() wait.Waiter {
+	return wait.Waiter{Timeout: m.WaitTimeout, Explain: func(what string, reason error) {
+		m.Progress.Note("waiting for %s: %v", what, reason)
+	}}
+}
+
+// open reads a cluster without locking it. State is replaced atomically, so it is whole.
+func (m *Manager) open(name string) (*cluster, error) {
+	stored, err := store.Open(m.Home, name)
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{Manager: m, stored: stored}
+	if c.state, err = stored.Load(); err != nil {
+		return nil, err
+	}
+	c.backend, err = m.driver(c.state.Spec.Driver)
+	return c, err
+}
+
+// locked runs fn as the only command that is changing the cluster.
+func (m *Manager) locked(ctx context.Context, name string, fn func(store.Cluster) error) error {
+	stored, err := store.Open(m.Home, name)
+	if err != nil {
+		return err
+	}
+	release, err := stored.Lock(ctx, func() { m.Progress.Note("waiting for another drydock command on %q to finish", name) })
+	if err != nil {
+		return err
+	}
+	defer release()
+	return fn(stored)
+}
+
+// change runs fn on a cluster that exists, under its lock, and returns the status after.
+func (m *Manager) change(ctx context.Context, name string, fn func(*cluster) error) (status Status, err error) {
+	// Looked at first, so that a mistyped name makes no folder.
+	if _, err := m.open(name); err != nil {
+		return status, err
+	}
+	err = m.locked(ctx, name, func(store.Cluster) error {
+		c, err := m.open(name)
+		if err != nil {
+			return err
+		}
+		if err := fn(c); err != nil {
+			return err
+		}
+		status, err = c.status(ctx)
+		return err
+	})
+	return status, err
+}

@@ -1,0 +1,106 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+// AddNode adds a worker to a running cluster.
+func (m *Manager) AddNode(ctx context.Context, name string) (Status, error) {
+	return m.change(ctx, name, func(c *cluster) error {
+		running, err := c.runningWith(ctx, spec.ControlPlane)
+		if err != nil {
+			return err
+		}
+		before := c.state.Spec
+		if c.state.Spec, err = before.Apply(spec.Change{Nodes: new(len(before.Nodes) + 1)}, true, c.state.Retired); err != nil {
+			return err
+		}
+		added := c.state.Spec.Nodes[slices.IndexFunc(c.state.Spec.Nodes, func(n int) bool { return !slices.Contains(before.Nodes, n) })]
+		c.Progress.Note("adding %s", c.machine(added).Name)
+		return c.converge(ctx, goal{nodes: including(running, added)})
+	})
+}
+
+// DeleteNode removes a worker and its disk.
+func (m *Manager) DeleteNode(ctx context.Context, name, node string) (Status, error) {
+	return m.change(ctx, name, func(c *cluster) error {
+		if err := c.retire(node); err != nil {
+			return err
+		}
+		running, err := c.running(ctx)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(running, spec.ControlPlane) {
+			return c.converge(ctx, goal{nodes: running})
+		}
+		// The next start tells the API.
+		if err := c.save(); err != nil {
+			return err
+		}
+		return c.Progress.Step("delete node", func() error { return c.deleteRetired(ctx) })
+	})
+}
+
+func (c *cluster) retire(node string) error {
+	// Retired nodes count too, so that an interrupted delete can be repeated.
+	known := *c
+	known.state.Spec.Nodes = slices.Concat(c.state.Spec.Nodes, c.state.Retired)
+	number, err := known.number(node)
+	if err != nil {
+		return err
+	}
+	if number == spec.ControlPlane {
+		return fault.New(fault.BadInput, "%s is the control plane, which the cluster cannot do without", c.stored.Name).
+			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
+	}
+	c.state.Spec.Nodes = slices.DeleteFunc(c.state.Spec.Nodes, func(n int) bool { return n == number })
+	c.state.Retired = including(c.state.Retired, number)
+	return nil
+}
+
+// StartNode starts one node and leaves other stopped nodes stopped.
+func (m *Manager) StartNode(ctx context.Context, name, node string) (Status, error) {
+	return m.change(ctx, name, func(c *cluster) error {
+		number, err := c.number(node)
+		if err != nil {
+			return err
+		}
+		running, err := c.running(ctx)
+		if err != nil {
+			return err
+		}
+		wanted := including(running, number)
+		if wanted[0] != spec.ControlPlane && !c.state.Spec.NoKubernetes {
+			return c.notRunning(spec.ControlPlane)
+		}
+		return c.converge(ctx, goal{nodes: wanted})
+	})
+}
+
+// StopNode powers one node off.
+func (m *Manager) StopNode(ctx context.Context, name, node string) (Status, error) {
+	return m.change(ctx, name, func(c *cluster) error {
+		number, err := c.number(node)
+		if err != nil {
+			return err
+		}
+		machine := c.machine(number)
+		if err := c.Progress.Step("stop "+machine.Name, func() error { return c.backend.Stop(ctx, machine) }); err != nil {
+			return err
+		}
+		if running, err := c.running(ctx); err != nil || running != nil {
+			return err
+		}
+		return c.forwarder().Stop(ctx)
+	})
+}
+
+// including returns the numbers and one more, in order and without repeats.
+func including(numbers []int, number int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(numbers), number))))
+}

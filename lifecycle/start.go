@@ -1,0 +1,100 @@
+package lifecycle
+
+import (
+	"context"
+
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+// Start makes the cluster run as asked, whether it is absent, half made,
+// stopped, crashed or running. It returns when the cluster is usable.
+func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (status Status, err error) {
+	// Planned once before the lock too, so that bad input makes no folder.
+	if _, _, err := m.plan(ctx, name, change); err != nil {
+		return status, err
+	}
+	err = m.locked(ctx, name, func(store.Cluster) error {
+		c, differences, err := m.plan(ctx, name, change)
+		if err != nil {
+			return err
+		}
+		for _, line := range differences {
+			m.Progress.Note("changing %s", line)
+		}
+		if err := c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true}); err != nil {
+			return err
+		}
+		status, err = c.status(ctx)
+		return err
+	})
+	return status, err
+}
+
+// plan returns the cluster with the change applied and checked, but not saved.
+func (m *Manager) plan(ctx context.Context, name string, change spec.Change) (c *cluster, differences []string, err error) {
+	stored, err := store.Open(m.Home, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if change.Driver != nil {
+		if _, err := m.driver(*change.Driver); err != nil {
+			return nil, nil, err
+		}
+	}
+	state, err := stored.Load()
+	exists := err == nil
+	if reason, _ := fault.Explain(err); reason == fault.NotFound {
+		state.Spec = spec.Default(m.DefaultDriver, nodeimage.KubernetesVersion)
+	} else if err != nil {
+		return nil, nil, err
+	}
+
+	next, err := state.Spec.Apply(change, exists, state.Retired)
+	if err != nil {
+		return nil, nil, err
+	}
+	if exists {
+		differences = state.Spec.Diff(next)
+	} else if next.KubernetesVersion != nodeimage.KubernetesVersion {
+		return nil, nil, fault.New(fault.BadInput, "this drydock has no Kubernetes %s", next.KubernetesVersion).
+			Advise("Choose from: %s.", nodeimage.KubernetesVersion)
+	}
+	state.Spec = next
+
+	c = &cluster{Manager: m, stored: stored, state: state}
+	if c.backend, err = m.driver(next.Driver); err != nil {
+		return nil, nil, err
+	}
+	if err := c.backend.Check(ctx, c.machine(spec.ControlPlane)); err != nil {
+		return nil, nil, err
+	}
+	if next.NoKubernetes {
+		return c, differences, nil
+	}
+	if err := c.checkRanges(ctx); err != nil {
+		return nil, nil, err
+	}
+	return c, differences, kubeconfig.Default().Check(c.kubeconfigEntry())
+}
+
+func (c *cluster) checkRanges(ctx context.Context) error {
+	status, err := c.backend.Inspect(ctx, c.machine(spec.ControlPlane))
+	if err != nil {
+		return err
+	}
+	options, nodes := c.state.Spec.Options, status.Address.Masked()
+	if options.PodRange().Overlaps(nodes) || options.ServiceRange().Overlaps(nodes) {
+		return fault.New(fault.BadInput, "the pod range %s or the Service range %s overlaps the nodes' network %s",
+			options.PodRange(), options.ServiceRange(), nodes).
+			Advise("Choose another kubeadm.pod-network-cidr or kubeadm.service-cidr.")
+	}
+	return nil
+}
+
+func (c *cluster) kubeconfigEntry() kubeconfig.Entry {
+	return kubeconfig.Entry{Name: c.stored.Name, Dir: c.stored.Dir}
+}

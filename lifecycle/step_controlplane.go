@@ -1,0 +1,79 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+)
+
+func (r *run) issueCertificates(ctx context.Context) (err error) {
+	if r.plan, err = kubeadm.NewPlan(r.state.Spec, r.controlPlane().Identity); err != nil {
+		return err
+	}
+	if r.admin, err = kubeadm.Prepare(ctx, r.state.Spec, r.plan, r.controlPlane()); err != nil {
+		return err
+	}
+	return each(ctx, r.nodes[1:], func(ctx context.Context, worker *node.Node) error {
+		return kubeadm.IssueCredentials(ctx, r.controlPlane(), worker)
+	})
+}
+
+func (r *run) startControlPlane(ctx context.Context) error {
+	n := r.controlPlane()
+	pods, err := kubeadm.RenderStaticPods(ctx, r.state.Spec, n)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		changed, err := pod.Install(ctx, n)
+		if err != nil {
+			return err
+		}
+		if changed {
+			r.changed.Store(true)
+		}
+	}
+	if err := r.syncKubelet(ctx, n); err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if err := r.awaitStaticPod(ctx, pod); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitStaticPod returns when the pod of this very revision runs and is healthy.
+func (r *run) awaitStaticPod(ctx context.Context, pod kubeadm.StaticPod) error {
+	n := r.controlPlane()
+	return r.await(ctx, n, string(pod.Component), func(ctx context.Context) error {
+		container, err := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, pod.Revision))
+		if err != nil {
+			return err
+		}
+		if words := n.Crashed(ctx, container); words != "" {
+			return r.componentFailed(string(pod.Component), n, words)
+		}
+		if container.Exited {
+			return fmt.Errorf("it exited with status %d after %s", container.ExitCode, container.Ran)
+		}
+		if !container.Running {
+			return fmt.Errorf("the kubelet on %s has not started it yet", n.Name)
+		}
+		return n.Healthy(ctx, pod.Health)
+	})
+}
+
+func (r *run) syncKubelet(ctx context.Context, n *node.Node) error {
+	restarted, err := kubeadm.SyncKubelet(ctx, r.state.Spec, n)
+	if err != nil {
+		return err
+	}
+	if restarted {
+		r.changed.Store(true)
+	}
+	return r.await(ctx, n, "the kubelet on "+n.Name, func(ctx context.Context) error { return n.Healthy(ctx, kubeadm.KubeletHealth) })
+}

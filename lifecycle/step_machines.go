@@ -1,0 +1,79 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+)
+
+// findImage builds the node image only if some node has yet to be made.
+func (r *run) findImage(ctx context.Context) error {
+	for _, number := range r.goal.nodes {
+		status, err := r.backend.Inspect(ctx, r.machine(number))
+		if err != nil {
+			return err
+		}
+		if status.State == drivers.Absent {
+			r.image, err = r.Images.Node(ctx)
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) bootNodes(ctx context.Context) error {
+	if err := r.deleteRetired(ctx); err != nil {
+		return err
+	}
+	for _, number := range r.goal.nodes {
+		if err := r.stored.EnsureKeys(r.machine(number).Name); err != nil {
+			return err
+		}
+	}
+	r.nodes = make([]*node.Node, len(r.goal.nodes))
+	return each(ctx, r.goal.nodes, func(ctx context.Context, number int) (err error) {
+		r.nodes[slices.Index(r.goal.nodes, number)], err = r.boot(ctx, number)
+		return err
+	})
+}
+
+func (r *run) boot(ctx context.Context, number int) (n *node.Node, err error) {
+	machine := r.machine(number)
+	keys, err := r.stored.Keys(machine.Name)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.backend.Start(ctx, machine, drivers.Boot{Image: r.image, Identity: keys.Identity()}); err != nil {
+		return nil, err
+	}
+	err = r.waiter().For(ctx, "SSH on "+machine.Name, func(ctx context.Context) (err error) {
+		n, err = r.connect(ctx, number)
+		if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason == fault.NotRunning {
+			return fault.New(fault.NodeUnreachable, "%s powered off while booting", machine.Name).
+				Advise("See its console log under %s.", machine.Dir)
+		}
+		return err
+	})
+	return n, err
+}
+
+// deleteRetired removes the machines of deleted nodes.
+func (c *cluster) deleteRetired(ctx context.Context) error {
+	err := each(ctx, c.state.Retired, func(ctx context.Context, number int) error {
+		machine := c.machine(number)
+		// Stopped first, so that its pods end in good order.
+		if err := c.backend.Stop(ctx, machine); err != nil {
+			return err
+		}
+		return errors.Join(c.backend.Delete(ctx, machine), c.stored.ForgetKeys(machine.Name))
+	})
+	if err != nil || !c.state.Spec.NoKubernetes || c.state.Retired == nil {
+		return err
+	}
+	c.state.Retired = nil // There is no API that has to forget them.
+	return c.save()
+}

@@ -1,0 +1,106 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+)
+
+const (
+	probeLabel = "drydock.internal/probe"
+	// provenPath says what was proven on a node. It does not survive a boot.
+	provenPath = "/run/drydock/proven"
+)
+
+// prove runs a new pod on each node, which must resolve a Service and reach it.
+// A node that passed in this boot, with nothing changed since, is not tried again.
+func (r *run) prove(ctx context.Context) error {
+	reach, options := r.reach(), r.state.Spec.Options
+	var target []string
+	switch {
+	case reach.dns:
+		target = []string{"kubernetes.default.svc." + options.DNSDomain() + ".:443"}
+	case reach.services:
+		target = []string{net.JoinHostPort(options.ServiceRange().Addr().Next().String(), "443")}
+	}
+	switch {
+	case !reach.network:
+		r.Progress.Note("not checked: the pod network and DNS, since --cni=none; nodes are NotReady until you install one")
+	case !reach.services:
+		r.Progress.Note("not checked: Services and DNS, since kube-proxy is skipped")
+	case !reach.dns:
+		r.Progress.Note("not checked: DNS, since CoreDNS is skipped")
+	}
+
+	claim := []byte(kubeadm.Revision(fmt.Append(nil, reach, options)))
+	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+		if proven, err := n.ReadFile(ctx, provenPath); err != nil || (string(proven) == string(claim) && !r.changed.Load()) {
+			return err
+		}
+		if err := r.runProbe(ctx, n, probePod(n.Name, !reach.network, target)); err != nil {
+			return err
+		}
+		_, err := n.SyncFile(ctx, provenPath, claim)
+		return err
+	})
+}
+
+func probePod(nodeName string, hostNetwork bool, target []string) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "drydock-probe-", Labels: map[string]string{probeLabel: nodeName}},
+		Spec: corev1.PodSpec{
+			// Through the scheduler, which is part of what is being proven.
+			NodeSelector:                 map[string]string{corev1.LabelHostname: nodeName},
+			Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			HostNetwork:                  hostNetwork,
+			RestartPolicy:                corev1.RestartPolicyNever,
+			AutomountServiceAccountToken: new(false),
+			Containers:                   []corev1.Container{{Name: "probe", Image: nodeimage.ProbeImage, ImagePullPolicy: corev1.PullNever, Args: target}},
+		},
+	}
+}
+
+func (r *run) runProbe(ctx context.Context, n *node.Node, template *corev1.Pod) (err error) {
+	pods := r.api.CoreV1().Pods(metav1.NamespaceSystem)
+	// By label, which also clears away the probe of a command that was killed.
+	defer func() {
+		err = errors.Join(err, pods.DeleteCollection(context.WithoutCancel(ctx), *metav1.NewDeleteOptions(0),
+			metav1.ListOptions{LabelSelector: probeLabel + "=" + n.Name}))
+	}()
+	var name string
+	return r.await(ctx, n, "a new pod on "+n.Name, func(ctx context.Context) error {
+		if name == "" {
+			// Users' pods are refused until the controller manager has made this.
+			if _, err := r.api.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
+				return err
+			}
+			created, err := pods.Create(ctx, template, metav1.CreateOptions{})
+			if err != nil {
+				return err
+			}
+			name = created.Name
+		}
+		pod, err := pods.Get(ctx, name, metav1.GetOptions{})
+		if err != nil || pod.Status.Phase == corev1.PodSucceeded {
+			return err
+		}
+		// The runtime knows of success a second before the API does.
+		container, err := r.diagnose().Running(ctx, pod)
+		switch {
+		case container.Exited && container.ExitCode == 0:
+			return nil
+		case err != nil:
+			return err
+		}
+		said, err := n.ContainerLog(ctx, container.LogPath, 1)
+		return errors.Join(fmt.Errorf("it runs but has not reached a Service: %s", said), err)
+	})
+}

@@ -1,0 +1,77 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+)
+
+// Stop powers the cluster off and keeps everything. It works with damaged state too.
+func (m *Manager) Stop(ctx context.Context, name string) error {
+	stored, err := store.Open(m.Home, name)
+	if err != nil {
+		return err
+	}
+	if !stored.Exists() {
+		_, err := stored.Load()
+		return err
+	}
+	return m.locked(ctx, name, func(stored store.Cluster) error {
+		return m.Progress.Step("stop "+name, func() error { return m.shutDown(ctx, stored, drivers.Driver.Stop) })
+	})
+}
+
+// Delete removes the cluster and all its data, and reports whether there was one.
+func (m *Manager) Delete(ctx context.Context, name string) (existed bool, err error) {
+	stored, err := store.Open(m.Home, name)
+	if err != nil || !stored.Exists() {
+		return false, err
+	}
+	return true, m.locked(ctx, name, func(stored store.Cluster) error {
+		return m.Progress.Step("delete "+name, func() error {
+			if err := m.shutDown(ctx, stored, drivers.Driver.Delete); err != nil {
+				return err
+			}
+			if err := m.removeContext(ctx, stored); err != nil {
+				return err
+			}
+			return stored.Remove()
+		})
+	})
+}
+
+// shutDown ends the forwarder and applies verb to every machine that is on disk.
+func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(drivers.Driver, context.Context, drivers.Machine) error) error {
+	found, err := stored.Machines()
+	if err != nil {
+		return err
+	}
+	errs := []error{forward.Client{Dir: stored.Dir}.Stop(ctx)}
+	for name, machines := range found {
+		driver, err := m.driver(name)
+		if err != nil {
+			return err
+		}
+		// Not the group's context: one machine's failure must not spare the others.
+		errs = append(errs, each(ctx, machines, func(_ context.Context, machine drivers.Machine) error { return verb(driver, ctx, machine) }))
+	}
+	return errors.Join(errs...)
+}
+
+// removeContext looks in today's kubeconfig and in any that an earlier start wrote to.
+func (m *Manager) removeContext(ctx context.Context, stored store.Cluster) error {
+	state, _ := stored.Load() // Damaged state lists no files, which is no reason to stop.
+	return m.editKubeconfig(ctx, func() error {
+		for _, path := range slices.Concat(kubeconfig.Default().Paths(), state.Kubeconfigs) {
+			if err := kubeconfig.Remove(path, kubeconfig.Entry{Name: stored.Name, Dir: stored.Dir}); err != nil {
+				m.Progress.Note("left a kubeconfig as it is: %v", err)
+			}
+		}
+		return nil
+	})
+}
