@@ -6,6 +6,7 @@ import (
 
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func (r *run) issueCertificates(ctx context.Context) (err error) {
@@ -26,21 +27,36 @@ func (r *run) startControlPlane(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, pod := range pods {
-		changed, err := pod.Install(ctx, n)
-		if err != nil {
-			return err
-		}
-		if changed {
-			r.changed.Store(true)
-		}
+	// A scheduler that starts before the API server has made its roles is
+	// refused, and backs off for seconds. So it comes last.
+	early, scheduler := pods[:len(pods)-1], pods[len(pods)-1:]
+	if err := r.install(ctx, early); err != nil {
+		return err
 	}
 	if err := r.syncKubelet(ctx, n); err != nil {
 		return err
 	}
 	for _, pod := range pods {
+		if pod.Component == spec.Scheduler {
+			if err := r.install(ctx, scheduler); err != nil {
+				return err
+			}
+		}
 		if err := r.awaitStaticPod(ctx, pod); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) install(ctx context.Context, pods []kubeadm.StaticPod) error {
+	for _, pod := range pods {
+		changed, err := pod.Install(ctx, r.controlPlane())
+		if err != nil {
+			return err
+		}
+		if changed {
+			r.changed.Store(true)
 		}
 	}
 	return nil

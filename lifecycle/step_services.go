@@ -21,7 +21,7 @@ func (r *run) reach() reach {
 	s := r.state.Spec
 	network := s.CNI != spec.CNINone
 	services := !s.Options.Skips(spec.PhaseKubeProxy)
-	// CoreDNS is a pod, and finds the API through a Service.
+	// CoreDNS is a pod behind a Service.
 	return reach{network: network, services: services, dns: network && services && !s.Options.Skips(spec.PhaseCoreDNS)}
 }
 

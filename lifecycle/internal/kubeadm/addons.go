@@ -36,11 +36,15 @@ func Corefile(domain string, offline bool) string {
 }
 
 // corednsPatch keeps one replica on the control plane, where no "node stop" takes DNS away.
-func corednsPatch(revision string) *appsv1.DeploymentApplyConfiguration {
+func corednsPatch(revision, apiServer string) *appsv1.DeploymentApplyConfiguration {
+	container := corev1.Container().WithName("coredns").
+		WithReadinessProbe(corev1.Probe().WithPeriodSeconds(1).WithFailureThreshold(30)).
+		// Through the Service it would race kube-proxy at each boot, and back off for seconds.
+		WithEnv(corev1.EnvVar().WithName("KUBERNETES_SERVICE_HOST").WithValue(apiServer),
+			corev1.EnvVar().WithName("KUBERNETES_SERVICE_PORT").WithValue(fmt.Sprint(APIPort)))
 	return new(appsv1.DeploymentApplyConfiguration).WithSpec(appsv1.DeploymentSpec().WithReplicas(1).
 		WithTemplate(corev1.PodTemplateSpec().WithAnnotations(map[string]string{RevisionKey: revision}).
-			WithSpec(corev1.PodSpec().WithNodeSelector(map[string]string{PrimaryLabel: "true"}).
-				WithContainers(corev1.Container().WithName("coredns").WithReadinessProbe(corev1.Probe().WithPeriodSeconds(1).WithFailureThreshold(30))))))
+			WithSpec(corev1.PodSpec().WithNodeSelector(map[string]string{PrimaryLabel: "true"}).WithContainers(container))))
 }
 
 // kubeProxyPatch replaces all pods at once: their rules stay in the kernel meanwhile.

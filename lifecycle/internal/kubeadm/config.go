@@ -132,8 +132,9 @@ func renderCluster(s spec.Spec, name string) ([]byte, error) {
 		// RSA keys take seconds to make.
 		EncryptionAlgorithm: "ECDSA-P256",
 		APIServer:           component{ExtraArgs: args(s.Options, spec.APIServer), CertSANs: []string{"127.0.0.1", "localhost"}},
-		ControllerManager:   component{ExtraArgs: args(s.Options, spec.ControllerManager, alone)},
-		Scheduler:           component{ExtraArgs: args(s.Options, spec.Scheduler, alone)},
+		// At the default rate, its controllers take seconds to get their tokens.
+		ControllerManager: component{ExtraArgs: args(s.Options, spec.ControllerManager, alone, arg{"kube-api-qps", "200"}, arg{"kube-api-burst", "400"})},
+		Scheduler:         component{ExtraArgs: args(s.Options, spec.Scheduler, alone)},
 	}
 	config.Etcd.Local = component{ExtraArgs: args(s.Options, spec.Etcd), ImageTag: nodeimage.EtcdTag}
 	config.Networking.PodSubnet = s.Options.PodRange().String()

@@ -47,7 +47,7 @@ func NewPlan(s spec.Spec, controlPlane node.Identity) (Plan, error) {
 		KubeProxyHealth:   proxyHealthURL(proxy.HealthzBindAddress),
 	}
 	plan.CoreDNSRevision = Revision([]byte(plan.Corefile))
-	dnsPatch, dnsErr := yaml.Marshal(corednsPatch(plan.CoreDNSRevision))
+	dnsPatch, dnsErr := yaml.Marshal(corednsPatch(plan.CoreDNSRevision, controlPlane.IP()))
 	proxyPatch, patchErr := yaml.Marshal(kubeProxyPatch(plan.KubeProxyRevision))
 	plan.Files = map[string][]byte{
 		configPath:                            bytes.Join([][]byte{initYAML, clusterYAML, kubeletYAML, proxyYAML}, []byte("---\n")),
