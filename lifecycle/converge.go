@@ -97,6 +97,12 @@ func (r *run) disconnect() {
 	}
 }
 
+func (r *run) noteChange(changed bool) {
+	if changed {
+		r.changed.Store(true)
+	}
+}
+
 func (r *run) controlPlane() *node.Node { return r.nodes[0] }
 
 func (r *run) diagnose() diagnose.Cluster { return diagnose.Cluster{API: r.api, Nodes: r.nodes} }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
-	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func (r *run) issueCertificates(ctx context.Context) (err error) {
@@ -27,36 +26,28 @@ func (r *run) startControlPlane(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	replaced, err := kubeadm.ReplaceStaticPods(ctx, n, pods)
+	if err != nil {
+		return err
+	}
+	r.noteChange(replaced)
 	// A scheduler that starts before the API server has made its roles is
-	// refused, and backs off for seconds. So it comes last.
-	early, scheduler := pods[:len(pods)-1], pods[len(pods)-1:]
-	if err := r.install(ctx, early); err != nil {
-		return err
-	}
-	if err := r.syncKubelet(ctx, n); err != nil {
-		return err
-	}
-	for _, pod := range pods {
-		if pod.Component == spec.Scheduler {
-			if err := r.install(ctx, scheduler); err != nil {
+	// refused, and backs off for seconds. So it is added last.
+	for _, wave := range [][]kubeadm.StaticPod{pods[:len(pods)-1], pods[len(pods)-1:]} {
+		for _, pod := range wave {
+			added, err := pod.Install(ctx, n)
+			if err != nil {
 				return err
 			}
+			r.noteChange(added)
 		}
-		if err := r.awaitStaticPod(ctx, pod); err != nil {
+		if err := r.syncKubelet(ctx, n); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func (r *run) install(ctx context.Context, pods []kubeadm.StaticPod) error {
-	for _, pod := range pods {
-		changed, err := pod.Install(ctx, r.controlPlane())
-		if err != nil {
-			return err
-		}
-		if changed {
-			r.changed.Store(true)
+		for _, pod := range wave {
+			if err := r.awaitStaticPod(ctx, pod); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -88,8 +79,6 @@ func (r *run) syncKubelet(ctx context.Context, n *node.Node) error {
 	if err != nil {
 		return err
 	}
-	if restarted {
-		r.changed.Store(true)
-	}
+	r.noteChange(restarted)
 	return r.await(ctx, n, "the kubelet on "+n.Name, func(ctx context.Context) error { return n.Healthy(ctx, kubeadm.KubeletHealth) })
 }

@@ -24,7 +24,7 @@ type StaticPod struct {
 	// Health is where, within the node, it says that it is ready.
 	Health string
 
-	file     string
+	name     string
 	manifest []byte
 }
 
@@ -40,26 +40,28 @@ kubeadm init phase etcd local --config="$3"; kubeadm init phase control-plane al
 		return nil, err
 	}
 	pods := []StaticPod{
-		{Component: spec.Etcd, file: "etcd.yaml"},
-		{Component: spec.APIServer, file: "kube-apiserver.yaml"},
-		{Component: spec.ControllerManager, file: "kube-controller-manager.yaml"},
-		{Component: spec.Scheduler, file: "kube-scheduler.yaml"},
+		{Component: spec.Etcd, name: "etcd"},
+		{Component: spec.APIServer, name: "kube-apiserver"},
+		{Component: spec.ControllerManager, name: "kube-controller-manager"},
+		{Component: spec.Scheduler, name: "kube-scheduler"},
 	}
 	for i := range pods {
-		rendered, err := n.ReadFile(ctx, stagingDir+"/"+pods[i].file)
+		rendered, err := n.ReadFile(ctx, stagingDir+"/"+pods[i].name+".yaml")
 		if err != nil {
 			return nil, err
 		}
 		if err := pods[i].adapt(rendered, s.Options, n.IP()); err != nil {
-			return nil, fmt.Errorf("kubeadm's %s: %w", pods[i].file, err)
+			return nil, fmt.Errorf("kubeadm's manifest for %s: %w", pods[i].name, err)
 		}
 	}
 	return pods, nil
 }
 
+func (p StaticPod) path() string { return manifestDir + "/" + p.name + ".yaml" }
+
 // Install hands the pod to the kubelet, and reports whether it differs from the last.
 func (p StaticPod) Install(ctx context.Context, n *node.Node) (changed bool, err error) {
-	return n.SyncFile(ctx, manifestDir+"/"+p.file, p.manifest)
+	return n.SyncFile(ctx, p.path(), p.manifest)
 }
 
 func (p *StaticPod) adapt(rendered []byte, options spec.Options, nodeIP string) error {
@@ -83,8 +85,6 @@ func (p *StaticPod) adapt(rendered []byte, options spec.Options, nodeIP string) 
 	// kubeadm's first probe comes after 10 s; the budget of four minutes stays.
 	startup := container.StartupProbe
 	startup.InitialDelaySeconds, startup.PeriodSeconds, startup.FailureThreshold = 0, 1, 240
-	// The API server would wait for its watchers to leave, and etcd for the API server.
-	pod.Spec.TerminationGracePeriodSeconds = new(int64(2))
 
 	get := cmp.Or(container.ReadinessProbe, startup).HTTPGet
 	p.Health = (&url.URL{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -70,6 +71,31 @@ func (n *Node) Container(ctx context.Context, match PodMatch) (Container, error)
 		Exited:  status.State == cri.ContainerState_CONTAINER_EXITED,
 		Ran:     time.Duration(status.FinishedAt - cmp.Or(status.StartedAt, status.CreatedAt)),
 	}, nil
+}
+
+// StopPods ends the pods in kube-system that have the labels, behind the kubelet's back.
+func (n *Node) StopPods(ctx context.Context, labels map[string]string, grace time.Duration) error {
+	runtime := cri.NewRuntimeServiceClient(n.runtime)
+	selector := map[string]string{"io.kubernetes.pod.namespace": "kube-system"}
+	maps.Copy(selector, labels)
+	pods, err := runtime.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: &cri.PodSandboxFilter{LabelSelector: selector}})
+	if err != nil {
+		return n.runtimeError(err)
+	}
+	for _, pod := range pods.Items {
+		list, err := runtime.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{PodSandboxId: pod.Id}})
+		if err != nil {
+			return n.runtimeError(err)
+		}
+		for _, container := range list.Containers {
+			// One that does not stop here is killed with its pod.
+			_, _ = runtime.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: container.Id, Timeout: int64(grace.Seconds())})
+		}
+		if _, err := runtime.StopPodSandbox(ctx, &cri.StopPodSandboxRequest{PodSandboxId: pod.Id}); err != nil {
+			return n.runtimeError(err)
+		}
+	}
+	return nil
 }
 
 func (n *Node) runtimeError(err error) error {
