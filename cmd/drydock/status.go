@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -90,8 +92,13 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Show the versions of drydock and of its Kubernetes", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return show(a, map[string]string{"version": cli.Version(), "kubernetesVersion": nodeimage.KubernetesVersion}, func(w io.Writer) {
-				fmt.Fprintf(w, "drydock %s, Kubernetes %s\n", cli.Version(), nodeimage.KubernetesVersion)
+			v := struct {
+				Version           string   `json:"version"`
+				KubernetesVersion string   `json:"kubernetesVersion"`
+				Drivers           []string `json:"drivers"`
+			}{cli.Version(), nodeimage.KubernetesVersion, slices.Sorted(maps.Keys(a.manager.Drivers))}
+			return show(a, v, func(w io.Writer) {
+				fmt.Fprintf(w, "drydock %s, Kubernetes %s, drivers: %s\n", v.Version, v.KubernetesVersion, strings.Join(v.Drivers, ", "))
 			})
 		},
 	}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// sandbox points every folder at an empty one, which it returns.
+func sandbox(t *testing.T) string {
+	dir := t.TempDir()
+	for _, variable := range []string{"DRYDOCK_HOME", "DRYDOCK_CACHE", "KUBECONFIG"} {
+		t.Setenv(variable, filepath.Join(dir, variable))
+	}
+	return dir
+}
+
+func drydock(t *testing.T, line string) (code int, stdout, stderr string) {
+	var out, errOut strings.Builder
+	code = run(t.Context(), strings.Fields(line), streams{in: strings.NewReader(""), out: &out, err: &errOut})
+	return code, out.String(), errOut.String()
+}
+
+func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
+	dir := sandbox(t)
+	for _, c := range []struct {
+		line string
+		code int
+		says string
+	}{
+		{"start -p Bad_Name", 2, "lower-case"},
+		{"start --driver=virtualbx", 2, "Choose from: native"},
+		{"start --memory=lots", 2, "units"},
+		{"start --cpus=two", 2, "--cpus"},
+		{"start --disk-size=20g", 2, "does not apply"},
+		{"start --kubernetes-version=1.2.3", 2, "Choose from: v1."},
+		{"start --extra-config=api.v=2", 2, "apiserver, controller-manager"},
+		{"start --extra-config=apiserver.v", 2, "COMPONENT.KEY=VALUE"},
+		{"start --wait-timeout=0", 2, "above zero"},
+		{"start now", 2, "--help"},
+		{"begin", 2, "start"},
+		{"node remove m02", 2, "delete"},
+		{"node delete", 2, "NODE"},
+		{"addons enable dashboard", 2, "ingress"},
+		{"addons enable ingress --image=Not/Valid", 2, "REGISTRY/NAME:TAG"},
+		{"image load missing.tar", 2, "no such file"},
+		{"image build --addons=dashboard", 2, "ingress"},
+		{"delete --all -p dev", 2, "contradict"},
+		{"delete -p ../..", 2, "valid cluster name"},
+		{"list -o yaml", 2, "text, json"},
+		{"status", 4, "no cluster"},
+		{"stop", 1, "no cluster"},
+		{"node add", 1, "no cluster"},
+		{"delete", 0, ""},
+	} {
+		if code, _, stderr := drydock(t, c.line); code != c.code || !strings.Contains(stderr, c.says) {
+			t.Errorf("%s: exit %d, want %d and %q:\n%s", c.line, code, c.code, c.says, stderr)
+		}
+		if made, _ := os.ReadDir(dir); len(made) > 0 {
+			t.Fatalf("%s made %v", c.line, made)
+		}
+	}
+}
+
+func TestErrorsAsJSON(t *testing.T) {
+	sandbox(t)
+	for line, reason := range map[string]string{
+		"status -o json": "CLUSTER_NOT_FOUND", "start -o json -n 0": "BAD_INPUT",
+	} {
+		_, stdout, _ := drydock(t, line)
+		var got struct{ Error failure }
+		if err := json.Unmarshal([]byte(stdout), &got); err != nil || string(got.Error.Reason) != reason || got.Error.Cause == "" || got.Error.Advice == "" {
+			t.Errorf("%s: %v: %s", line, err, stdout)
+		}
+	}
+}
+
+func TestDamagedClusterIsListedAndDeleted(t *testing.T) {
+	cluster := filepath.Join(sandbox(t), "DRYDOCK_HOME", "clusters", "dev")
+	if err := os.MkdirAll(cluster, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(cluster, "state.json"), []byte("{"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		line string
+		code int
+		says string
+	}{
+		{"list", 0, "Damaged"}, {"start -p dev", 1, "state.json"}, {"delete --all", 0, "dev is deleted"}, {"list -o json", 0, `"clusters": []`},
+	} {
+		if code, stdout, stderr := drydock(t, c.line); code != c.code || !strings.Contains(stdout+stderr, c.says) {
+			t.Errorf("%s: exit %d:\n%s%s", c.line, code, stdout, stderr)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package reports
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/drydock/drydock/internal/fault"
+)
+
+// Names within a report's folder.
+const (
+	JSONFile    = "report.json"
+	JUnitFile   = "junit.xml"
+	EvidenceDir = "evidence"
+)
+
+// Write replaces the two report files in dir, each atomically.
+func (r Report) Write(dir string) error {
+	r.Version = Version
+	if r.Results == nil {
+		r.Results = []Result{}
+	}
+	asJSON, jsonErr := json.MarshalIndent(r, "", "  ")
+	asXML, xmlErr := r.JUnit()
+	if err := errors.Join(jsonErr, xmlErr, os.MkdirAll(dir, 0o755)); err != nil {
+		return err
+	}
+	return errors.Join(
+		renameio.WriteFile(filepath.Join(dir, JSONFile), append(asJSON, '\n'), 0o644),
+		renameio.WriteFile(filepath.Join(dir, JUnitFile), asXML, 0o644))
+}
+
+// Read loads the report in dir.
+func Read(dir string) (Report, error) {
+	path := filepath.Join(dir, JSONFile)
+	var r Report
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(content, &r)
+	}
+	if err == nil {
+		err = r.check()
+	}
+	if err != nil {
+		return Report{}, fault.New(fault.BadInput, "cannot use %s: %w", path, err).
+			Advise("Give a folder that 'drydock-conformance run' wrote.")
+	}
+	return r, nil
+}
+
+func (r Report) check() error {
+	if r.Version != Version {
+		return fmt.Errorf("it has format %d, and this program reads format %d", r.Version, Version)
+	}
+	if r.ShardCount < 1 || r.ShardCount > MaxShards {
+		return fmt.Errorf("it claims %d shards", r.ShardCount)
+	}
+	for _, result := range r.Results {
+		if result.Evidence != "" && filepath.Dir(filepath.Clean(result.Evidence)) != EvidenceDir {
+			return fmt.Errorf("the evidence of %s is outside its folder", result.ID)
+		}
+	}
+	return nil
+}
+
+// ClearEvidence removes the evidence that the report in dir, if there is one, refers to.
+func ClearEvidence(dir string) error {
+	last, _ := Read(dir) // With no readable report, nothing here is known to be ours.
+	var errs []error
+	for _, result := range last.Results {
+		if result.Evidence != "" {
+			errs = append(errs, os.RemoveAll(filepath.Join(dir, result.Evidence)))
+		}
+	}
+	return errors.Join(errs...)
+}

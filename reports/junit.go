@@ -1,0 +1,103 @@
+package reports
+
+import (
+	"encoding/xml"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The shape is the part of JUnit that Jenkins' junit-10.xsd and the common
+// readers all accept. Ginkgo's own has attributes that the schema lacks.
+type (
+	junitCounts struct {
+		Name     string `xml:"name,attr"`
+		Tests    int    `xml:"tests,attr"`
+		Failures int    `xml:"failures,attr"`
+		Errors   int    `xml:"errors,attr"`
+		Time     string `xml:"time,attr"`
+	}
+	junitRoot struct {
+		XMLName xml.Name `xml:"testsuites"`
+		junitCounts
+		Suite junitSuite `xml:"testsuite"`
+	}
+	junitSuite struct {
+		junitCounts
+		Skipped    int             `xml:"skipped,attr"`
+		Timestamp  string          `xml:"timestamp,attr"`
+		Properties []junitProperty `xml:"properties>property"`
+		Cases      []junitCase     `xml:"testcase"`
+	}
+	junitProperty struct {
+		Name  string `xml:"name,attr"`
+		Value string `xml:"value,attr"`
+	}
+	junitCase struct {
+		Name      string        `xml:"name,attr"`
+		ClassName string        `xml:"classname,attr"`
+		Time      string        `xml:"time,attr"`
+		Failure   *junitProblem `xml:"failure"`
+		Error     *junitProblem `xml:"error"`
+		Skipped   *junitProblem `xml:"skipped"`
+		Output    string        `xml:"system-out,omitempty"`
+	}
+	junitProblem struct {
+		Message string `xml:"message,attr"`
+		Text    string `xml:",chardata"`
+	}
+)
+
+// maxMessageBytes keeps a file within what CI systems accept. The evidence has the rest.
+const maxMessageBytes = 32 << 10
+
+// JUnit renders the report. It shows an error or a failure exactly when the run did not pass.
+func (r Report) JUnit() ([]byte, error) {
+	// With the driver in the class, the legs of a matrix do not collide.
+	class := r.Tool + "." + r.Driver
+	suite := junitSuite{
+		junitCounts: junitCounts{Name: class, Time: seconds(r.Seconds)},
+		Timestamp:   r.Started.UTC().Format(time.RFC3339),
+		Properties: []junitProperty{
+			{"toolVersion", r.ToolVersion}, {"kubernetesVersion", r.KubernetesVersion}, {"suiteVersion", r.SuiteVersion},
+		},
+	}
+	results := r.Results
+	if slices.Contains(r.Problems(), nothingRan) {
+		results = append(slices.Clone(results), Result{ID: "run", Promise: "At least one spec runs.", Outcome: Errored, Message: nothingRan})
+	}
+	for _, result := range results {
+		c := junitCase{Name: result.ID + " " + result.Promise, ClassName: class, Time: seconds(result.Seconds)}
+		if result.Evidence != "" {
+			c.Output = "Evidence: " + result.Evidence
+		}
+		switch {
+		case result.Outcome == Failed:
+			c.Failure = problem(result.Message)
+			suite.Failures++
+		case r.spoils(result):
+			c.Error = problem(result.Message)
+			suite.Errors++
+		case result.Outcome == Unsupported:
+			c.Skipped = problem(result.Message)
+			suite.Skipped++
+		}
+		suite.Tests++
+		suite.Cases = append(suite.Cases, c)
+	}
+	content, err := xml.MarshalIndent(junitRoot{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
+	return []byte(xml.Header + string(content) + "\n"), err
+}
+
+func seconds(value float64) string { return fmt.Sprintf("%.3f", value) }
+
+func problem(message string) *junitProblem {
+	message = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]").ReplaceAllString(message, "")
+	if len(message) > maxMessageBytes {
+		message = message[:maxMessageBytes] + "\n[cut]"
+	}
+	first, _, _ := strings.Cut(message, "\n")
+	return &junitProblem{Message: first, Text: message}
+}

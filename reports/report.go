@@ -1,0 +1,126 @@
+// Package reports holds the results of a conformance run, as JSON and as JUnit XML.
+package reports
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Version is the format of report.json.
+const Version = 1
+
+// Level says how central a promise is.
+type Level string
+
+// The levels.
+const (
+	Core     Level = "core"
+	Extended Level = "extended"
+)
+
+// Outcome is what became of one promise.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed Outcome = "passed"
+	// Failed means that the tool broke the promise.
+	Failed Outcome = "failed"
+	// Errored means that the suite could not judge it.
+	Errored Outcome = "error"
+	// Unsupported means that the tool does not declare a feature that the spec needs.
+	Unsupported Outcome = "unsupported"
+	// NotRun means that the run ended first.
+	NotRun Outcome = "not-run"
+)
+
+// Report is one run of one tool on one driver, or several shards of it merged.
+type Report struct {
+	Version int `json:"version"`
+	Subject
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	// Shards lists the parts, out of ShardCount, that the results come from.
+	Shards     []int `json:"shards"`
+	ShardCount int   `json:"shardCount"`
+	// RequireCore makes an unsupported core promise fail the run.
+	RequireCore bool     `json:"requireCore"`
+	Results     []Result `json:"results"`
+}
+
+// Subject is what was tested, and by what.
+type Subject struct {
+	Tool              string `json:"tool"`
+	ToolVersion       string `json:"toolVersion"`
+	Driver            string `json:"driver"`
+	KubernetesVersion string `json:"kubernetesVersion"`
+	SuiteVersion      string `json:"suiteVersion"`
+}
+
+// Result is the judgement of one promise.
+type Result struct {
+	ID      string  `json:"id"`
+	Level   Level   `json:"level"`
+	Promise string  `json:"promise"`
+	Outcome Outcome `json:"outcome"`
+	Seconds float64 `json:"seconds"`
+	// Message says why the outcome is not Passed.
+	Message string `json:"message,omitempty"`
+	// Evidence is a folder, relative to the report.
+	Evidence string `json:"evidence,omitempty"`
+}
+
+// Count returns the number of results with the outcome.
+func (r Report) Count(outcome Outcome) int {
+	count := 0
+	for _, result := range r.Results {
+		if result.Outcome == outcome {
+			count++
+		}
+	}
+	return count
+}
+
+// spoils reports whether the result keeps the run from passing.
+func (r Report) spoils(result Result) bool {
+	if result.Outcome == Unsupported {
+		return r.RequireCore && result.Level == Core
+	}
+	return result.Outcome != Passed
+}
+
+// Problems says why the run did not pass. It is empty if it did.
+func (r Report) Problems() []string {
+	var problems []string
+	for _, result := range r.Results {
+		if r.spoils(result) {
+			problems = append(problems, fmt.Sprintf("%s: %s", result.ID, result.Outcome))
+		}
+	}
+	if problems == nil && r.Count(Passed) == 0 {
+		return []string{nothingRan}
+	}
+	return problems
+}
+
+const nothingRan = "no spec ran"
+
+// Summary counts the outcomes in one line.
+func (r Report) Summary() string {
+	return fmt.Sprintf("%d passed, %d failed, %d skipped",
+		r.Count(Passed), r.Count(Failed)+r.Count(Errored), r.Count(Unsupported)+r.Count(NotRun))
+}
+
+// Text renders the result for a terminal. dir is the report's folder.
+func (r Result) Text(dir string) string {
+	text := fmt.Sprintf("%-11s %-26s %6.1fs", r.Outcome, r.ID, r.Seconds)
+	if r.Message != "" {
+		text += "\n" + r.Message
+	}
+	if r.Evidence != "" {
+		text += "\nEvidence: " + filepath.Join(dir, r.Evidence)
+	}
+	return strings.ReplaceAll(text, "\n", "\n    ") + "\n"
+}

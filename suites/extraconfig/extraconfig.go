@@ -1,0 +1,84 @@
+// Package extraconfig checks that options reach the running components.
+package extraconfig
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/harness"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	options := []tool.Feature{tool.ExtraConfig}
+	return []harness.Promise{{
+		ID: "extraconfig/new", Level: reports.Core, Needs: options, Check: onNew,
+		Text: "On a new cluster, an option for each component is in effect, also where it overrides a default such as bind-address.",
+	}, {
+		ID: "extraconfig/existing", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart, tool.MultiNode}, Check: onExisting,
+		Text: "An option for each component takes effect on a running cluster and on a stopped one, on every node, with data kept.",
+	}, {
+		ID: "extraconfig/skip-phases", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart}, Check: skipPhases,
+		Text: "With kubeadm.skip-phases=addon/kube-proxy, start succeeds, and kube-proxy is absent then and after a restart.",
+	}, {
+		ID: "extraconfig/remove", Level: reports.Extended, Needs: []tool.Feature{tool.ExtraConfig, tool.UnsetExtraConfig}, Check: remove,
+		Text: "An option can be removed, and the component returns to its default.",
+	}, {
+		ID: "extraconfig/verbatim", Level: reports.Extended, Needs: options, Check: verbatim,
+		Text: "Values reach the component unaltered whatever punctuation they hold, and repeated flags keep their order.",
+	}}
+}
+
+func onNew(ctx context.Context, lab *harness.Lab) {
+	wanted := firstChoice()
+	lab.Start(ctx, tool.StartOptions{ExtraConfig: wanted.options()})
+	expectInEffect(ctx, lab, 1, wanted)
+}
+
+func onExisting(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{Nodes: 2})
+	expectKept := lab.Remember(ctx)
+	expectInEffect(ctx, lab, 2, defaults())
+
+	By("changing every component on the running cluster")
+	lab.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
+	expectInEffect(ctx, lab, 2, firstChoice())
+	expectKept()
+
+	By("changing every component on the stopped cluster")
+	lab.Stop(ctx)
+	lab.Start(ctx, tool.StartOptions{ExtraConfig: secondChoice().options()})
+	expectInEffect(ctx, lab, 2, secondChoice())
+	expectKept()
+}
+
+func remove(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
+	expectInEffect(ctx, lab, 1, firstChoice())
+
+	By("removing every option but the scheduler's")
+	lab.Start(ctx, tool.StartOptions{UnsetExtraConfig: []string{nodePortsKey, managerAddressKey, etcdQuotaKey, maxPodsKey, syncPeriodKey}})
+	left := defaults()
+	left.SchedulerAddress = firstChoice().SchedulerAddress
+	expectInEffect(ctx, lab, 1, left)
+}
+
+func skipPhases(ctx context.Context, lab *harness.Lab) {
+	expectAbsent := func() {
+		By("looking for kube-proxy")
+		sets, err := lab.API.AppsV1().DaemonSets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-proxy"})
+		harness.Must(err)
+		harness.Same("the number of kube-proxy DaemonSets", 0, len(sets.Items))
+		node := lab.ReadyNodes(ctx, 1)[0].Name
+		Expect(lab.Exec(ctx, node, "pgrep -ax kube-proxy || true")).To(BeEmpty(), "kube-proxy is running")
+	}
+	lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{"kubeadm.skip-phases=addon/kube-proxy"}})
+	expectAbsent()
+	lab.Restart(ctx)
+	expectAbsent()
+}

@@ -1,0 +1,146 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
+
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// Lab is a spec's cluster. Its methods fail the spec when the tool does.
+type Lab struct {
+	Setup
+	// API and Config are made anew from the kubeconfig after every start.
+	API    kubernetes.Interface
+	Config *rest.Config
+
+	transcript *bytes.Buffer
+	namespace  string
+}
+
+// Must fails the spec with the error's own words.
+func Must(err error) {
+	ginkgo.GinkgoHelper()
+	if err != nil {
+		ginkgo.Fail(err.Error())
+	}
+}
+
+// Same fails the spec with the difference between two values.
+func Same[T any](what string, want, got T) {
+	ginkgo.GinkgoHelper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		ginkgo.Fail(fmt.Sprintf("%s (-want +got):\n%s", what, diff))
+	}
+}
+
+// Start starts the cluster, and waits for nothing that the tool did not.
+func (l *Lab) Start(ctx context.Context, options tool.StartOptions) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By("starting the cluster")
+	Must(l.Tool.Start(ctx, options))
+
+	file, err := clientcmd.LoadFromFile(l.Sandbox.Kubeconfig())
+	Must(err)
+	l.Config, err = clientcmd.NewNonInteractiveClientConfig(*file, l.Sandbox.Cluster, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	Must(err)
+	l.Config.QPS, l.Config.WarningHandler = -1, rest.NoWarnings{}
+	l.Config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	l.API, err = kubernetes.NewForConfig(l.Config)
+	Must(err)
+}
+
+// Stop stops the cluster.
+func (l *Lab) Stop(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By("stopping the cluster")
+	Must(l.Tool.Stop(ctx))
+}
+
+// Restart stops the cluster and starts it with no options. It proves that
+// every node booted, so that a stop that did nothing cannot pass.
+func (l *Lab) Restart(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	before := l.Boots(ctx)
+	l.Stop(ctx)
+	l.Start(ctx, tool.StartOptions{})
+	for node, boot := range l.Boots(ctx) {
+		if boot == before[node] {
+			ginkgo.Fail(fmt.Sprintf("the kubelet of %s was not restarted by stop and start", node))
+		}
+	}
+}
+
+// Boots returns, by node, a value that is new after a reboot or a restart of its kubelet.
+func (l *Lab) Boots(ctx context.Context) map[string]string {
+	ginkgo.GinkgoHelper()
+	boots := map[string]string{}
+	for _, node := range l.NodeNames(ctx) {
+		boots[node] = l.Boot(ctx, node)
+	}
+	return boots
+}
+
+// Boot is Boots for one node.
+func (l *Lab) Boot(ctx context.Context, node string) string {
+	ginkgo.GinkgoHelper()
+	return l.Exec(ctx, node, `cat /proc/sys/kernel/random/boot_id && cut -d' ' -f1,22 "/proc/$(pgrep -ox kubelet)/stat"`)
+}
+
+// Status asks the tool.
+func (l *Lab) Status(ctx context.Context) tool.Status {
+	ginkgo.GinkgoHelper()
+	status, err := l.Tool.Status(ctx)
+	Must(err)
+	return status
+}
+
+// NodeNames returns the nodes that the tool lists, the control plane first.
+func (l *Lab) NodeNames(ctx context.Context) []string {
+	ginkgo.GinkgoHelper()
+	var names []string
+	for _, node := range l.Status(ctx).Nodes {
+		names = append(names, node.Name)
+	}
+	if names == nil {
+		ginkgo.Fail("the tool lists no node")
+	}
+	return names
+}
+
+// ReadyNodes returns the API's nodes, which must be count and Ready.
+func (l *Lab) ReadyNodes(ctx context.Context, count int) []corev1.Node {
+	ginkgo.GinkgoHelper()
+	list, err := l.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	Must(err)
+	Same("the number of nodes in the API", count, len(list.Items))
+	for _, node := range list.Items {
+		if !e2enode.WaitForNodeToBeReady(ctx, l.API, node.Name, PropagationTimeout) {
+			ginkgo.Fail(fmt.Sprintf("node %s is not Ready: %v", node.Name, node.Status.Conditions))
+		}
+	}
+	return list.Items
+}
+
+// Exec runs a shell command on a node and returns its trimmed output.
+func (l *Lab) Exec(ctx context.Context, node, command string) string {
+	ginkgo.GinkgoHelper()
+	out, err := l.Tool.Exec(ctx, node, command)
+	Must(err)
+	return strings.TrimSpace(out)
+}
+
+func (l *Lab) deleteCluster(ctx context.Context) { Must(l.Tool.Delete(ctx)) }

@@ -1,0 +1,62 @@
+package harness
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/metadata"
+)
+
+// Objects returns the UID of every object in the namespace, or with "" in the
+// whole cluster, by RESOURCE/NAMESPACE/NAME. It leaves out the kinds that
+// Kubernetes makes and drops by itself.
+func (l *Lab) Objects(ctx context.Context, namespace string) map[string]types.UID {
+	ginkgo.GinkgoHelper()
+	lists, err := l.API.Discovery().ServerPreferredResources()
+	Must(err)
+	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.ResourcePredicateFunc(func(_ string, r *metav1.APIResource) bool {
+		passing := slices.Contains([]string{"events", "leases", "certificatesigningrequests", "componentstatuses"}, r.Name)
+		return !passing && slices.Contains(r.Verbs, "list") && (r.Namespaced || namespace == "")
+	}), lists))
+	Must(err)
+	objects := map[string]types.UID{}
+	for resource := range resources {
+		for _, object := range l.list(ctx, resource, namespace) {
+			if object.Annotations[corev1.MirrorPodAnnotationKey] == "" {
+				objects[path.Join(resource.Resource, object.Namespace, object.Name)] = object.UID
+			}
+		}
+	}
+	return objects
+}
+
+func (l *Lab) list(ctx context.Context, resource schema.GroupVersionResource, namespace string) []metav1.PartialObjectMetadata {
+	ginkgo.GinkgoHelper()
+	client, err := metadata.NewForConfig(l.Config)
+	Must(err)
+	list, err := client.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	Must(err)
+	return list.Items
+}
+
+// Remember stores a ConfigMap, and returns a check that it is still the same object.
+func (l *Lab) Remember(ctx context.Context) (expectKept func()) {
+	ginkgo.GinkgoHelper()
+	written, err := l.API.CoreV1().ConfigMaps(l.Namespace(ctx)).Create(ctx, &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "kept-"}, Data: map[string]string{"cluster": l.Sandbox.Cluster},
+	}, metav1.CreateOptions{})
+	Must(err)
+	return func() {
+		ginkgo.GinkgoHelper()
+		read, err := l.API.CoreV1().ConfigMaps(written.Namespace).Get(ctx, written.Name, metav1.GetOptions{})
+		Must(err)
+		Same("the ConfigMap written earlier", written, read)
+	}
+}

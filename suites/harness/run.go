@@ -1,0 +1,102 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"flag"
+	"fmt"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/format"
+	"k8s.io/kubernetes/test/e2e/framework"
+
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// Setup is what a spec is given.
+type Setup struct {
+	Tool    tool.Tool
+	Sandbox *tool.Sandbox
+	// Workload is the archive of the test workload's image.
+	Workload string
+	// EvidenceDir is made if the spec fails.
+	EvidenceDir string
+}
+
+// Run checks the promise and deletes its cluster. Ginkgo and the e2e framework
+// keep global state, so a process can call it once. An interrupt signal ends it early.
+func Run(promise Promise, setup Setup) (outcome reports.Outcome, message string) {
+	lab := &Lab{Setup: setup, transcript: &bytes.Buffer{}}
+	setup.Sandbox.Transcript = lab.transcript
+
+	family, name, _ := strings.Cut(promise.ID, "/")
+	ginkgo.Describe(family, func() {
+		ginkgo.It(name, ginkgo.Label(string(promise.Level)), func(ctx context.Context) {
+			// Arranged first, so that a cluster that never comes up is covered too. They run in reverse.
+			ginkgo.DeferCleanup(lab.deleteCluster, ginkgo.NodeTimeout(CleanupTimeout))
+			ginkgo.DeferCleanup(lab.gatherEvidence, ginkgo.NodeTimeout(CleanupTimeout))
+			promise.Check(ctx, lab)
+		}, ginkgo.NodeTimeout(SpecTimeout))
+	})
+
+	outcome, message = reports.Errored, "Ginkgo ran no spec"
+	ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { outcome, message = judge(report) })
+
+	configureFramework(setup.Sandbox)
+	suite, reporter := ginkgo.GinkgoConfiguration()
+	reporter.NoColor = true
+	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
+	return outcome, message
+}
+
+// silent stands in for a *testing.T. The outcome is taken from the report.
+type silent struct{}
+
+func (silent) Fail() {}
+
+func configureFramework(sandbox *tool.Sandbox) {
+	gomega.RegisterFailHandler(ginkgo.Fail)
+	// The framework's defaults come from its flags, which are not ours to show.
+	flags := flag.NewFlagSet("framework", flag.ContinueOnError)
+	framework.RegisterCommonFlags(flags)
+	framework.RegisterClusterFlags(flags)
+	// Left empty, this would lead to the user's cluster, or to the one that CI runs in.
+	framework.TestContext.KubeConfig, framework.TestContext.KubeContext = sandbox.Kubeconfig(), sandbox.Cluster
+	framework.TestContext.Provider = "skeleton"
+	framework.AfterReadingAllFlags(&framework.TestContext)
+	gomega.SetDefaultEventuallyPollingInterval(pollInterval)
+	gomega.SetDefaultConsistentlyPollingInterval(pollInterval)
+	format.MaxLength, format.TruncatedDiff = 0, false
+}
+
+// setupFault begins the message of a failure that is the suite's, not the tool's.
+const setupFault = "the suite could not set up: "
+
+// Arrange ends the spec with an error, not a failure, if the suite's own set-up went wrong.
+func Arrange(err error) {
+	ginkgo.GinkgoHelper()
+	if err != nil {
+		ginkgo.Fail(setupFault + err.Error())
+	}
+}
+
+func judge(report ginkgo.SpecReport) (reports.Outcome, string) {
+	message := strings.TrimSpace(report.Failure.Message + "\n" + report.Failure.ForwardedPanic)
+	if steps := report.SpecEvents.WithType(types.SpecEventByStart); len(steps) > 0 {
+		message += "\nLast step: " + steps[len(steps)-1].Message
+	}
+	message = reports.Redact(fmt.Sprintf("%s\nAt %s", message, report.Failure.Location))
+	switch {
+	case report.State == types.SpecStatePassed:
+		return reports.Passed, ""
+	case report.State == types.SpecStateInterrupted:
+		return reports.NotRun, "the run was interrupted"
+	case report.State.Is(types.SpecStateFailed|types.SpecStateTimedout) && !strings.HasPrefix(message, setupFault):
+		return reports.Failed, message
+	}
+	return reports.Errored, message
+}

@@ -1,0 +1,43 @@
+// Package host checks what a tool does to the machine that it runs on.
+package host
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/harness"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	return []harness.Promise{{
+		ID: "host/residue", Level: reports.Extended, Check: residue,
+		Text: "After delete no process, mount, cgroup, network, disk or context of the cluster remains, and nothing else has changed.",
+	}}
+}
+
+func residue(ctx context.Context, lab *harness.Lab) {
+	seedKubeconfig(lab)
+	before := readSettings(ctx, lab)
+
+	lab.Start(ctx, tool.StartOptions{})
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "web")
+	lab.ExpectServing(ctx, "web", 1)
+
+	By("finding the cluster on the host")
+	running := findTraces(lab)
+	// A search that cannot find a running cluster would find no residue either.
+	Expect(running.Processes).NotTo(BeEmpty())
+	Expect(running.Files).NotTo(BeEmpty())
+
+	By("deleting the cluster")
+	harness.Must(lab.Tool.Delete(ctx))
+	harness.Same("the state after delete", tool.Absent, lab.Status(ctx).State)
+	harness.Same("what is left of the cluster", traces{}, findTraces(lab))
+	harness.Same("the host's settings and the user's kubeconfig", before, readSettings(ctx, lab))
+}

@@ -1,0 +1,123 @@
+package runner_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/harness"
+	"github.com/drydock/drydock/suites/runner"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+func promises() []harness.Promise {
+	return []harness.Promise{
+		{ID: "a/one", Level: reports.Core}, {ID: "a/two", Level: reports.Extended},
+		{ID: "b/one", Level: reports.Core, Needs: []tool.Feature{tool.SSH}},
+	}
+}
+
+func selection(t *testing.T, level, focus, shard string) runner.Selection {
+	t.Helper()
+	s, err := runner.Select(level, focus, shard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func ids(s runner.Selection) (list []string) {
+	for _, promise := range s.From(promises()) {
+		list = append(list, promise.ID)
+	}
+	return list
+}
+
+func TestSelection(t *testing.T) {
+	if got := ids(selection(t, "core", "", "1/1")); !slices.Equal(got, []string{"a/one", "b/one"}) {
+		t.Errorf("core: %v", got)
+	}
+	if got := ids(selection(t, "core", "two$", "1/1")); !slices.Equal(got, []string{"a/two"}) {
+		t.Errorf("a focus should match any level: %v", got)
+	}
+	for count := 1; count <= 5; count++ {
+		var all []string
+		for shard := 1; shard <= count; shard++ {
+			all = append(all, ids(selection(t, "all", "", fmt.Sprintf("%d/%d", shard, count)))...)
+		}
+		if slices.Sort(all); !slices.Equal(all, []string{"a/one", "a/two", "b/one"}) {
+			t.Errorf("%d shards hold %v", count, all)
+		}
+	}
+	for _, bad := range [][3]string{{"some", "", "1/1"}, {"all", "(", "1/1"}, {"all", "", "0/2"}, {"all", "", "3/2"}, {"all", "", "1"}, {"all", "", "1/2/3"}} {
+		if _, err := runner.Select(bad[0], bad[1], bad[2]); err == nil {
+			t.Errorf("%q is accepted", bad)
+		}
+	}
+}
+
+// fakeTool declares nothing. The specs' process is a shell, so none of its other methods is called.
+type fakeTool struct {
+	tool.Tool
+	prepare func() error
+	deleted *int
+}
+
+func (fakeTool) Describe(context.Context) (tool.Info, error)     { return tool.Info{Version: "v0"}, nil }
+func (f fakeTool) Prepare(context.Context, []tool.Feature) error { return f.prepare() }
+func (f fakeTool) Delete(context.Context) error                  { *f.deleted++; return nil }
+
+func TestReportsAreWrittenHoweverTheRunEnds(t *testing.T) {
+	cache := t.TempDir()
+	for what, c := range map[string]struct {
+		prepare func(cancel func()) error
+		want    []reports.Outcome
+		says    string
+		deletes int
+	}{
+		"set-up fails": {
+			prepare: func(func()) error { return errors.New("no compiler") },
+			want:    []reports.Outcome{reports.Errored, reports.Errored, reports.Errored}, says: "no compiler",
+		},
+		"interrupted": {
+			prepare: func(cancel func()) error { cancel(); return context.Canceled },
+			want:    []reports.Outcome{reports.NotRun, reports.NotRun, reports.NotRun}, says: "ended before",
+		},
+		"specs are killed": {
+			prepare: func(func()) error { return nil },
+			want:    []reports.Outcome{reports.Errored, reports.Errored, reports.Unsupported}, says: "killed", deletes: 2,
+		},
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		deleted := 0
+		r := runner.Runner{
+			NewTool: func(*tool.Sandbox) tool.Tool {
+				return fakeTool{prepare: func() error { return c.prepare(cancel) }, deleted: &deleted}
+			},
+			SpecCommand: []string{"sh", "-c", "kill -KILL $$"}, Parallel: 1,
+			Cache: cache, ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
+		}
+		_, _ = r.Run(ctx, promises(), selection(t, "all", "", "1/1"))
+		cancel()
+
+		report, err := reports.Read(r.ReportDir)
+		var got []reports.Outcome
+		for _, result := range report.Results {
+			got = append(got, result.Outcome)
+		}
+		junit, _ := os.ReadFile(filepath.Join(r.ReportDir, reports.JUnitFile))
+		if err != nil || !slices.Equal(got, c.want) || !strings.Contains(string(junit), c.says) {
+			t.Errorf("%s: outcomes %v (%v):\n%s", what, got, err, junit)
+		}
+		if left, _ := os.ReadDir(filepath.Join(cache, "runs")); deleted != c.deletes || len(left) > 0 {
+			t.Errorf("%s: %d deletes, and %v left", what, deleted, left)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package sshconfig
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/harness"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// home is a made-up user's home folder, which the tool is run from.
+type home struct {
+	lab *harness.Lab
+	// sshDir is ~/.ssh. realSSH is OpenSSH, and userSSH the same with that folder's config.
+	sshDir, realSSH, userSSH string
+}
+
+func newHome(lab *harness.Lab) home {
+	dir := filepath.Join(lab.Sandbox.Dir, "home")
+	bin := filepath.Join(dir, "bin")
+	h := home{lab: lab, sshDir: filepath.Join(dir, ".ssh"), userSSH: filepath.Join(bin, "ssh")}
+	harness.Arrange(errors.Join(os.MkdirAll(h.sshDir, 0o700), os.MkdirAll(bin, 0o700)))
+
+	// OpenSSH finds its config through the passwd file and ignores $HOME, so
+	// wrappers on PATH point it there. A caller's own -F still wins.
+	for _, name := range []string{"ssh", "scp", "sftp"} {
+		program, err := exec.LookPath(name)
+		harness.Arrange(err)
+		script := "#!/bin/sh\nexec " + shell.Join(program, "-F", h.path("config")) + " \"$@\"\n"
+		harness.Arrange(os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700))
+		if name == "ssh" {
+			h.realSSH = program
+		}
+	}
+	lab.Sandbox.Env = append(lab.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return h
+}
+
+func (h home) path(name string) string { return filepath.Join(h.sshDir, name) }
+
+func (h home) write(name, content string) {
+	harness.Arrange(os.WriteFile(h.path(name), []byte(content), 0o600))
+}
+
+// files describes everything in ~/.ssh, so that any write shows.
+func (h home) files() map[string]string {
+	entries, err := os.ReadDir(h.sshDir)
+	harness.Arrange(err)
+	files := map[string]string{}
+	for _, entry := range entries {
+		info, err := entry.Info()
+		harness.Arrange(err)
+		var content []byte
+		if info.Mode().Type() != fs.ModeSocket {
+			content, err = os.ReadFile(h.path(entry.Name()))
+			harness.Arrange(err)
+		}
+		files[entry.Name()] = fmt.Sprintf("%v %v %x", info.Mode(), info.ModTime(), sha256.Sum256(content))
+	}
+	return files
+}
+
+// plainSSH logs in with OpenSSH, as a careless tool would.
+func (h home) plainSSH(ctx context.Context, program string, node tool.Node, options ...string) error {
+	host, port, err := net.SplitHostPort(node.SSHAddress)
+	harness.Must(err)
+	ctx, cancel := context.WithTimeout(ctx, harness.RequestTimeout)
+	defer cancel()
+	_, err = h.lab.Sandbox.Run(ctx, nil, program,
+		append(options, "-o", "BatchMode=yes", "-i", node.SSHKey, "-p", port, "-l", node.SSHUser, host, "true")...)
+	return err
+}
+
+// expectCleanSSHWorks shows that a control fails for the user's settings and nothing else.
+func (h home) expectCleanSSHWorks(ctx context.Context, node tool.Node) {
+	harness.Must(h.plainSSH(ctx, h.realSSH, node, "-F", os.DevNull, "-o", "IdentitiesOnly=yes", "-o", "IdentityAgent=none",
+		"-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull))
+}

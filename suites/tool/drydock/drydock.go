@@ -1,0 +1,176 @@
+// Package drydock adapts the drydock binary. Like any adapter, it knows only the command line.
+package drydock
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// Tool runs Program in a sandbox.
+type Tool struct {
+	Sandbox *tool.Sandbox
+	Program string
+	// Cache is shared with the user's own clusters; it holds only built images.
+	Cache string
+}
+
+var _ tool.Tool = Tool{}
+
+func (t Tool) output(ctx context.Context, args ...string) (string, error) {
+	return t.Sandbox.Run(ctx, []string{"DRYDOCK_HOME=" + t.Sandbox.StateDir(), "DRYDOCK_CACHE=" + t.Cache},
+		t.Program, append([]string{"-p", t.Sandbox.Cluster}, args...)...)
+}
+
+func (t Tool) run(ctx context.Context, args ...string) error {
+	_, err := t.output(ctx, args...)
+	return err
+}
+
+// Describe implements tool.Tool.
+func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
+	out, err := t.output(ctx, "version", "-o", "json")
+	if err != nil {
+		return tool.Info{}, err
+	}
+	var v struct {
+		Version, KubernetesVersion string
+		Drivers                    []string
+	}
+	if err := json.Unmarshal([]byte(out), &v); err != nil {
+		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Program, err)
+	}
+	if !slices.Contains(v.Drivers, t.Sandbox.Driver) {
+		return tool.Info{}, fault.New(fault.BadInput, "drydock has no driver %q", t.Sandbox.Driver).
+			Advise("Choose from: %s.", strings.Join(v.Drivers, ", "))
+	}
+	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Features: []tool.Feature{
+		tool.Restart, tool.MultiNode, tool.Sizes, tool.ExtraConfig, tool.UnsetExtraConfig,
+		tool.SSH, tool.IngressAddon, tool.IngressImage, tool.NoCNI,
+	}}, nil
+}
+
+// Prepare implements tool.Tool.
+func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
+	if slices.Contains(needs, tool.IngressAddon) {
+		return t.run(ctx, "image", "build", "--addons=ingress")
+	}
+	return t.run(ctx, "image", "build")
+}
+
+// Start implements tool.Tool.
+func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
+	args := []string{"start"}
+	// These are given for a new cluster only, so that a later start is a plain one.
+	if status, err := t.Status(ctx); err == nil && status.State == tool.Absent {
+		args = append(args, "--driver="+t.Sandbox.Driver, "--offline")
+	}
+	for flag, number := range map[string]int{"--nodes": o.Nodes, "--cpus": o.CPUs, "--memory": o.MemoryMiB} {
+		if number != 0 {
+			args = append(args, fmt.Sprintf("%s=%d", flag, number))
+		}
+	}
+	for _, option := range o.ExtraConfig {
+		args = append(args, "--extra-config="+option)
+	}
+	for _, key := range o.UnsetExtraConfig {
+		args = append(args, "--unset-extra-config="+key)
+	}
+	if o.Ingress {
+		args = append(args, "--addons=ingress")
+	}
+	if o.CNI != "" {
+		args = append(args, "--cni="+string(o.CNI))
+	}
+	return t.run(ctx, args...)
+}
+
+// Status implements tool.Tool.
+func (t Tool) Status(ctx context.Context) (tool.Status, error) {
+	const notRunning, notFound = 3, 4
+	out, err := t.output(ctx, "status", "-o", "json")
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if exited && exit.ExitCode() == notFound {
+		return tool.Status{State: tool.Absent}, nil
+	}
+	if err != nil && (!exited || exit.ExitCode() != notRunning) {
+		return tool.Status{}, err
+	}
+	var said struct {
+		State  tool.State
+		SSHKey string
+		Nodes  []struct{ Name, SSH string }
+		Addons []struct {
+			Name string
+			URLs []string
+		}
+	}
+	if err := json.Unmarshal([]byte(out), &said); err != nil {
+		return tool.Status{}, fmt.Errorf("read the status: %w", err)
+	}
+	if (said.State == tool.Running) != (err == nil) {
+		return tool.Status{}, fmt.Errorf("status says %s, and its exit code disagrees", said.State)
+	}
+	status := tool.Status{State: said.State}
+	for _, n := range said.Nodes {
+		status.Nodes = append(status.Nodes, tool.Node{Name: n.Name, SSHAddress: n.SSH, SSHUser: "root", SSHKey: said.SSHKey})
+	}
+	for _, addon := range said.Addons {
+		if addon.Name == "ingress" && len(addon.URLs) == 2 {
+			status.IngressHTTP = strings.TrimPrefix(addon.URLs[0], "http://")
+			status.IngressHTTPS = strings.TrimPrefix(addon.URLs[1], "https://")
+		}
+	}
+	return status, nil
+}
+
+// Stop implements tool.Tool.
+func (t Tool) Stop(ctx context.Context) error { return t.run(ctx, "stop") }
+
+// Delete implements tool.Tool.
+func (t Tool) Delete(ctx context.Context) error { return t.run(ctx, "delete") }
+
+// Exec implements tool.Tool.
+func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
+	return t.output(ctx, "ssh", "-n", node, "--", command)
+}
+
+// LoadImage implements tool.Tool.
+func (t Tool) LoadImage(ctx context.Context, archive string) error {
+	return t.run(ctx, "image", "load", archive)
+}
+
+// AddNode implements tool.Nodes.
+func (t Tool) AddNode(ctx context.Context) error { return t.run(ctx, "node", "add") }
+
+// DeleteNode implements tool.Nodes.
+func (t Tool) DeleteNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "delete", node)
+}
+
+// StartNode implements tool.Nodes.
+func (t Tool) StartNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "start", node)
+}
+
+// StopNode implements tool.Nodes.
+func (t Tool) StopNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "stop", node)
+}
+
+// EnableIngress implements tool.Ingress.
+func (t Tool) EnableIngress(ctx context.Context, image string) error {
+	return t.run(ctx, "addons", "enable", "ingress", "--image="+image)
+}
+
+// DisableIngress implements tool.Ingress.
+func (t Tool) DisableIngress(ctx context.Context) error {
+	return t.run(ctx, "addons", "disable", "ingress")
+}

@@ -1,0 +1,77 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/drydock/drydock/internal/shell"
+)
+
+// Sandbox confines a tool to one cluster, one state folder and one kubeconfig,
+// and records every command.
+type Sandbox struct {
+	// Cluster names the cluster and its kubeconfig context.
+	Cluster string
+	Driver  string
+	// Dir is private to the sandbox.
+	Dir string
+	// Env is added to the environment of every command.
+	Env []string
+	// Transcript gets each command with its output.
+	Transcript io.Writer
+	// Progress, if set, gets each command's standard error as it is written.
+	Progress io.Writer
+}
+
+// StateDir is where an adapter must make its tool keep state.
+func (s *Sandbox) StateDir() string { return filepath.Join(s.Dir, "state") }
+
+// Kubeconfig is the only kubeconfig that the tool and the specs see.
+func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.Dir, "kubeconfig") }
+
+// CommandError is a command that failed.
+type CommandError struct {
+	Command string
+	// Output is everything that the user would have seen.
+	Output string
+	Err    error
+}
+
+func (e *CommandError) Error() string {
+	return fmt.Sprintf("%s: %v\n%s", e.Command, e.Err, shell.Tail(e.Output, 20))
+}
+
+func (e *CommandError) Unwrap() error { return e.Err }
+
+// Run runs a program with more variables, and returns its standard output even if it fails.
+func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(append(cmd.Environ(), s.Env...), env...)
+	// Without the second, a client with no kubeconfig would turn to the cluster that CI runs in.
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+s.Kubeconfig(), "KUBERNETES_SERVICE_HOST=")
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if s.Progress != nil {
+		cmd.Stderr = io.MultiWriter(&stderr, s.Progress)
+	}
+	// As a user would end it, and by force if it lingers.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
+
+	began := time.Now()
+	err := cmd.Run()
+	line, output := shell.Join(cmd.Args...), stderr.String()+stdout.String()
+	_, _ = fmt.Fprintf(s.Transcript, "%s $ %s\n%s\n[%v after %.1fs]\n\n",
+		began.Format("15:04:05.000"), line, strings.TrimSpace(output), cmd.ProcessState, time.Since(began).Seconds())
+	if err != nil {
+		return stdout.String(), &CommandError{Command: line, Output: output, Err: err}
+	}
+	return stdout.String(), nil
+}

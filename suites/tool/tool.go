@@ -1,0 +1,110 @@
+// Package tool is what the suites know of a cluster manager.
+package tool
+
+import "context"
+
+// Tool drives one cluster through a tool's real command line. An adapter never
+// retries, waits or repairs: that would be credited to the tool.
+type Tool interface {
+	// Describe says what the tool is and what it can do on the driver.
+	Describe(ctx context.Context) (Info, error)
+	// Prepare does slow work once before any spec, such as building images.
+	Prepare(ctx context.Context, needs []Feature) error
+
+	Start(ctx context.Context, options StartOptions) error
+	Stop(ctx context.Context) error
+	// Delete succeeds when there is no cluster, too.
+	Delete(ctx context.Context) error
+	Status(ctx context.Context) (Status, error)
+	// Exec runs a shell command as root on a node and returns its output.
+	Exec(ctx context.Context, node, command string) (string, error)
+	// LoadImage puts an image archive on every node.
+	LoadImage(ctx context.Context, archive string) error
+
+	Nodes
+	Ingress
+}
+
+// Nodes is used only if the tool declares MultiNode.
+type Nodes interface {
+	AddNode(ctx context.Context) error
+	DeleteNode(ctx context.Context, node string) error
+	StartNode(ctx context.Context, node string) error
+	StopNode(ctx context.Context, node string) error
+}
+
+// Ingress is used only if the tool declares IngressAddon.
+type Ingress interface {
+	// EnableIngress uses the tool's own controller image if image is empty.
+	EnableIngress(ctx context.Context, image string) error
+	DisableIngress(ctx context.Context) error
+}
+
+// Feature is something that a spec needs and a tool may declare.
+type Feature string
+
+// The features.
+const (
+	Restart          Feature = "restart"
+	MultiNode        Feature = "multi-node"
+	Sizes            Feature = "sizes"
+	ExtraConfig      Feature = "extra-config"
+	UnsetExtraConfig Feature = "unset-extra-config"
+	SSH              Feature = "ssh"
+	IngressAddon     Feature = "ingress"
+	IngressImage     Feature = "ingress-image"
+	NoCNI            Feature = "no-cni"
+)
+
+// Info describes a tool on a driver.
+type Info struct {
+	Version           string
+	KubernetesVersion string
+	Features          []Feature
+}
+
+// StartOptions are passed as flags. A zero field passes none.
+type StartOptions struct {
+	Nodes     int
+	CPUs      int
+	MemoryMiB int
+	// ExtraConfig holds COMPONENT.KEY=VALUE, and UnsetExtraConfig COMPONENT.KEY.
+	ExtraConfig      []string
+	UnsetExtraConfig []string
+	Ingress          bool
+	CNI              CNI
+}
+
+// CNI chooses the pod network.
+type CNI string
+
+// The choices, beside the zero value.
+const (
+	WithoutCNI CNI = "none"
+	DefaultCNI CNI = "auto"
+)
+
+// State is the tool's own word on a cluster.
+type State string
+
+// The states that specs ask about. An adapter may report others.
+const (
+	Running State = "Running"
+	Stopped State = "Stopped"
+	Absent  State = "Absent"
+)
+
+// Status is what the tool says of the cluster.
+type Status struct {
+	State State
+	// Nodes begins with the control plane.
+	Nodes []Node
+	// IngressHTTP and IngressHTTPS are HOST:PORT on the host, while ingress is enabled.
+	IngressHTTP, IngressHTTPS string
+}
+
+// Node is a node by the tool's account. The SSH fields are set if it declares SSH.
+type Node struct {
+	Name                        string
+	SSHAddress, SSHUser, SSHKey string
+}
