@@ -60,7 +60,7 @@ func birth(pid int) string {
 	}
 	// The fields of proc_pid_stat(5) from the third on; the second may hold anything.
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	const state, startTime = 3 - 3, 22 - 3
+	const state, startTime = 0, 19
 	if len(fields) <= startTime || fields[state] == "Z" {
 		return ""
 	}

@@ -1,0 +1,168 @@
+// Package drivertest is the contract that every driver must pass, on real machines.
+package drivertest
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/wait"
+)
+
+// Subject is a driver under test.
+type Subject struct {
+	Driver drivers.Driver
+	Image  drivers.Image
+	// Dir is where clusters are made.
+	Dir string
+	// BootTimeout is how long a machine may take to answer SSH.
+	BootTimeout time.Duration
+}
+
+// Run holds the driver to the contract. All its machines are offline.
+func Run(t *testing.T, s Subject) {
+	for _, clause := range []struct {
+		name  string
+		check func(*testing.T, Subject)
+	}{
+		{"every call is safe to repeat", repeatable},
+		{"a restart keeps the disk, the address and the keys", restart},
+		{"identity is given at every boot", identityAtEveryBoot},
+		{"a machine survives losing power", powerLoss},
+		{"a cluster's machines reach each other and no one else", network},
+		{"sizes are applied, also to an existing machine", sizes},
+		{"delete leaves other machines alone and needs only the name", deleteOne},
+	} {
+		t.Run(clause.name, func(t *testing.T) { clause.check(t, s) })
+	}
+}
+
+// machine is one machine with its keys. Its methods fail the test.
+type machine struct {
+	drivers.Machine
+	t        *testing.T
+	subject  Subject
+	identity drivers.Identity
+	target   sshclient.Target
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newCluster returns machines that do not exist yet, and are deleted when the test ends.
+func newCluster(t *testing.T, s Subject, count int) []*machine {
+	t.Helper()
+	must(t, os.MkdirAll(s.Dir, 0o700))
+	// With characters that mean something in mount options and shells.
+	dir, err := os.MkdirTemp(s.Dir, "contract, é:'$x' ")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	name := "contract-" + strings.ToLower(rand.Text()[:6])
+
+	var machines []*machine
+	for index := 1; index <= count; index++ {
+		m := &machine{t: t, subject: s, Machine: drivers.Machine{
+			Dir: filepath.Join(dir, "machines"), Name: fmt.Sprintf("%s-%d", name, index), Index: index, CPUs: 1, MemoryMiB: 1024, Offline: true,
+		}}
+		m.newIdentity()
+		must(t, s.Driver.Check(t.Context(), m.Machine))
+		t.Cleanup(func() { must(t, s.Driver.Delete(context.WithoutCancel(t.Context()), m.Machine)) })
+		machines = append(machines, m)
+	}
+	return machines
+}
+
+func (m *machine) newKey() ([]byte, ssh.Signer) {
+	pem, err := sshclient.NewKey()
+	must(m.t, err)
+	signer, err := ssh.ParsePrivateKey(pem)
+	must(m.t, err)
+	return pem, signer
+}
+
+func (m *machine) newIdentity() {
+	hostPEM, host := m.newKey()
+	_, client := m.newKey()
+	m.identity = drivers.Identity{
+		MachineID: fmt.Sprintf("%x", rand.Text()[:16]), HostKey: hostPEM, AuthorizedKey: ssh.MarshalAuthorizedKey(client.PublicKey()),
+	}
+	m.target = sshclient.Target{Name: m.Name, Key: client, HostKey: host.PublicKey(), Dial: func(ctx context.Context) (net.Conn, error) {
+		return m.subject.Driver.Dial(ctx, m.Machine, 22)
+	}}
+}
+
+// start powers the machines on at once, as the lifecycle manager does, and waits for SSH.
+func start(machines ...*machine) {
+	errs := make([]error, len(machines))
+	var starting sync.WaitGroup
+	for i, m := range machines {
+		boot := drivers.Boot{Identity: m.identity}
+		if m.status().State == drivers.Absent {
+			boot.Image = m.subject.Image
+		}
+		starting.Go(func() { errs[i] = m.subject.Driver.Start(m.t.Context(), m.Machine, boot) })
+	}
+	starting.Wait()
+	for i, m := range machines {
+		m.t.Helper()
+		must(m.t, errs[i])
+		m.await("SSH", func(context.Context) error { _, err := m.try("true"); return err })
+	}
+}
+
+func (m *machine) await(what string, probe wait.Probe) {
+	m.t.Helper()
+	must(m.t, wait.Waiter{Timeout: m.subject.BootTimeout}.For(m.t.Context(), what, probe))
+}
+
+func (m *machine) stop() {
+	m.t.Helper()
+	must(m.t, m.subject.Driver.Stop(m.t.Context(), m.byName()))
+}
+
+func (m *machine) delete() {
+	m.t.Helper()
+	must(m.t, m.subject.Driver.Delete(m.t.Context(), m.byName()))
+}
+
+// byName is all that is known of a machine whose cluster has lost its state.
+func (m *machine) byName() drivers.Machine { return drivers.Machine{Dir: m.Dir, Name: m.Name} }
+
+func (m *machine) status() drivers.Status {
+	m.t.Helper()
+	status, err := m.subject.Driver.Inspect(m.t.Context(), m.Machine)
+	must(m.t, err)
+	return status
+}
+
+func (m *machine) try(script string) (string, error) {
+	client, err := sshclient.Connect(m.t.Context(), m.target)
+	if err != nil {
+		return "", err
+	}
+	defer client.Close()
+	out, err := client.Run(m.t.Context(), "bash", "-ec", script)
+	return strings.TrimSpace(out), err
+}
+
+func (m *machine) run(script string) string {
+	m.t.Helper()
+	out, err := m.try(script)
+	must(m.t, err)
+	return out
+}
