@@ -1,0 +1,170 @@
+package spec
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drydock/drydock/internal/fault"
+)
+
+func base() Spec { return Default("native", "v1.37.2") }
+
+func apply(t *testing.T, s Spec, c Change) Spec {
+	t.Helper()
+	next, err := s.Apply(c, false, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return next
+}
+
+func set(options ...string) Change { return Change{SetOptions: options} }
+
+// A new field of Change fails this test until it is listed.
+func TestEveryChangeIsAppliedAndShownOrRefusedByName(t *testing.T) {
+	cases := map[string]struct {
+		change  Change
+		refused string
+	}{
+		"Driver":            {Change{Driver: new("other")}, "--driver"},
+		"KubernetesVersion": {Change{KubernetesVersion: new("1.36.0")}, "--kubernetes-version"},
+		"NoKubernetes":      {Change{NoKubernetes: new(true)}, "--no-kubernetes"},
+		"CNI":               {Change{CNI: new("none")}, "--cni"},
+		"CPUs":              {change: Change{CPUs: new(3)}},
+		"Memory":            {change: Change{Memory: new("3g")}},
+		"DiskSize":          {change: Change{DiskSize: new("30g")}},
+		"Offline":           {change: Change{Offline: new(true)}},
+		"Nodes":             {change: Change{Nodes: new(2)}},
+		"SetOptions":        {change: set("kubelet.v=2")},
+		"UnsetOptions":      {change: Change{UnsetOptions: []string{"etcd.x"}}},
+		"Addons":            {change: Change{Addons: []string{Ingress}}},
+	}
+	existing := apply(t, base(), set("etcd.x=1"))
+	for field := range reflect.TypeFor[Change]().Fields() {
+		c, listed := cases[field.Name]
+		if !listed || reflect.ValueOf(c.change).FieldByName(field.Name).IsZero() {
+			t.Errorf("%s is not covered", field.Name)
+			continue
+		}
+		next, err := existing.Apply(c.change, true, nil)
+		if c.refused == "" && (err != nil || len(existing.Diff(next)) != 1) {
+			t.Errorf("%s: error %v, changes %q", field.Name, err, existing.Diff(next))
+		}
+		if reason, _ := fault.Explain(err); c.refused != "" && (reason != fault.Unchangeable || !strings.Contains(err.Error(), c.refused)) {
+			t.Errorf("%s: got %v, want a refusal of %s", field.Name, err, c.refused)
+		}
+	}
+}
+
+func TestBadInputNamesTheChoices(t *testing.T) {
+	for _, c := range []struct {
+		change Change
+		says   string
+	}{
+		{set("proxy.mode=x"), "kube-proxy"},
+		{set("apiserver.v"), "COMPONENT.KEY=VALUE"},
+		{set("apiserver.--v=2"), "no leading dashes"},
+		{set("apiserver=2"), "no valid key"},
+		{set("apiserver.v=\xff"), "UTF-8"},
+		{set("apiserver.v=" + strings.Repeat("x", MaxOptionBytes)), "longer than"},
+		{set(slices.Repeat([]string{"apiserver.v=1"}, MaxOptions+1)...), "at most"},
+		{set("kubelet.hostname-override=x"), "who a node is"},
+		{set("kubeadm.dry-run=true"), "kubeadm.skip-phases"},
+		{set("kubeadm.skip-phases=addon/kube-proxy,certs"), "addon/coredns"},
+		{set("kubeadm.pod-network-cidr=10.0.0.1/16"), "IPv4 network"},
+		{set("kubeadm.pod-network-cidr=10.96.0.0/16"), "overlaps"},
+		{set("kubeadm.service-dns-domain=a { b"), "domain name"},
+		{set("kube-proxy.metrics-bind-address=x"), "metricsBindAddress"},
+		{set("kube-proxy.nftables.syncPeriod=soon"), "duration"},
+		{Change{SetOptions: []string{"kubeadm.pod-network-cidr=10.0.0.0/24"}, Nodes: new(2)}, "room for 1"},
+		{Change{SetOptions: []string{"etcd.x=1"}, UnsetOptions: []string{"etcd.x"}}, "both"},
+		{Change{SetOptions: []string{"etcd.x=1"}, NoKubernetes: new(true)}, "--no-kubernetes"},
+		{Change{UnsetOptions: []string{"etcd.x=1"}}, "no valid key"},
+		{Change{Addons: []string{"dashboard"}}, "ingress"},
+		{Change{Addons: []string{Ingress}, NoKubernetes: new(true)}, "needs Kubernetes"},
+		{Change{CNI: new("calico")}, "auto, none"},
+		{Change{Memory: new("4")}, "MiB"},
+		{Change{Memory: new("4,5g")}, "units"},
+		{Change{CPUs: new(0)}, "between"},
+		{Change{Nodes: new(MaxNodes + 1)}, "between"},
+	} {
+		_, err := base().Apply(c.change, false, nil)
+		if reason, advice := fault.Explain(err); reason != fault.BadInput || !strings.Contains(err.Error()+advice, c.says) {
+			t.Errorf("want bad input that says %q, got %s: %v %s", c.says, reason, err, advice)
+		}
+	}
+}
+
+func TestFixedOptionsAreRefusedOnlyWhenTheyChange(t *testing.T) {
+	created := set("kubeadm.pod-network-cidr=10.50.0.0/16", "kubelet.node-labels=a=b")
+	existing := apply(t, base(), created)
+	for name, c := range map[string]Change{
+		"kubeadm.pod-network-cidr":   {UnsetOptions: []string{"kubeadm.pod-network-cidr"}},
+		"kubeadm.service-cidr":       set("kubeadm.service-cidr=10.60.0.0/16"),
+		"kubeadm.service-dns-domain": set("kubeadm.service-dns-domain=other.local"),
+		"kubelet.node-labels":        set("kubelet.node-labels=a=c"),
+	} {
+		_, err := existing.Apply(c, true, nil)
+		if reason, _ := fault.Explain(err); reason != fault.Unchangeable || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	for _, c := range []Change{created, set("kubeadm.service-cidr=10.96.0.0/12"), {KubernetesVersion: new("1.37.2")}} {
+		if _, err := existing.Apply(c, true, nil); err != nil {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestOptionsFollowAModel(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	names := []string{"apiserver.a", "apiserver.b", "etcd.a", "kubelet.c"}
+	s, model := base(), map[string][]string{}
+	for step := range 500 {
+		var c Change
+		given := map[string][]string{}
+		for i := range random.IntN(4) {
+			name, value := names[random.IntN(len(names))], fmt.Sprint(step, "=", i)
+			c.SetOptions, given[name] = append(c.SetOptions, name+"="+value), append(given[name], value)
+			model[name] = given[name]
+		}
+		if name := names[random.IntN(len(names))]; given[name] == nil && random.IntN(3) == 0 {
+			c.UnsetOptions, model[name] = []string{name}, nil
+		}
+
+		before, untouched := s, s.Clone()
+		s = apply(t, s, c)
+		for _, name := range names {
+			if got := s.Options.Values(name); !slices.Equal(got, model[name]) {
+				t.Fatalf("step %d: %s is %q, want %q", step, name, got, model[name])
+			}
+		}
+		// A reordering alone would restart a component.
+		if diff := cmp.Diff(s, apply(t, s, c)) + cmp.Diff(s, apply(t, s, Change{})) + cmp.Diff(untouched, before); diff != "" {
+			t.Fatalf("step %d: repeating a change, or making none, is not free:\n%s", step, diff)
+		}
+	}
+}
+
+func TestNewNodesTakeNoNumberInUse(t *testing.T) {
+	for _, c := range []struct{ nodes, retired, want []int }{
+		{[]int{1, 3}, nil, []int{1, 3, 4}},
+		{[]int{1, 2}, []int{3}, []int{1, 2, 4}},
+		{[]int{1, 99}, []int{2}, []int{1, 3, 99}},
+	} {
+		s := base()
+		s.Nodes = c.nodes
+		if next, err := s.Apply(Change{Nodes: new(3)}, true, c.retired); err != nil || !slices.Equal(next.Nodes, c.want) {
+			t.Errorf("%+v: got %v, %v", c, next.Nodes, err)
+		}
+		if _, err := s.Apply(Change{Nodes: new(1)}, true, nil); err == nil {
+			t.Errorf("%+v: a lower count removes nodes", c)
+		}
+	}
+}
