@@ -41,12 +41,13 @@ func Run(promise Promise, setup Setup) (outcome reports.Outcome, message string)
 			ginkgo.DeferCleanup(lab.gatherEvidence, ginkgo.NodeTimeout(CleanupTimeout))
 			promise.Check(ctx, lab)
 		}, ginkgo.NodeTimeout(SpecTimeout))
+		// In the container: the framework's dry run of the tree drops nodes at the top level.
+		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { outcome, message = judge(report) })
 	})
-
-	outcome, message = reports.Errored, "Ginkgo ran no spec"
-	ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { outcome, message = judge(report) })
-
 	configureFramework(setup.Sandbox)
+	// That dry run has reported a pass.
+	outcome, message = reports.Errored, "Ginkgo ran no spec"
+
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	reporter.NoColor = true
 	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
