@@ -121,18 +121,22 @@ func (l *Lab) NodeNames(ctx context.Context) []string {
 	return names
 }
 
-// ReadyNodes returns the API's nodes, which must be count and Ready.
+// ReadyNodes returns the API's nodes, which must be count, once they are Ready.
+// That they are so at once is the promise stopstart/usable.
 func (l *Lab) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 	ginkgo.GinkgoHelper()
-	list, err := l.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	Must(err)
-	Same("the number of nodes in the API", count, len(list.Items))
-	for _, node := range list.Items {
+	list := func() []corev1.Node {
+		nodes, err := l.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		Must(err)
+		Same("the number of nodes in the API", count, len(nodes.Items))
+		return nodes.Items
+	}
+	for _, node := range list() {
 		if !e2enode.WaitForNodeToBeReady(ctx, l.API, node.Name, PropagationTimeout) {
 			ginkgo.Fail(fmt.Sprintf("node %s is not Ready: %v", node.Name, node.Status.Conditions))
 		}
 	}
-	return list.Items
+	return list()
 }
 
 // Exec runs a shell command on a node and returns its trimmed output.

@@ -94,6 +94,9 @@ func label(ctx context.Context, lab *harness.Lab) obstacle {
 			removed[key], patterns = value, append(patterns, regexp.QuoteMeta(key))
 		}
 	}
+	if len(removed) == 0 {
+		harness.Arrange(errors.New("the node has no label of the tool's to remove"))
+	}
 	return obstacle{named: "(?is)label.*(" + strings.Join(patterns, "|") + ")", remove: func() {
 		for key, value := range removed {
 			e2enode.AddOrUpdateLabelOnNode(lab.API, node.Name, key, value)

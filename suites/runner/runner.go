@@ -48,7 +48,7 @@ type Runner struct {
 // wrong; the report is written even then.
 func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selection) (reports.Report, error) {
 	promises := selection.From(all)
-	if err := r.begin(promises, selection); err != nil || len(promises) == 0 {
+	if err := r.begin(promises, selection); err != nil {
 		return r.report, err
 	}
 	features, archive, err := r.prepare(ctx, promises)
@@ -114,6 +114,10 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (featu
 		return nil, "", err
 	}
 	r.report.ToolVersion, r.report.KubernetesVersion = info.Version, info.KubernetesVersion
+	// An empty shard, too, has to say which run it is part of.
+	if err := r.write(); err != nil || len(promises) == 0 {
+		return nil, "", err
+	}
 	var needs []tool.Feature
 	for _, promise := range promises {
 		needs = append(needs, promise.Needs...)
