@@ -51,7 +51,8 @@ const NodesDir = "nodes"
 
 // Boot is what a machine is given at every start.
 type Boot struct {
-	// Image is needed only while the machine is Absent.
+	// Image is given only while all the cluster's machines are Absent. Later
+	// machines are made from the same one, so a cluster never mixes releases.
 	Image    Image
 	Identity Identity
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -36,6 +37,7 @@ type run struct {
 	admin   []byte
 	api     kubernetes.Interface
 	objects dynamic.Interface
+	joined  time.Time
 	// changed is set by a step that had to touch Kubernetes.
 	changed atomic.Bool
 }
@@ -105,7 +107,9 @@ func (r *run) noteChange(changed bool) {
 
 func (r *run) controlPlane() *node.Node { return r.nodes[0] }
 
-func (r *run) diagnose() diagnose.Cluster { return diagnose.Cluster{API: r.api, Nodes: r.nodes} }
+func (r *run) diagnose() diagnose.Cluster {
+	return diagnose.Cluster{API: r.api, Nodes: r.nodes, Settled: r.joined}
+}
 
 // await waits for something that the node's kubelet must do, and gives up as
 // soon as that kubelet is seen to be failing.

@@ -16,7 +16,7 @@ func (m *Manager) AddNode(ctx context.Context, name string) (Status, error) {
 			return err
 		}
 		before := c.state.Spec
-		if c.state.Spec, err = before.Apply(spec.Change{Nodes: new(len(before.Nodes) + 1)}, true, c.state.Retired); err != nil {
+		if c.state.Spec, err = before.Apply(spec.Change{Nodes: new(len(before.Nodes) + 1)}, history(c.state, true)); err != nil {
 			return err
 		}
 		added := c.state.Spec.Nodes[slices.IndexFunc(c.state.Spec.Nodes, func(n int) bool { return !slices.Contains(before.Nodes, n) })]

@@ -53,7 +53,7 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change) (c 
 		return nil, nil, err
 	}
 
-	next, err := state.Spec.Apply(change, exists, state.Retired)
+	next, err := state.Spec.Apply(change, history(state, exists))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -97,4 +97,9 @@ func (c *cluster) checkRanges(ctx context.Context) error {
 
 func (c *cluster) kubeconfigEntry() kubeconfig.Entry {
 	return kubeconfig.Entry{Name: c.stored.Name, Dir: c.stored.Dir}
+}
+
+func history(state store.State, exists bool) spec.History {
+	// A kubeconfig is written as soon as the API is up.
+	return spec.History{Exists: exists, Registered: state.Kubeconfigs != nil, Retired: state.Retired}
 }

@@ -2,7 +2,7 @@ package lifecycle
 
 import (
 	"context"
-	"maps"
+	"crypto/rand"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -23,8 +24,9 @@ const appliedName = "drydock-applied"
 type apiPhase struct {
 	key, phase, revision string
 	skipped              bool
-	// The rest are optional.
-	exists, before, remove func(context.Context) error
+	// The rest are for phases that install a workload. live returns its pod template.
+	live           func(context.Context) (corev1.PodTemplateSpec, error)
+	before, remove func(context.Context) error
 }
 
 func (r *run) apiPhases() []apiPhase {
@@ -35,17 +37,17 @@ func (r *run) apiPhases() []apiPhase {
 		{
 			key: "coredns", phase: string(spec.PhaseCoreDNS), revision: r.plan.CoreDNSRevision, skipped: options.Skips(spec.PhaseCoreDNS),
 			before: r.writeCorefile, remove: r.removeCoreDNS,
-			exists: func(ctx context.Context) error {
-				_, err := apps.Deployments(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
-				return err
+			live: func(ctx context.Context) (corev1.PodTemplateSpec, error) {
+				deployment, err := apps.Deployments(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+				return deployment.Spec.Template, err
 			},
 		},
 		{
 			key: "kube-proxy", phase: string(spec.PhaseKubeProxy), revision: r.plan.KubeProxyRevision, skipped: options.Skips(spec.PhaseKubeProxy),
 			remove: r.removeKubeProxy,
-			exists: func(ctx context.Context) error {
-				_, err := apps.DaemonSets(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
-				return err
+			live: func(ctx context.Context) (corev1.PodTemplateSpec, error) {
+				set, err := apps.DaemonSets(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
+				return set.Spec.Template, err
 			},
 		},
 	}
@@ -53,8 +55,7 @@ func (r *run) apiPhases() []apiPhase {
 
 // configureCluster runs the phases whose input changed or whose result is missing.
 func (r *run) configureCluster(ctx context.Context) error {
-	configMaps := r.api.CoreV1().ConfigMaps(metav1.NamespaceSystem)
-	applied, err := configMaps.Get(ctx, appliedName, metav1.GetOptions{})
+	applied, err := r.api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, appliedName, metav1.GetOptions{})
 	if apierrors.IsForbidden(err) {
 		// kubeadm grants the administrator's rights in whichever phase runs first.
 		applied, err = &corev1.ConfigMap{}, kubeadm.RunPhase(ctx, r.controlPlane(), "upload-config/kubeadm")
@@ -62,43 +63,59 @@ func (r *run) configureCluster(ctx context.Context) error {
 	if ignoreNotFound(err) != nil {
 		return err
 	}
-	phases, wanted := r.apiPhases(), map[string]string{}
-	for _, p := range phases {
-		if !p.skipped {
-			wanted[p.key] = p.revision
-		}
-	}
-	if err := each(ctx, phases, func(ctx context.Context, p apiPhase) error { return r.syncPhase(ctx, p, applied.Data[p.key]) }); err != nil {
+	// First, since a deleted node's pods would never end.
+	if err := r.forgetRetired(ctx); err != nil {
 		return err
 	}
-	if maps.Equal(wanted, applied.Data) {
-		return nil
-	}
-	_, err = configMaps.Apply(ctx, coreapply.ConfigMap(appliedName, metav1.NamespaceSystem).WithData(wanted), applyOptions())
-	return err
+	return each(ctx, r.apiPhases(), func(ctx context.Context, p apiPhase) error { return r.syncPhase(ctx, p, applied.Data[p.key]) })
 }
 
 func (r *run) syncPhase(ctx context.Context, p apiPhase, applied string) error {
+	live, usersOwn := p.revision, false
+	if p.live != nil {
+		template, err := p.live(ctx)
+		if ignoreNotFound(err) != nil {
+			return err
+		}
+		live = template.Annotations[kubeadm.RevisionKey]
+		usersOwn = err == nil && live == ""
+	}
 	switch {
-	case p.skipped && applied == "":
-		return nil // Whatever is there now is the user's.
-	case p.skipped:
-		r.changed.Store(true)
-		return p.remove(ctx)
-	case applied == p.revision && p.exists == nil:
+	case p.skipped && (applied == "" || usersOwn):
 		return nil
-	case applied == p.revision:
-		if err := p.exists(ctx); !apierrors.IsNotFound(err) {
-			return err
-		}
+	case p.skipped:
+		return r.recorded(ctx, p.key, "", p.remove)
+	case applied == p.revision && live == p.revision:
+		return nil
 	}
-	r.changed.Store(true)
-	if p.before != nil {
-		if err := p.before(ctx); err != nil {
-			return err
+	return r.recorded(ctx, p.key, p.revision, func(ctx context.Context) error {
+		if p.before != nil {
+			if err := p.before(ctx); err != nil {
+				return err
+			}
 		}
+		return kubeadm.RunPhase(ctx, r.controlPlane(), p.phase)
+	})
+}
+
+// recorded marks the phase as unfinished while work runs, so that after an
+// interruption it is taken for neither the old revision nor the new.
+func (r *run) recorded(ctx context.Context, key, revision string, work func(context.Context) error) error {
+	record := func(value string) error {
+		_, err := r.api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx,
+			coreapply.ConfigMap(appliedName, metav1.NamespaceSystem).WithData(map[string]string{key: value}),
+			// A manager for each key, so that the phases leave each other's alone.
+			metav1.ApplyOptions{FieldManager: "drydock-" + key, Force: true})
+		return err
 	}
-	return kubeadm.RunPhase(ctx, r.controlPlane(), p.phase)
+	r.noteChange(true)
+	if err := record("unfinished"); err != nil {
+		return err
+	}
+	if err := work(ctx); err != nil {
+		return err
+	}
+	return record(revision)
 }
 
 // writeCorefile gets in before kubeadm, which keeps a Corefile that is not its own.
@@ -137,7 +154,8 @@ func (r *run) removeKubeProxy(ctx context.Context) error {
 	}
 	// Its rules would outlive it and shadow those of a replacement.
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		_, err := n.Run(ctx, "nft", "add table ip kube-proxy; delete table ip kube-proxy; add table ip6 kube-proxy; delete table ip6 kube-proxy")
+		_, err := n.Run(ctx, "ctr", "--namespace=k8s.io", "run", "--rm", "--privileged", "--net-host",
+			nodeimage.Repository+"/kube-proxy:"+r.state.Spec.KubernetesVersion, "cleanup-"+rand.Text(), "kube-proxy", "--cleanup")
 		return err
 	})
 }

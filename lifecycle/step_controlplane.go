@@ -33,21 +33,38 @@ func (r *run) startControlPlane(ctx context.Context) error {
 	r.noteChange(replaced)
 	// A scheduler that starts before the API server has made its roles is
 	// refused, and backs off for seconds. So it is added last.
-	for _, wave := range [][]kubeadm.StaticPod{pods[:len(pods)-1], pods[len(pods)-1:]} {
-		for _, pod := range wave {
-			added, err := pod.Install(ctx, n)
-			if err != nil {
-				return err
-			}
-			r.noteChange(added)
-		}
-		if err := r.syncKubelet(ctx, n); err != nil {
+	early, late := pods[:len(pods)-1], pods[len(pods)-1:]
+	if err := r.install(ctx, early); err != nil {
+		return err
+	}
+	if err := r.syncKubelet(ctx, n); err != nil {
+		return err
+	}
+	if err := r.awaitStaticPods(ctx, early); err != nil {
+		return err
+	}
+	if err := r.install(ctx, late); err != nil {
+		return err
+	}
+	return r.awaitStaticPods(ctx, late)
+}
+
+func (r *run) install(ctx context.Context, pods []kubeadm.StaticPod) error {
+	for _, pod := range pods {
+		added, err := pod.Install(ctx, r.controlPlane())
+		if err != nil {
 			return err
 		}
-		for _, pod := range wave {
-			if err := r.awaitStaticPod(ctx, pod); err != nil {
-				return err
-			}
+		r.noteChange(added)
+	}
+	return nil
+}
+
+// awaitStaticPods goes in order, so that a failure is blamed on the first that fails.
+func (r *run) awaitStaticPods(ctx context.Context, pods []kubeadm.StaticPod) error {
+	for _, pod := range pods {
+		if err := r.awaitStaticPod(ctx, pod); err != nil {
+			return err
 		}
 	}
 	return nil

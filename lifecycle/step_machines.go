@@ -10,19 +10,15 @@ import (
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-// findImage builds the node image only if some node has yet to be made.
-func (r *run) findImage(ctx context.Context) error {
-	for _, number := range r.goal.nodes {
-		status, err := r.backend.Inspect(ctx, r.machine(number))
-		if err != nil {
-			return err
-		}
-		if status.State == drivers.Absent {
-			r.image, err = r.Images.Node(ctx)
+// findImage builds the node image only for a cluster that has no machine yet.
+func (r *run) findImage(ctx context.Context) (err error) {
+	for _, number := range r.state.Spec.Nodes {
+		if status, err := r.backend.Inspect(ctx, r.machine(number)); err != nil || status.State != drivers.Absent {
 			return err
 		}
 	}
-	return nil
+	r.image, err = r.Images.Node(ctx)
+	return err
 }
 
 func (r *run) bootNodes(ctx context.Context) error {

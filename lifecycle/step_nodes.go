@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,12 +20,10 @@ import (
 )
 
 func (r *run) joinNodes(ctx context.Context) error {
-	if err := r.forgetRetired(ctx); err != nil {
-		return err
-	}
 	if err := each(ctx, r.nodes, r.register); err != nil {
 		return err
 	}
+	r.joined = time.Now()
 	if r.state.Spec.CNI == spec.CNINone {
 		return nil
 	}

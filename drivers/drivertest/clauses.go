@@ -104,7 +104,8 @@ func powerLoss(t *testing.T, s Subject) {
 
 func network(t *testing.T, s Subject) {
 	ours, theirs := newCluster(t, s, 2), newCluster(t, s, 3)[2]
-	start(ours[0], ours[1], theirs)
+	start(ours...)
+	start(theirs)
 	greet := func(to *machine) string {
 		return fmt.Sprintf("timeout 2 bash -c 'head -c 4 </dev/tcp/%s/22'", to.status().Address.Addr())
 	}

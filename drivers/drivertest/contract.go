@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -53,6 +54,7 @@ type machine struct {
 	drivers.Machine
 	t        *testing.T
 	subject  Subject
+	cluster  []*machine
 	identity drivers.Identity
 	target   sshclient.Target
 }
@@ -74,15 +76,15 @@ func newCluster(t *testing.T, s Subject, count int) []*machine {
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	name := "contract-" + strings.ToLower(rand.Text()[:6])
 
-	var machines []*machine
+	machines := make([]*machine, count)
 	for index := 1; index <= count; index++ {
-		m := &machine{t: t, subject: s, Machine: drivers.Machine{
+		m := &machine{t: t, subject: s, cluster: machines, Machine: drivers.Machine{
 			Dir: filepath.Join(dir, "machines"), Name: fmt.Sprintf("%s-%d", name, index), Index: index, CPUs: 1, MemoryMiB: 1024, Offline: true,
 		}}
 		m.newIdentity()
 		must(t, s.Driver.Check(t.Context(), m.Machine))
 		t.Cleanup(func() { must(t, s.Driver.Delete(context.WithoutCancel(t.Context()), m.Machine)) })
-		machines = append(machines, m)
+		machines[index-1] = m
 	}
 	return machines
 }
@@ -106,13 +108,14 @@ func (m *machine) newIdentity() {
 	}}
 }
 
-// start powers the machines on at once, as the lifecycle manager does, and waits for SSH.
+// start powers machines of one cluster on at once, as the lifecycle manager does, and waits for SSH.
 func start(machines ...*machine) {
+	first := !slices.ContainsFunc(machines[0].cluster, func(m *machine) bool { return m.status().State != drivers.Absent })
 	errs := make([]error, len(machines))
 	var starting sync.WaitGroup
 	for i, m := range machines {
 		boot := drivers.Boot{Identity: m.identity}
-		if m.status().State == drivers.Absent {
+		if first {
 			boot.Image = m.subject.Image
 		}
 		starting.Go(func() { errs[i] = m.subject.Driver.Start(m.t.Context(), m.Machine, boot) })

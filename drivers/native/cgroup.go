@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/wait"
 )
 
@@ -89,7 +90,8 @@ func (c cgroup) limit(ctx context.Context, m drivers.Machine) error {
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		return fmt.Errorf("limit %s to %d CPUs and %d MiB: %w", m.Name, m.CPUs, m.MemoryMiB, err)
+		return fault.New(fault.HostUnsuitable, "limit %s to %d CPUs and %d MiB: %w", m.Name, m.CPUs, m.MemoryMiB, err).
+			Advise("Cgroup v1 refuses a limit below what the node's pods have, or above your own. Give other values, or stop the cluster first.")
 	}
 	return nil
 }

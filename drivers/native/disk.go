@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -19,6 +20,10 @@ import (
 // A node's disk is an overlay on the cluster's image, and a plain folder for /var.
 const (
 	imageDir = "image"
+	// These two are in imageDir, and hold the fields of drivers.Image.
+	rootDir       = "root"
+	immutableFile = "immutable"
+
 	upperDir = "upper"
 	workDir  = "work"
 	// varDir is made last and removed first, so it marks a whole disk.
@@ -53,7 +58,11 @@ func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) err
 		return err
 	}
 	return makeOnce(filepath.Join(nodeDir(m), varDir), func(dest string) error {
-		return cloneVar(ctx, shared, dest, image.Immutable)
+		immutable, err := os.ReadFile(filepath.Join(shared, immutableFile))
+		if err != nil {
+			return err
+		}
+		return cloneVar(ctx, filepath.Join(shared, rootDir), dest, strings.Split(string(immutable), "\n"))
 	})
 }
 
@@ -66,10 +75,15 @@ func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 	}
 	defer release()
 	shared := filepath.Join(m.Dir, imageDir)
-	return shared, makeOnce(shared, func(dest string) error {
+	return shared, makeOnce(shared, func(dir string) error {
 		if image.Root == "" {
 			return errors.New(shared + " is missing")
 		}
+		if err := errors.Join(os.Mkdir(dir, 0o700),
+			os.WriteFile(filepath.Join(dir, immutableFile), []byte(strings.Join(image.Immutable, "\n")), 0o600)); err != nil {
+			return err
+		}
+		dest := filepath.Join(dir, rootDir)
 		if cp(ctx, "--link", image.Root, dest) == nil {
 			return nil
 		}

@@ -17,7 +17,7 @@ const inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 func (b *builder) enterRoot() {
 	b.mount("", "/", "", unix.MS_PRIVATE|unix.MS_REC, "")
 	b.mount("overlay", "root", "overlay", 0,
-		fmt.Sprintf("lowerdir=../../%s,upperdir=%s,workdir=%s,index=off", imageDir, upperDir, workDir))
+		fmt.Sprintf("lowerdir=../../%s/%s,upperdir=%s,workdir=%s,index=off", imageDir, rootDir, upperDir, workDir))
 	// containerd cannot stack its overlays on ours.
 	b.mount(varDir, "root/var", "", unix.MS_BIND, "")
 	b.mount("tmpfs", "root/dev", "tmpfs", unix.MS_NOSUID, "mode=755")

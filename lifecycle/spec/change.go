@@ -29,10 +29,18 @@ type Change struct {
 	Addons []string
 }
 
+// History is what has happened to a cluster, as far as it limits a change.
+type History struct {
+	Exists bool
+	// Registered is true once a node may have registered with the API.
+	Registered bool
+	// Retired numbers are not given to new nodes.
+	Retired []int
+}
+
 // Apply returns the spec with the change made. New and existing clusters take
-// the same path; an existing one then refuses what it could not apply. Numbers
-// in retired are not given to new nodes.
-func (s Spec) Apply(c Change, existing bool, retired []int) (Spec, error) {
+// the same path; an existing one then refuses what it could not apply.
+func (s Spec) Apply(c Change, h History) (Spec, error) {
 	next := s.Clone()
 	assign(&next.Driver, c.Driver)
 	assign(&next.NoKubernetes, c.NoKubernetes)
@@ -42,14 +50,14 @@ func (s Spec) Apply(c Change, existing bool, retired []int) (Spec, error) {
 	if c.KubernetesVersion != nil {
 		next.KubernetesVersion = "v" + strings.TrimPrefix(*c.KubernetesVersion, "v")
 	}
-	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c.Nodes, retired), next.applyAddons(c.Addons)); err != nil {
+	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c.Nodes, h.Retired), next.applyAddons(c.Addons)); err != nil {
 		return s, err
 	}
 	if next.CNI != CNIAuto && next.CNI != CNINone {
 		return s, fault.New(fault.BadInput, "--cni=%q is not a pod network", next.CNI).Advise("Choose from: %s, %s.", CNIAuto, CNINone)
 	}
-	if existing {
-		if err := checkTransition(s, next); err != nil {
+	if h.Exists {
+		if err := checkTransition(s, next, h.Registered); err != nil {
 			return s, err
 		}
 	}

@@ -17,7 +17,7 @@ func base() Spec { return Default("native", "v1.37.2") }
 
 func apply(t *testing.T, s Spec, c Change) Spec {
 	t.Helper()
-	next, err := s.Apply(c, false, nil)
+	next, err := s.Apply(c, History{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func TestEveryChangeIsAppliedAndShownOrRefusedByName(t *testing.T) {
 			t.Errorf("%s is not covered", field.Name)
 			continue
 		}
-		next, err := existing.Apply(c.change, true, nil)
+		next, err := existing.Apply(c.change, History{Exists: true, Registered: true})
 		if c.refused == "" && (err != nil || len(existing.Diff(next)) != 1) {
 			t.Errorf("%s: error %v, changes %q", field.Name, err, existing.Diff(next))
 		}
@@ -94,7 +94,7 @@ func TestBadInputNamesTheChoices(t *testing.T) {
 		{Change{CPUs: new(0)}, "between"},
 		{Change{Nodes: new(MaxNodes + 1)}, "between"},
 	} {
-		_, err := base().Apply(c.change, false, nil)
+		_, err := base().Apply(c.change, History{})
 		if reason, advice := fault.Explain(err); reason != fault.BadInput || !strings.Contains(err.Error()+advice, c.says) {
 			t.Errorf("want bad input that says %q, got %s: %v %s", c.says, reason, err, advice)
 		}
@@ -110,13 +110,16 @@ func TestFixedOptionsAreRefusedOnlyWhenTheyChange(t *testing.T) {
 		"kubeadm.service-dns-domain": set("kubeadm.service-dns-domain=other.local"),
 		"kubelet.node-labels":        set("kubelet.node-labels=a=c"),
 	} {
-		_, err := existing.Apply(c, true, nil)
+		_, err := existing.Apply(c, History{Exists: true, Registered: true})
 		if reason, _ := fault.Explain(err); reason != fault.Unchangeable || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+	if _, err := existing.Apply(set("kubelet.node-labels=a=c"), History{Exists: true}); err != nil {
+		t.Errorf("labels that no kubelet has accepted cannot be corrected: %v", err)
+	}
 	for _, c := range []Change{created, set("kubeadm.service-cidr=10.96.0.0/12"), {KubernetesVersion: new("1.37.2")}} {
-		if _, err := existing.Apply(c, true, nil); err != nil {
+		if _, err := existing.Apply(c, History{Exists: true, Registered: true}); err != nil {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -160,10 +163,10 @@ func TestNewNodesTakeNoNumberInUse(t *testing.T) {
 	} {
 		s := base()
 		s.Nodes = c.nodes
-		if next, err := s.Apply(Change{Nodes: new(3)}, true, c.retired); err != nil || !slices.Equal(next.Nodes, c.want) {
+		if next, err := s.Apply(Change{Nodes: new(3)}, History{Exists: true, Retired: c.retired}); err != nil || !slices.Equal(next.Nodes, c.want) {
 			t.Errorf("%+v: got %v, %v", c, next.Nodes, err)
 		}
-		if _, err := s.Apply(Change{Nodes: new(1)}, true, nil); err == nil {
+		if _, err := s.Apply(Change{Nodes: new(1)}, History{Exists: true, Registered: true}); err == nil {
 			t.Errorf("%+v: a lower count removes nodes", c)
 		}
 	}

@@ -56,7 +56,7 @@ func FuzzOption(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		next, err := base().Apply(set(text), false, nil)
+		next, err := base().Apply(set(text), History{})
 		if reason, _ := fault.Explain(err); err != nil && reason != fault.BadInput {
 			t.Errorf("%q: %s: %v", text, reason, err)
 		}

@@ -42,7 +42,7 @@ func (o Options) check() error {
 }
 
 // checkTransition refuses, by name, what an existing cluster could not apply.
-func checkTransition(from, to Spec) error {
+func checkTransition(from, to Spec, registered bool) error {
 	const anew = "Delete the cluster to change it, or start another with -p."
 	refuse := func(name, advice string) error {
 		return fault.New(fault.Unchangeable, "%s cannot change on an existing cluster", name).Advise("%s", advice)
@@ -66,10 +66,11 @@ func checkTransition(from, to Spec) error {
 	case to.Options.DNSDomain() != from.Options.DNSDomain():
 		return refuse(dnsDomainKey, "It is "+from.Options.DNSDomain()+". "+anew)
 	}
-	// The kubelet reads these two only when it registers, so a new value would be ignored.
-	for name, verb := range map[string]string{"kubelet.node-labels": "label", "kubelet.register-with-taints": "taint"} {
-		if differs(name) && to.Options.Values(name) != nil {
-			return refuse(name, "Use 'kubectl "+verb+" nodes'.")
+	for name, advice := range map[string]string{
+		"kubelet.node-labels": "Use 'kubectl label nodes'.", "kubelet.register-with-taints": "Use 'kubectl taint nodes'.", "kubelet.provider-id": anew,
+	} {
+		if registered && differs(name) {
+			return refuse(name, "A kubelet reads it only when it first registers. "+advice)
 		}
 	}
 	return nil

@@ -62,6 +62,9 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: drydock-ingress
+      annotations:
+        # Marks the pod as one that a start retries after a crash.
+        drydock.internal/revision: ingress
     # No priority class: it would evict a user's pod that holds port 80.
     spec:
       serviceAccountName: drydock-ingress

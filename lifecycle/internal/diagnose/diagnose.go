@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +22,8 @@ import (
 type Cluster struct {
 	API   kubernetes.Interface
 	Nodes []*node.Node
+	// Settled is when the nodes were last changed.
+	Settled time.Time
 }
 
 // Deployment is nil once a pod of the current template serves and no older one is left.
@@ -125,7 +128,7 @@ func (c Cluster) scheduling(ctx context.Context, pod *corev1.Pod) error {
 			return err
 		}
 	}
-	return unscheduled(pod, nodes.Items, others.Items)
+	return unscheduled(pod, nodes.Items, others.Items, time.Since(c.Settled))
 }
 
 // withEvent adds the pod's latest warning, which is often the only record of a cause.

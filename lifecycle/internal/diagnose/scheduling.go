@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,9 +15,13 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
+// schedulerBackoff is above the longest that the scheduler waits before it retries a pod.
+const schedulerBackoff = 15 * time.Second
+
 // unscheduled explains a pod that has no node. The scheduler's verdict may be
-// out of date, so a cause is certain only if the nodes show it now.
-func unscheduled(pod *corev1.Pod, nodes []corev1.Node, others []corev1.Pod) error {
+// out of date, so a cause is certain only if the nodes show it now, or if the
+// scheduler has had the time to think again.
+func unscheduled(pod *corev1.Pod, nodes []corev1.Node, others []corev1.Pod, waited time.Duration) error {
 	i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
 	if i < 0 {
 		return fmt.Errorf("pod %s is waiting for the scheduler", pod.Name)
@@ -31,7 +36,7 @@ func unscheduled(pod *corev1.Pod, nodes []corev1.Node, others []corev1.Pod) erro
 			continue
 		}
 		cause := cmp.Or(noNetwork(pod, n), taint(pod, n), takenPort(pod, n, others))
-		if cause == nil && (strings.Contains(verdict, "Insufficient") || strings.Contains(verdict, "Too many pods")) {
+		if cause == nil && waited > schedulerBackoff && (strings.Contains(verdict, "Insufficient") || strings.Contains(verdict, "Too many pods")) {
 			cause = fault.New(fault.PodResources, "%w", uncertain).Advise("Remove some pods from the node, or lower their requests.")
 		}
 		if cause == nil {

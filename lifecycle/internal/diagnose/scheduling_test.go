@@ -3,6 +3,7 @@ package diagnose
 import (
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ type scene struct {
 	pod, other corev1.Pod
 	node       corev1.Node
 	more       []corev1.Node
+	waited     time.Duration
 }
 
 func TestCauseIsCertainOnlyIfTheNodesShowItNow(t *testing.T) {
@@ -38,7 +40,10 @@ func TestCauseIsCertainOnlyIfTheNodesShowItNow(t *testing.T) {
 		"network": {func(s *scene) {
 			s.node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Message: "reason:NetworkPluginNotReady"}}
 		}, fault.PodNetwork, "CNI"},
-		"resources": {func(s *scene) { s.pod.Status.Conditions[0].Message = "1 Insufficient cpu" }, fault.PodResources, "Insufficient cpu"},
+		"just full": {func(s *scene) { s.pod.Status.Conditions[0].Message = "1 Insufficient cpu" }, fault.Failed, "Insufficient cpu"},
+		"still full": {
+			func(s *scene) { s.pod.Status.Conditions[0].Message, s.waited = "1 Insufficient cpu", time.Minute }, fault.PodResources, "Insufficient cpu",
+		},
 	} {
 		labels := map[string]string{"primary": "true"}
 		containers := []corev1.Container{{Ports: []corev1.ContainerPort{{HostPort: 80, Protocol: corev1.ProtocolTCP}}}}
@@ -51,7 +56,7 @@ func TestCauseIsCertainOnlyIfTheNodesShowItNow(t *testing.T) {
 			node:  corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", Labels: labels}},
 		}
 		c.arrange(&s)
-		err := unscheduled(&s.pod, append(s.more, s.node), []corev1.Pod{s.other})
+		err := unscheduled(&s.pod, append(s.more, s.node), []corev1.Pod{s.other}, s.waited)
 		if reason, advice := fault.Explain(err); err == nil || reason != c.reason || !strings.Contains(err.Error()+advice, c.says) {
 			t.Errorf("%s: got %s: %v %s", what, reason, err, advice)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeletv1 "k8s.io/kubelet/config/v1beta1"
@@ -86,11 +87,19 @@ func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node) (restarted bool
 	}
 	// With no revision yet, a booting node is about to start it from these files.
 	verb := "start"
-	if changed || (len(running) > 0 && !bytes.Equal(running, []byte(revision))) {
+	if changed || (len(running) > 0 && (!bytes.Equal(running, []byte(revision)) || backingOff(ctx, n))) {
 		verb = "restart"
 	}
 	_, err = n.Run(ctx, "systemctl", verb, "kubelet")
 	return verb == "restart", err
+}
+
+// backingOff reports whether one of drydock's pods is waiting out a crash. The
+// cause may be gone, and only a new kubelet tries again in less than minutes.
+func backingOff(ctx context.Context, n *node.Node) bool {
+	// If the runtime is not up yet, nothing has crashed in this boot.
+	containers, _ := n.Containers(ctx, func(_, annotations map[string]string) bool { return annotations[RevisionKey] != "" })
+	return slices.ContainsFunc(containers, func(c node.Container) bool { return c.Exited })
 }
 
 // IssueCredentials gives a worker a certificate in its own name, unless it has

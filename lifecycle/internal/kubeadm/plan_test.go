@@ -15,7 +15,7 @@ import (
 
 func plan(t *testing.T, change spec.Change) Plan {
 	t.Helper()
-	s, err := spec.Default("any", "v1.37.2").Apply(change, false, nil)
+	s, err := spec.Default("any", "v1.37.2").Apply(change, spec.History{})
 	if err != nil {
 		t.Fatal(err)
 	}

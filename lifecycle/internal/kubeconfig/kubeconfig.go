@@ -71,7 +71,13 @@ func (f Files) Check(e Entry) error {
 		return err
 	}
 	taken := config.Clusters[e.Name] != nil || config.AuthInfos[e.Name] != nil || config.Contexts[e.Name] != nil
-	if taken && owner(config, e.Name) == "" {
+	dir := owner(config, e.Name)
+	other, otherErr := os.Stat(dir)
+	if own, err := os.Stat(e.Dir); otherErr == nil && (err != nil || !os.SameFile(own, other)) {
+		return fault.New(fault.BadInput, "your kubeconfig's context %q belongs to the cluster in %s", e.Name, dir).
+			Advise("Choose another name with -p, or point KUBECONFIG at another file.")
+	}
+	if taken && dir == "" {
 		return fault.New(fault.BadInput, "your kubeconfig has a cluster, user or context %q that is not drydock's", e.Name).
 			Advise("Choose another name with -p, or remove the entry with 'kubectl config'.")
 	}

@@ -98,6 +98,16 @@ func TestCheckRefusesAForeignEntryAndABrokenFile(t *testing.T) {
 	if err := kubeconfig.File(write(t, users)).Check(kubeconfig.Entry{Name: "work"}); err == nil {
 		t.Error("the user's own context would be overwritten")
 	}
+	shared, neighbour := kubeconfig.File(write(t, "")), kubeconfig.Entry{Name: "dev", Dir: t.TempDir()}
+	_, err := shared.Merge(neighbour, []byte(admin), "https://127.0.0.1:1", false)
+	must(t, err)
+	must(t, shared.Check(neighbour))
+	if err := shared.Check(dev()); err == nil {
+		t.Error("the context of a cluster in another home would be overwritten")
+	}
+	must(t, os.Remove(neighbour.Dir))
+	must(t, shared.Check(dev()))
+
 	broken := write(t, "clusters: [")
 	if err := kubeconfig.File(broken).Check(dev()); err == nil || !strings.Contains(err.Error(), broken) {
 		t.Errorf("got %v", err)

@@ -44,18 +44,37 @@ func WithAnnotation(key, value string) PodMatch {
 // Container returns the newest container of a pod that is up in this boot, or
 // a zero Container if there is none yet.
 func (n *Node) Container(ctx context.Context, match PodMatch) (Container, error) {
-	runtime := cri.NewRuntimeServiceClient(n.runtime)
-	pods, err := runtime.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{
+	containers, err := n.Containers(ctx, match)
+	if len(containers) == 0 {
+		return Container{}, err
+	}
+	return containers[0], err
+}
+
+// Containers is Container for every pod that matches.
+func (n *Node) Containers(ctx context.Context, match PodMatch) ([]Container, error) {
+	pods, err := cri.NewRuntimeServiceClient(n.runtime).ListPodSandbox(ctx, &cri.ListPodSandboxRequest{
 		Filter: &cri.PodSandboxFilter{State: &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY}},
 	})
 	if err != nil {
-		return Container{}, n.runtimeError(err)
+		return nil, n.runtimeError(err)
 	}
-	i := slices.IndexFunc(pods.Items, func(pod *cri.PodSandbox) bool { return match(pod.Labels, pod.Annotations) })
-	if i < 0 {
-		return Container{}, nil
+	var containers []Container
+	for _, pod := range pods.Items {
+		if match(pod.Labels, pod.Annotations) {
+			container, err := n.newest(ctx, pod.Id)
+			if err != nil {
+				return nil, err
+			}
+			containers = append(containers, container)
+		}
 	}
-	list, err := runtime.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{PodSandboxId: pods.Items[i].Id}})
+	return containers, nil
+}
+
+func (n *Node) newest(ctx context.Context, podID string) (Container, error) {
+	runtime := cri.NewRuntimeServiceClient(n.runtime)
+	list, err := runtime.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{PodSandboxId: podID}})
 	if err != nil || len(list.Containers) == 0 {
 		return Container{}, n.runtimeError(err)
 	}
