@@ -92,8 +92,8 @@ func (a *app) kubectlCommand() *cobra.Command {
 }
 
 func (a *app) runKubectl(ctx context.Context, program, config string, args []string) error {
-	kubectl := exec.CommandContext(ctx, program, args...)
-	kubectl.Env = append(os.Environ(), "KUBECONFIG="+config)
+	// Not through KUBECONFIG, which would split a path that has a colon.
+	kubectl := exec.CommandContext(ctx, program, append([]string{"--kubeconfig=" + config}, args...)...)
 	kubectl.Stdin, kubectl.Stdout, kubectl.Stderr = a.in, a.out, a.err
 	// Asked rather than killed, so that it can restore the terminal.
 	kubectl.Cancel = func() error { return kubectl.Process.Signal(os.Interrupt) }

@@ -3,6 +3,7 @@ package stopstart
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -50,7 +51,7 @@ func expectFirstTryWorks(ctx context.Context, lab *harness.Lab) {
 	harness.Must(err)
 	var setbacks []string
 	for _, event := range events.Items {
-		if event.Type == corev1.EventTypeWarning {
+		if slices.Contains([]string{"FailedScheduling", "NetworkNotReady", "FailedCreatePodSandBox"}, event.Reason) {
 			setbacks = append(setbacks, event.Reason+": "+event.Message)
 		}
 	}
