@@ -11,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drydock/drydock/fixtures/workload"
 	"github.com/drydock/drydock/internal/cli"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/internal/userdirs"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites"
@@ -54,6 +56,9 @@ func runCommand() *cobra.Command {
 			// The reference pair has no excuse for lacking a core feature.
 			RequireCore: *toolName == "drydock" && *driver == "native",
 			NewTool:     newTool, SpecCommand: []string{self, "spec", *toolName}, Parallel: *parallel, Cache: cache,
+			Workload: func(ctx context.Context) (string, error) {
+				return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))
+			},
 			ReportDir: cmp.Or(*reportDir, filepath.Join("_artifacts", *toolName+"-"+*driver)),
 			Out:       cmd.OutOrStdout(), Progress: cmd.ErrOrStderr(),
 		}

@@ -17,8 +17,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/drydock/drydock/fixtures/workload"
-	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/tool"
@@ -30,6 +28,8 @@ type Runner struct {
 	Subject     reports.Subject
 	RequireCore bool
 	NewTool     func(*tool.Sandbox) tool.Tool
+	// Workload returns the archive of the test workload's image.
+	Workload func(context.Context) (string, error)
 	// SpecCommand runs a program that calls RunJob with the path appended to it.
 	SpecCommand []string
 	Parallel    int
@@ -125,7 +125,7 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (featu
 	if err := subject.Prepare(ctx, needs); err != nil {
 		return nil, "", err
 	}
-	archive, err = workload.Archive(ctx, r.Cache, progress.New(r.Progress, 0))
+	archive, err = r.Workload(ctx)
 	_, _ = fmt.Fprintf(r.Progress, "checking %d promises of %s on %s, %d at a time\n", len(promises), r.Subject.Tool, r.Subject.Driver, r.Parallel)
 	return info.Features, archive, err
 }

@@ -101,6 +101,7 @@ func TestReportsAreWrittenHoweverTheRunEnds(t *testing.T) {
 			NewTool: func(*tool.Sandbox) tool.Tool {
 				return fakeTool{prepare: func() error { return c.prepare(cancel) }, deleted: &deleted}
 			},
+			Workload:    func(context.Context) (string, error) { return "unused.tar", nil },
 			SpecCommand: []string{"sh", "-c", "kill -KILL $$"}, Parallel: 1,
 			Cache: cache, ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
 		}
