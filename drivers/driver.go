@@ -11,10 +11,13 @@ import (
 // Driver supplies machines. Every method is safe to repeat, also after a crash,
 // and may be called for different machines at once.
 type Driver interface {
+	// Traits says what the driver's machines are like on this host. It is quick.
+	Traits() Traits
 	// Check says what the host lacks to run the machine. It changes nothing.
 	Check(ctx context.Context, machine Machine) error
 	// Start creates what is missing, applies the machine's sizes and network
-	// access, hands over the identity and powers on. It does not wait for SSH.
+	// access, hands over the identity and powers on. It does not wait for SSH. It
+	// restarts a running machine only if a change cannot be applied otherwise.
 	Start(ctx context.Context, machine Machine, boot Boot) error
 	// Stop powers off and keeps the disk. It needs only Dir and Name.
 	Stop(ctx context.Context, machine Machine) error
@@ -25,6 +28,35 @@ type Driver interface {
 	// Dial connects to a TCP port on a running machine's private address.
 	Dial(ctx context.Context, machine Machine, port uint16) (net.Conn, error)
 }
+
+// Console is a Driver that keeps what a machine prints as it boots.
+type Console interface {
+	// Console returns the end of the last boot's output, as plain text.
+	Console(machine Machine) (string, error)
+}
+
+// Traits is what the users of a driver must allow for.
+type Traits struct {
+	// Image is the form of the node image that Start takes.
+	Image Form
+	// Slowdown, from 1, is how many times longer than on the bare host work may take.
+	Slowdown int
+	// OwnClock is true if a machine's clock can differ from the host's.
+	OwnClock bool
+	// Caveat, if set, is why the user would rather have another driver.
+	Caveat string
+}
+
+// Form is a shape of the node image.
+type Form string
+
+// The forms.
+const (
+	// Root is a folder with a root file system.
+	Root Form = "root"
+	// Disk is a raw disk that boots through EFI.
+	Disk Form = "disk"
+)
 
 // MaxIndex is the highest Machine.Index that every driver has an address for.
 const MaxIndex = 99
@@ -59,9 +91,9 @@ type Boot struct {
 
 // Image is a built node image.
 type Image struct {
-	// Root is the root file system. It may be removed once a machine is made.
-	Root string
-	// Immutable lists folders in Root whose files a node may delete but never
+	// Path is the image, in the driver's Form. It may be removed once a machine is made.
+	Path string
+	// Immutable lists folders in a Root whose files a node may delete but never
 	// changes, so that nodes can share them.
 	Immutable []string
 }

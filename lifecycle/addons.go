@@ -75,7 +75,7 @@ func (r *run) syncAddons(ctx context.Context) error {
 		if err := r.diagnose().Deployment(ctx, addons.Ingress().Deployment); err != nil {
 			return err
 		}
-		return answers(ctx, "http://"+forward.Address(r.state.Ports[httpRoute]))
+		return r.answers(ctx, "http://"+forward.Address(r.state.Ports[httpRoute]))
 	})
 }
 
@@ -110,8 +110,8 @@ func (r *run) placeIngress(ctx context.Context) error {
 }
 
 // answers takes the user's own path, from the host. Any status will do.
-func answers(ctx context.Context, url string) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+func (r *run) answers(ctx context.Context, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, r.slowed(2*time.Second))
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, url, nil)
 	if err != nil {

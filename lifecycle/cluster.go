@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/drivers/sshclient"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/wait"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -27,6 +29,30 @@ type cluster struct {
 	stored  store.Cluster
 	state   store.State
 	backend drivers.Driver
+	traits  drivers.Traits
+}
+
+func (c *cluster) findDriver() (err error) {
+	if c.backend, err = c.Driver(c.state.Spec.Driver); err == nil {
+		c.traits = c.backend.Traits()
+	}
+	return err
+}
+
+// waitTimeout bounds each wait of a command, before the driver's slowdown.
+const waitTimeout = 3 * time.Minute
+
+// slowed returns a time for the bare host as it is on this cluster's machines.
+func (c *cluster) slowed(d time.Duration) time.Duration { return d * time.Duration(c.traits.Slowdown) }
+
+func (c *cluster) waiter() wait.Waiter { return c.waiterFor(waitTimeout) }
+
+func (c *cluster) waiterFor(limit time.Duration) wait.Waiter {
+	return wait.Waiter{
+		// A slow node has to answer each poll, too.
+		Timeout: cmp.Or(c.WaitTimeout, c.slowed(limit)), Interval: c.slowed(100 * time.Millisecond),
+		Explain: func(what string, reason error) { c.Progress.Note("waiting for %s: %v", what, reason) },
+	}
 }
 
 func (c *cluster) save() error { return c.stored.Save(c.state) }
@@ -100,7 +126,7 @@ func (c *cluster) connect(ctx context.Context, number int) (*node.Node, error) {
 	return node.Connect(ctx,
 		node.Identity{Name: machine.Name, Address: status.Address, ControlPlane: number == spec.ControlPlane},
 		sshclient.Target{
-			Name: machine.Name, Key: keys.Client, HostKey: keys.Host.PublicKey(),
+			Name: machine.Name, Key: keys.Client, HostKey: keys.Host.PublicKey(), Slowdown: c.traits.Slowdown,
 			Dial: func(ctx context.Context) (net.Conn, error) { return c.backend.Dial(ctx, machine, sshPort) },
 		})
 }
@@ -115,7 +141,7 @@ func (c *cluster) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Timeout, config.QPS, config.WarningHandler = 10*time.Second, -1, rest.NoWarnings{}
+	config.Timeout, config.QPS, config.WarningHandler = c.slowed(10*time.Second), -1, rest.NoWarnings{}
 	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
 	return config, nil
 }

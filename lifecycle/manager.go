@@ -6,47 +6,25 @@ package lifecycle
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/progress"
-	"github.com/drydock/drydock/internal/wait"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 )
-
-// DefaultWaitTimeout bounds each wait of a command.
-const DefaultWaitTimeout = 3 * time.Minute
 
 // Manager acts on the clusters in one home folder.
 type Manager struct {
 	// Home is the absolute path of the state folder.
-	Home          string
-	Drivers       map[string]drivers.Driver
-	DefaultDriver string
-	Images        nodeimage.Builder
+	Home string
+	// Drivers are in the order of preference.
+	Drivers []NamedDriver
+	Images  nodeimage.Builder
 	// ForwardCommand returns a command line that calls ServePorts for the cluster.
 	ForwardCommand func(cluster string) []string
 	Progress       *progress.Reporter
-	WaitTimeout    time.Duration
-}
-
-func (m *Manager) driver(name string) (drivers.Driver, error) {
-	if driver, known := m.Drivers[name]; known {
-		return driver, nil
-	}
-	return nil, fault.New(fault.BadInput, "there is no driver %q", name).
-		Advise("Choose from: %s.", strings.Join(slices.Sorted(maps.Keys(m.Drivers)), ", "))
-}
-
-func (m *Manager) waiter() wait.Waiter {
-	return wait.Waiter{Timeout: m.WaitTimeout, Explain: func(what string, reason error) {
-		m.Progress.Note("waiting for %s: %v", what, reason)
-	}}
+	// WaitTimeout, if set, bounds each wait in place of the limit that scales with the driver.
+	WaitTimeout time.Duration
 }
 
 // open reads a cluster without locking it. State is replaced atomically, so it is whole.
@@ -59,8 +37,7 @@ func (m *Manager) open(name string) (*cluster, error) {
 	if c.state, err = stored.Load(); err != nil {
 		return nil, err
 	}
-	c.backend, err = m.driver(c.state.Spec.Driver)
-	return c, err
+	return c, c.findDriver()
 }
 
 // locked runs fn as the only command that is changing the cluster.

@@ -14,13 +14,17 @@ import (
 // stopped, crashed or running. It returns when the cluster is usable.
 func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (status Status, err error) {
 	// Planned once before the lock too, so that bad input makes no folder.
-	if _, _, err := m.plan(ctx, name, change); err != nil {
+	planned, _, err := m.plan(ctx, name, change, "")
+	if err != nil {
 		return status, err
 	}
 	err = m.locked(ctx, name, func(store.Cluster) error {
-		c, differences, err := m.plan(ctx, name, change)
+		c, differences, err := m.plan(ctx, name, change, planned.state.Spec.Driver)
 		if err != nil {
 			return err
+		}
+		if c.traits.Caveat != "" {
+			m.Progress.Note("warning: %s", c.traits.Caveat)
 		}
 		for _, line := range differences {
 			m.Progress.Note("changing %s", line)
@@ -35,20 +39,21 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 }
 
 // plan returns the cluster with the change applied and checked, but not saved.
-func (m *Manager) plan(ctx context.Context, name string, change spec.Change) (c *cluster, differences []string, err error) {
+// A new one that names no driver gets the given one or, if that is "", the best.
+func (m *Manager) plan(ctx context.Context, name string, change spec.Change, driver string) (c *cluster, differences []string, err error) {
 	stored, err := store.Open(m.Home, name)
 	if err != nil {
 		return nil, nil, err
 	}
 	if change.Driver != nil {
-		if _, err := m.driver(*change.Driver); err != nil {
+		if _, err := m.Driver(*change.Driver); err != nil {
 			return nil, nil, err
 		}
 	}
 	state, err := stored.Load()
 	exists := err == nil
 	if reason, _ := fault.Explain(err); reason == fault.NotFound {
-		state.Spec = spec.Default(m.DefaultDriver, nodeimage.KubernetesVersion)
+		state.Spec = spec.Default(driver, nodeimage.KubernetesVersion)
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -63,10 +68,16 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change) (c 
 		return nil, nil, fault.New(fault.BadInput, "this drydock has no Kubernetes %s", next.KubernetesVersion).
 			Advise("Choose from: %s.", nodeimage.KubernetesVersion)
 	}
+	if next.Driver == "" {
+		if next.Driver, err = m.BestDriver(ctx, next); err != nil {
+			return nil, nil, err
+		}
+		m.Progress.Note("using the %s driver, the best one that can run here", next.Driver)
+	}
 	state.Spec = next
 
 	c = &cluster{Manager: m, stored: stored, state: state}
-	if c.backend, err = m.driver(next.Driver); err != nil {
+	if err := c.findDriver(); err != nil {
 		return nil, nil, err
 	}
 	if err := c.backend.Check(ctx, c.machine(spec.ControlPlane)); err != nil {

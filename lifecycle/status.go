@@ -105,7 +105,7 @@ func newStatus(name string, state State) Status {
 }
 
 func (c *cluster) status(ctx context.Context) (Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
 	defer cancel()
 	ports, forwardErr := c.forwarder().Ports(ctx)
 	status := c.describe(ports)

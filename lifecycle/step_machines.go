@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
@@ -17,7 +16,7 @@ func (r *run) findImage(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	r.image, err = r.Images.Node(ctx)
+	r.image, err = r.Images.Node(ctx, r.traits.Image)
 	return err
 }
 
@@ -35,26 +34,6 @@ func (r *run) bootNodes(ctx context.Context) error {
 		r.nodes[slices.Index(r.goal.nodes, number)], err = r.boot(ctx, number)
 		return err
 	})
-}
-
-func (r *run) boot(ctx context.Context, number int) (n *node.Node, err error) {
-	machine := r.machine(number)
-	keys, err := r.stored.Keys(machine.Name)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.backend.Start(ctx, machine, drivers.Boot{Image: r.image, Identity: keys.Identity()}); err != nil {
-		return nil, err
-	}
-	err = r.waiter().For(ctx, "SSH on "+machine.Name, func(ctx context.Context) (err error) {
-		n, err = r.connect(ctx, number)
-		if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason == fault.NotRunning {
-			return fault.New(fault.NodeUnreachable, "%s powered off while booting", machine.Name).
-				Advise("See its console log under %s.", machine.Dir)
-		}
-		return err
-	})
-	return n, err
 }
 
 // deleteRetired removes the machines of deleted nodes.

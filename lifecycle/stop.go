@@ -53,7 +53,7 @@ func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(
 	}
 	errs := []error{forward.Client{Dir: stored.Dir}.Stop(ctx)}
 	for name, machines := range found {
-		driver, err := m.driver(name)
+		driver, err := m.Driver(name)
 		if err != nil {
 			return err
 		}

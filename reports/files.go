@@ -7,8 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 )
 
@@ -31,8 +30,8 @@ func (r Report) Write(dir string) error {
 		return err
 	}
 	return errors.Join(
-		renameio.WriteFile(filepath.Join(dir, JSONFile), append(asJSON, '\n'), 0o644),
-		renameio.WriteFile(filepath.Join(dir, JUnitFile), asXML, 0o644))
+		atomicfile.Write(filepath.Join(dir, JSONFile), append(asJSON, '\n'), 0o644),
+		atomicfile.Write(filepath.Join(dir, JUnitFile), asXML, 0o644))
 }
 
 // Read loads the report in dir.

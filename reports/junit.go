@@ -57,12 +57,18 @@ const maxMessageBytes = 32 << 10
 func (r Report) JUnit() ([]byte, error) {
 	// With the driver in the class, the legs of a matrix do not collide.
 	class := r.Tool + "." + r.Driver
+	if r.StandIn != "" {
+		class += "-standin" // In the name, since most readers show no properties.
+	}
 	suite := junitSuite{
 		junitCounts: junitCounts{Name: class, Time: seconds(r.Seconds)},
 		Timestamp:   r.Started.UTC().Format(time.RFC3339),
 		Properties: []junitProperty{
 			{"toolVersion", r.ToolVersion}, {"kubernetesVersion", r.KubernetesVersion}, {"suiteVersion", r.SuiteVersion},
 		},
+	}
+	if r.StandIn != "" {
+		suite.Properties = append(suite.Properties, junitProperty{"standIn", r.StandIn})
 	}
 	results := r.Results
 	if slices.Contains(r.Problems(), nothingRan) {

@@ -52,9 +52,11 @@ type Report struct {
 
 // Subject is what was tested, and by what.
 type Subject struct {
-	Tool              string `json:"tool"`
-	ToolVersion       string `json:"toolVersion"`
-	Driver            string `json:"driver"`
+	Tool        string `json:"tool"`
+	ToolVersion string `json:"toolVersion"`
+	Driver      string `json:"driver"`
+	// StandIn says what took the place of the driver's hypervisor, if anything did.
+	StandIn           string `json:"standIn,omitempty"`
 	KubernetesVersion string `json:"kubernetesVersion"`
 	SuiteVersion      string `json:"suiteVersion"`
 }
@@ -109,8 +111,12 @@ const nothingRan = "no spec ran"
 
 // Summary counts the outcomes in one line.
 func (r Report) Summary() string {
-	return fmt.Sprintf("%d passed, %d failed, %d skipped",
+	counts := fmt.Sprintf("%d passed, %d failed, %d skipped",
 		r.Count(Passed), r.Count(Failed)+r.Count(Errored), r.Count(Unsupported)+r.Count(NotRun))
+	if r.StandIn != "" {
+		return fmt.Sprintf("%s; %s was a stand-in: %s", counts, r.Driver, r.StandIn)
+	}
+	return counts
 }
 
 // Text renders the result for a terminal. dir is the report's folder.

@@ -10,6 +10,7 @@ import (
 	"github.com/drydock/drydock/suites/host"
 	"github.com/drydock/drydock/suites/ingress"
 	"github.com/drydock/drydock/suites/multinode"
+	"github.com/drydock/drydock/suites/recovery"
 	"github.com/drydock/drydock/suites/sshconfig"
 	"github.com/drydock/drydock/suites/stopstart"
 )
@@ -17,5 +18,5 @@ import (
 // Promises returns every promise.
 func Promises() []harness.Promise {
 	return slices.Concat(stopstart.Promises(), multinode.Promises(), extraconfig.Promises(),
-		sshconfig.Promises(), ingress.Promises(), host.Promises())
+		sshconfig.Promises(), ingress.Promises(), recovery.Promises(), host.Promises())
 }

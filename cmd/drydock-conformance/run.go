@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -35,10 +34,10 @@ func runCommand() *cobra.Command {
 	focus := flags.String("focus", "", "check only the promises, of any level, whose ID matches this `regexp`")
 	shard := flags.String("shard", "1/1", "check only part `I/N` of them")
 	reportDir := flags.String("report-dir", "", "where to write the reports (default _artifacts/TOOL-DRIVER)")
-	parallel := flags.Int("parallel", min(runtime.NumCPU(), 4), "how many specs to run at once")
+	parallel := flags.Int("parallel", 0, "how many specs to run at once (default: one for virtual machines, otherwise one a core, up to 4)")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *parallel < 1 || *parallel > maxParallel {
+		if flags.Changed("parallel") && (*parallel < 1 || *parallel > maxParallel) {
 			return fault.New(fault.BadInput, "--parallel=%d is out of range", *parallel).Advise("Give between 1 and %d.", maxParallel)
 		}
 		if !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(*driver) {
@@ -52,9 +51,9 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		r := runner.Runner{
-			Subject: reports.Subject{Tool: *toolName, Driver: *driver, SuiteVersion: cli.Version()},
-			// The reference pair has no excuse for lacking a core feature.
-			RequireCore: *toolName == "drydock" && *driver == "native",
+			Subject: reports.Subject{Tool: *toolName, Driver: *driver, StandIn: os.Getenv("DRYDOCK_STAND_IN"), SuiteVersion: cli.Version()},
+			// drydock has no excuse for lacking a core feature.
+			RequireCore: *toolName == "drydock",
 			NewTool:     newTool, SpecCommand: []string{self, "spec", *toolName}, Parallel: *parallel, Cache: cache,
 			Workload: func(ctx context.Context) (string, error) {
 				return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))

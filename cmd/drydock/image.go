@@ -1,8 +1,8 @@
 package main
 
 import (
-	"fmt"
-	"io"
+	"cmp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,41 +18,58 @@ func (a *app) imageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(a, map[string][]string{"images": images}, func(w io.Writer) {
-				for _, image := range images {
-					fmt.Fprintln(w, image)
-				}
-			})
+			return showList(a, "images", images)
 		},
 	})
 }
 
 func (a *app) imageBuildCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "build", Short: "Build the node image now instead of at the first start", Args: cobra.NoArgs}
-	addons := cmd.Flags().StringSlice("addons", nil, "build the images of these `addons` too")
+	driver := driverFlag(cmd, "build it for this driver (default: the one that a new cluster would get)")
+	addons := addonsFlag(cmd, "build the images of these `addons` too")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		for _, name := range *addons {
-			if err := (spec.Addon{Name: name}).Check(); err != nil {
+		name, driverErr := driver()
+		ingress, addonsErr := addons()
+		if err := cmp.Or(driverErr, addonsErr); err != nil {
+			return err
+		}
+		if name == nil {
+			best, err := a.manager.BestDriver(cmd.Context(), spec.Default("", ""))
+			if err != nil {
 				return err
 			}
+			name = &best
 		}
-		image, err := a.manager.Images.Node(cmd.Context())
+		backend, err := a.manager.Driver(*name)
 		if err != nil {
 			return err
 		}
-		paths := []string{image.Root}
-		if len(*addons) > 0 {
+		image, err := a.manager.Images.Node(cmd.Context(), backend.Traits().Image)
+		if err != nil {
+			return err
+		}
+		paths := []string{image.Path}
+		if ingress {
 			archive, err := a.manager.Images.Ingress(cmd.Context())
 			if err != nil {
 				return err
 			}
 			paths = append(paths, archive)
 		}
-		return show(a, map[string][]string{"built": paths}, func(w io.Writer) {
-			for _, path := range paths {
-				fmt.Fprintln(w, path)
-			}
-		})
+		return showList(a, "built", paths)
 	}
 	return cmd
+}
+
+// addonsFlag adds --addons. The result says whether ingress, the only one with an image, is among them.
+func addonsFlag(cmd *cobra.Command, usage string) func() (ingress bool, err error) {
+	names := cmd.Flags().StringSlice("addons", nil, usage)
+	return func() (bool, error) {
+		for _, name := range *names {
+			if err := (spec.Addon{Name: name}).Check(); err != nil {
+				return false, err
+			}
+		}
+		return slices.Contains(*names, spec.Ingress), nil
+	}
 }

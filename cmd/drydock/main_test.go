@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -25,6 +27,7 @@ func drydock(t *testing.T, line string) (code int, stdout, stderr string) {
 
 func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 	dir := sandbox(t)
+	t.Setenv("PATH", t.TempDir()) // No hypervisor.
 	for _, c := range []struct {
 		line string
 		code int
@@ -34,7 +37,17 @@ func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 		{"start --driver=virtualbx", 2, "Choose from: native"},
 		{"start --memory=lots", 2, "units"},
 		{"start --cpus=two", 2, "--cpus"},
-		{"start --disk-size=20g", 2, "does not apply"},
+		{"start --driver=native --disk-size=20g", 2, "does not apply"},
+		{"start --vm-driver=hyperkit", 2, "--driver=qemu"},
+		{"start --driver=", 2, "Choose from"},
+		{"start --driver=virtualbox", 1, "virtualbox.org"},
+		{"start --vm-driver=VMwareFusion", 1, "Install VMware"},
+		{"doctor --driver=xen", 2, "qemu, virtualbox, vmware"},
+		{"doctor --driver=qemu", 1, ""},
+		{"bundle import missing", 2, "no such file"},
+		{"bundle import main.go", 2, "not a bundle"},
+		{"bundle export main.go", 2, "exists"},
+		{"bundle export missing/bundle", 2, "no such file"},
 		{"start --kubernetes-version=1.2.3", 2, "Choose from: v1."},
 		{"start --extra-config=api.v=2", 2, "apiserver, controller-manager"},
 		{"start --extra-config=apiserver.v", 2, "COMPONENT.KEY=VALUE"},

@@ -60,3 +60,12 @@ func show[T any](a *app, result T, text func(w io.Writer)) error {
 	text(table)
 	return table.Flush()
 }
+
+// showList prints a result that is one list: in JSON under the key, or a line each.
+func showList(a *app, key string, items []string) error {
+	return show(a, map[string][]string{key: items}, func(w io.Writer) {
+		for _, item := range items {
+			fmt.Fprintln(w, item)
+		}
+	})
+}

@@ -10,8 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/drivers/native"
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/cli"
 	"github.com/drydock/drydock/internal/fault"
@@ -36,11 +34,10 @@ type app struct {
 // run is the whole program, and returns its exit code.
 func run(ctx context.Context, args []string, s streams) int {
 	a := &app{streams: s}
-	a.manager.WaitTimeout = lifecycle.DefaultWaitTimeout
 	root := cli.Group("drydock", "Manage local Kubernetes clusters that survive restarts and changes",
 		a.startCommand(), a.stopCommand(), a.deleteCommand(), a.statusCommand(), a.listCommand(), a.ipCommand(),
-		a.sshCommand(), a.kubectlCommand(), a.logsCommand(), a.versionCommand(),
-		a.nodeCommand(), a.addonsCommand(), a.imageCommand(), a.helperCommand())
+		a.sshCommand(), a.kubectlCommand(), a.logsCommand(), a.doctorCommand(), a.versionCommand(),
+		a.nodeCommand(), a.addonsCommand(), a.imageCommand(), a.bundleCommand(), a.helperCommand())
 	root.PersistentFlags().StringVarP(&a.cluster, "profile", "p", "drydock", "the cluster's name")
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "text", "the format of results: text or json")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.setUp() }
@@ -57,17 +54,15 @@ func (a *app) setUp() error {
 	home, homeErr := userdirs.Home()
 	cache, cacheErr := userdirs.Cache()
 	self, selfErr := os.Executable()
-	if err := cmp.Or(homeErr, cacheErr, selfErr); err != nil {
+	drivers, driversErr := allDrivers(self)
+	if err := cmp.Or(homeErr, cacheErr, selfErr, driversErr); err != nil {
 		return err
 	}
 	m := &a.manager
 	m.Home = home
 	m.Progress = progress.New(a.err, terminalWidth(a.err))
 	m.Images = nodeimage.NewBuilder(cache, m.Progress)
-	m.DefaultDriver = "native"
-	m.Drivers = map[string]drivers.Driver{
-		"native": native.Driver{InitCommand: []string{self, "helper", "init"}},
-	}
+	m.Drivers = drivers
 	m.ForwardCommand = func(cluster string) []string { return []string{self, "helper", "forward", "-p", cluster, home} }
 	return nil
 }
@@ -75,12 +70,7 @@ func (a *app) setUp() error {
 // helperCommand holds the processes that drydock starts for itself.
 func (a *app) helperCommand() *cobra.Command {
 	helper := cli.Group("helper", "Processes that drydock starts for itself",
-		&cobra.Command{
-			Use: "init", Args: cobra.NoArgs,
-			// A node has none of the user's environment, so there is no home to find.
-			PersistentPreRun: func(*cobra.Command, []string) {},
-			RunE:             func(*cobra.Command, []string) error { return native.Init() },
-		},
+		switchHelper(),
 		&cobra.Command{
 			Use: "forward HOME", Args: cobra.ExactArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error {
@@ -88,6 +78,7 @@ func (a *app) helperCommand() *cobra.Command {
 				return a.manager.ServePorts(cmd.Context(), a.cluster)
 			},
 		})
+	helper.AddCommand(systemHelpers()...)
 	helper.Hidden = true
 	return helper
 }

@@ -25,11 +25,11 @@ func (a *app) startCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	defaults := spec.Default("", "")
-	driver := flags.StringP("driver", "d", "native", "what nodes run on")
+	driver := driverFlag(cmd, "what nodes run on: native, qemu, virtualbox or vmware (default: the best that 'drydock doctor' finds)")
 	nodes := flags.IntP("nodes", "n", len(defaults.Nodes), "the number of nodes")
-	cpus := flags.Int("cpus", defaults.CPUs, "the CPU limit of each node")
-	memory := flags.StringP("memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory limit of each node, such as 2048m or 4g")
-	diskSize := flags.String("disk-size", "", "the disk size of each node, on drivers that have one")
+	cpus := flags.Int("cpus", defaults.CPUs, "the CPUs of each node")
+	memory := flags.StringP("memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory of each node, such as 2048m or 4g")
+	diskSize := flags.String("disk-size", "", "the disk size of each virtual machine; it can grow but not shrink (default 20g)")
 	version := flags.String("kubernetes-version", "", "the Kubernetes version (default: the one in 'drydock version')")
 	cni := flags.String("cni", string(defaults.CNI), "the pod network: auto, or none to install your own")
 	offline := flags.Bool("offline", false, "let nothing leave the cluster's network")
@@ -39,8 +39,11 @@ func (a *app) startCommand() *cobra.Command {
 	flags.StringArrayVar(&change.UnsetOptions, "unset-extra-config", nil, "remove the option `COMPONENT.KEY`; repeatable")
 	flags.StringSliceVar(&change.Addons, "addons", nil, "enable these `addons` too")
 
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		change.Driver, change.Nodes, change.CPUs = given(flags, "driver", driver), given(flags, "nodes", nodes), given(flags, "cpus", cpus)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if change.Driver, err = driver(); err != nil {
+			return err
+		}
+		change.Nodes, change.CPUs = given(flags, "nodes", nodes), given(flags, "cpus", cpus)
 		change.Memory, change.DiskSize = given(flags, "memory", memory), given(flags, "disk-size", diskSize)
 		change.KubernetesVersion, change.CNI = given(flags, "kubernetes-version", version), given(flags, "cni", cni)
 		change.Offline, change.NoKubernetes = given(flags, "offline", offline), given(flags, "no-kubernetes", noKubernetes)
@@ -59,9 +62,9 @@ func given[T comparable](flags *pflag.FlagSet, name string, value *T) *T {
 
 // waiting gives a command --wait-timeout.
 func (a *app) waiting(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", lifecycle.DefaultWaitTimeout, "the longest that any one wait may take")
+	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", 0, "the longest that any one wait may take (default: 3m times the driver's slowdown)")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if a.manager.WaitTimeout <= 0 {
+		if cmd.Flags().Changed("wait-timeout") && a.manager.WaitTimeout <= 0 {
 			return fault.New(fault.BadInput, "--wait-timeout must be above zero").Advise("Give a duration such as 90s or 5m.")
 		}
 		return nil

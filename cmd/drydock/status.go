@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -96,7 +94,7 @@ func (a *app) versionCommand() *cobra.Command {
 				Version           string   `json:"version"`
 				KubernetesVersion string   `json:"kubernetesVersion"`
 				Drivers           []string `json:"drivers"`
-			}{cli.Version(), nodeimage.KubernetesVersion, slices.Sorted(maps.Keys(a.manager.Drivers))}
+			}{cli.Version(), nodeimage.KubernetesVersion, a.manager.DriverNames()}
 			return show(a, v, func(w io.Writer) {
 				fmt.Fprintf(w, "drydock %s, Kubernetes %s, drivers: %s\n", v.Version, v.KubernetesVersion, strings.Join(v.Drivers, ", "))
 			})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -26,7 +27,7 @@ func same[T comparable](t *testing.T, what string, want, got T) {
 	}
 }
 
-func repeatable(t *testing.T, s Subject) {
+func repeatable(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	m.stop()
 	m.delete()
@@ -51,7 +52,7 @@ func repeatable(t *testing.T, s Subject) {
 	}
 }
 
-func restart(t *testing.T, s Subject) {
+func restart(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	start(m)
 	address, boot := m.status().Address, m.run(bootID)
@@ -66,7 +67,7 @@ func restart(t *testing.T, s Subject) {
 	}
 }
 
-func identityAtEveryBoot(t *testing.T, s Subject) {
+func identityAtEveryBoot(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	start(m)
 	m.run("find / /run -xdev \\( -name authorized_keys -o -name '*host*key' \\) -delete; echo other >/etc/hostname")
@@ -86,7 +87,7 @@ func identityAtEveryBoot(t *testing.T, s Subject) {
 	}
 }
 
-func powerLoss(t *testing.T, s Subject) {
+func powerLoss(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	start(m)
 	m.run("echo written >/var/kept; sync /var/kept /var")
@@ -102,12 +103,12 @@ func powerLoss(t *testing.T, s Subject) {
 	same(t, "the file", "written", m.run("cat /var/kept"))
 }
 
-func network(t *testing.T, s Subject) {
+func network(t *testing.T, s subject) {
 	ours, theirs := newCluster(t, s, 2), newCluster(t, s, 3)[2]
 	start(ours...)
 	start(theirs)
 	greet := func(to *machine) string {
-		return fmt.Sprintf("timeout 2 bash -c 'head -c 4 </dev/tcp/%s/22'", to.status().Address.Addr())
+		return fmt.Sprintf("timeout %d bash -c 'head -c 4 </dev/tcp/%s/22'", 2*s.traits.Slowdown, to.status().Address.Addr())
 	}
 	same(t, "a peer's greeting", "SSH-", ours[0].run(greet(ours[1])))
 	same(t, "a peer's greeting", "SSH-", ours[1].run(greet(ours[0])))
@@ -115,24 +116,44 @@ func network(t *testing.T, s Subject) {
 	if _, err := ours[0].try(greet(theirs)); err == nil {
 		t.Fatal("a machine reaches one in another cluster")
 	}
-}
 
-func sizes(t *testing.T, s Subject) {
-	m := newCluster(t, s, 1)[0]
-	for _, memoryMiB := range []int{1024, 1536} {
-		m.MemoryMiB = memoryMiB
-		start(m)
-		same(t, "the CPUs", strconv.Itoa(m.CPUs), m.run(workload.CPUsScript))
-		// A virtual machine's kernel keeps some for itself.
-		got, err := strconv.Atoi(m.run(workload.MemoryMiBScript))
-		if err != nil || got > memoryMiB || got < memoryMiB*85/100 {
-			t.Fatalf("the machine may use %d MiB, want %d (%v)", got, memoryMiB, err)
-		}
-		m.stop()
+	const port = 2222
+	ours[1].run(fmt.Sprintf("/usr/sbin/sshd -o ListenAddress=%s:%d", ours[1].status().Address.Addr(), port))
+	ours[1].target.Dial = func(ctx context.Context) (net.Conn, error) { return s.driver.Dial(ctx, ours[1].Machine, port) }
+	ours[1].await("another port", func(context.Context) error { _, err := ours[1].try("true"); return err })
+	if conn, err := s.driver.Dial(t.Context(), ours[0].Machine, port); err == nil {
+		t.Fatal("a closed port takes connections", conn.Close())
 	}
 }
 
-func deleteOne(t *testing.T, s Subject) {
+func sizes(t *testing.T, s subject) {
+	m := newCluster(t, s, 1)[0]
+	// A kernel and a file system keep some for themselves.
+	expectAbout := func(what string, want int, script string) {
+		if got, err := strconv.Atoi(m.run(script)); err != nil || got > want || got < want*85/100 {
+			t.Fatalf("the machine has %d MiB of %s, want %d (%v)", got, what, want, err)
+		}
+	}
+	for step := range 3 {
+		m.CPUs, m.MemoryMiB = 1+step%2, 1024+512*step
+		if s.traits.Image == drivers.Disk {
+			m.DiskMiB = 4096 << step
+		}
+		start(m)
+		same(t, "the CPUs", strconv.Itoa(m.CPUs), m.run(workload.CPUsScript))
+		expectAbout("memory", m.MemoryMiB, workload.MemoryMiBScript)
+		if m.DiskMiB != 0 {
+			expectAbout("disk", m.DiskMiB, "df -m --output=size /var | tail -n 1")
+		}
+		// Not synced, so a driver that restarts the machine must shut it down properly.
+		same(t, "the steps on disk", strconv.Itoa(step+1), m.run("echo >>/var/steps; wc -l </var/steps"))
+		if step == 0 {
+			m.stop()
+		}
+	}
+}
+
+func deleteOne(t *testing.T, s subject) {
 	machines := newCluster(t, s, 2)
 	first, second := machines[0], machines[1]
 	start(first, second)

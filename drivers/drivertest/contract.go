@@ -21,28 +21,19 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// Subject is a driver under test.
-type Subject struct {
-	Driver drivers.Driver
-	Image  drivers.Image
-	// Dir is where clusters are made.
-	Dir string
-	// BootTimeout is how long a machine may take to answer SSH.
-	BootTimeout time.Duration
-}
-
 // Run holds the driver to the contract. All its machines are offline.
-func Run(t *testing.T, s Subject) {
+func Run(t *testing.T, driver drivers.Driver) {
+	s := newSubject(t, driver)
 	for _, clause := range []struct {
 		name  string
-		check func(*testing.T, Subject)
+		check func(*testing.T, subject)
 	}{
 		{"every call is safe to repeat", repeatable},
 		{"a restart keeps the disk, the address and the keys", restart},
 		{"identity is given at every boot", identityAtEveryBoot},
 		{"a machine survives losing power", powerLoss},
-		{"a cluster's machines reach each other and no one else", network},
-		{"sizes are applied, also to an existing machine", sizes},
+		{"a cluster's machines reach each other and no one else, and the host reaches their ports", network},
+		{"sizes are applied, also to an existing machine and to a running one", sizes},
 		{"delete leaves other machines alone and needs only the name", deleteOne},
 	} {
 		t.Run(clause.name, func(t *testing.T) { clause.check(t, s) })
@@ -53,7 +44,7 @@ func Run(t *testing.T, s Subject) {
 type machine struct {
 	drivers.Machine
 	t        *testing.T
-	subject  Subject
+	subject  subject
 	cluster  []*machine
 	identity drivers.Identity
 	target   sshclient.Target
@@ -67,11 +58,11 @@ func must(t *testing.T, err error) {
 }
 
 // newCluster returns machines that do not exist yet, and are deleted when the test ends.
-func newCluster(t *testing.T, s Subject, count int) []*machine {
+func newCluster(t *testing.T, s subject, count int) []*machine {
 	t.Helper()
-	must(t, os.MkdirAll(s.Dir, 0o700))
+	must(t, os.MkdirAll(s.dir, 0o700))
 	// With characters that mean something in mount options and shells.
-	dir, err := os.MkdirTemp(s.Dir, "contract, é:'$x' ")
+	dir, err := os.MkdirTemp(s.dir, "contract, é:'$x' ")
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	name := "contract-" + strings.ToLower(rand.Text()[:6])
@@ -82,8 +73,8 @@ func newCluster(t *testing.T, s Subject, count int) []*machine {
 			Dir: filepath.Join(dir, "machines"), Name: fmt.Sprintf("%s-%d", name, index), Index: index, CPUs: 1, MemoryMiB: 1024, Offline: true,
 		}}
 		m.newIdentity()
-		must(t, s.Driver.Check(t.Context(), m.Machine))
-		t.Cleanup(func() { must(t, s.Driver.Delete(context.WithoutCancel(t.Context()), m.Machine)) })
+		must(t, s.driver.Check(t.Context(), m.Machine))
+		t.Cleanup(func() { must(t, s.driver.Delete(context.WithoutCancel(t.Context()), m.Machine)) })
 		machines[index-1] = m
 	}
 	return machines
@@ -103,9 +94,8 @@ func (m *machine) newIdentity() {
 	m.identity = drivers.Identity{
 		MachineID: fmt.Sprintf("%x", rand.Text()[:16]), HostKey: hostPEM, AuthorizedKey: ssh.MarshalAuthorizedKey(client.PublicKey()),
 	}
-	m.target = sshclient.Target{Name: m.Name, Key: client, HostKey: host.PublicKey(), Dial: func(ctx context.Context) (net.Conn, error) {
-		return m.subject.Driver.Dial(ctx, m.Machine, 22)
-	}}
+	m.target = sshclient.Target{Name: m.Name, Key: client, HostKey: host.PublicKey(), Slowdown: m.subject.traits.Slowdown}
+	m.target.Dial = func(ctx context.Context) (net.Conn, error) { return m.subject.driver.Dial(ctx, m.Machine, 22) }
 }
 
 // start powers machines of one cluster on at once, as the lifecycle manager does, and waits for SSH.
@@ -116,9 +106,9 @@ func start(machines ...*machine) {
 	for i, m := range machines {
 		boot := drivers.Boot{Identity: m.identity}
 		if first {
-			boot.Image = m.subject.Image
+			boot.Image = m.subject.image
 		}
-		starting.Go(func() { errs[i] = m.subject.Driver.Start(m.t.Context(), m.Machine, boot) })
+		starting.Go(func() { errs[i] = m.subject.driver.Start(m.t.Context(), m.Machine, boot) })
 	}
 	starting.Wait()
 	for i, m := range machines {
@@ -130,17 +120,17 @@ func start(machines ...*machine) {
 
 func (m *machine) await(what string, probe wait.Probe) {
 	m.t.Helper()
-	must(m.t, wait.Waiter{Timeout: m.subject.BootTimeout}.For(m.t.Context(), what, probe))
+	must(m.t, wait.Waiter{Timeout: m.subject.slowed(30 * time.Second), Interval: m.subject.slowed(50 * time.Millisecond)}.For(m.t.Context(), what, probe))
 }
 
 func (m *machine) stop() {
 	m.t.Helper()
-	must(m.t, m.subject.Driver.Stop(m.t.Context(), m.byName()))
+	must(m.t, m.subject.driver.Stop(m.t.Context(), m.byName()))
 }
 
 func (m *machine) delete() {
 	m.t.Helper()
-	must(m.t, m.subject.Driver.Delete(m.t.Context(), m.byName()))
+	must(m.t, m.subject.driver.Delete(m.t.Context(), m.byName()))
 }
 
 // byName is all that is known of a machine whose cluster has lost its state.
@@ -148,7 +138,7 @@ func (m *machine) byName() drivers.Machine { return drivers.Machine{Dir: m.Dir, 
 
 func (m *machine) status() drivers.Status {
 	m.t.Helper()
-	status, err := m.subject.Driver.Inspect(m.t.Context(), m.Machine)
+	status, err := m.subject.driver.Inspect(m.t.Context(), m.Machine)
 	must(m.t, err)
 	return status
 }

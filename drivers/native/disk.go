@@ -1,3 +1,5 @@
+//go:build linux
+
 package native
 
 import (
@@ -13,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/shell"
 )
@@ -57,7 +60,7 @@ func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) err
 	if err := os.Chmod(filepath.Join(nodeDir(m), upperDir), 0o755); err != nil {
 		return err
 	}
-	return makeOnce(filepath.Join(nodeDir(m), varDir), func(dest string) error {
+	return atomicfile.MakeOnce(filepath.Join(nodeDir(m), varDir), func(dest string) error {
 		immutable, err := os.ReadFile(filepath.Join(shared, immutableFile))
 		if err != nil {
 			return err
@@ -75,8 +78,8 @@ func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 	}
 	defer release()
 	shared := filepath.Join(m.Dir, imageDir)
-	return shared, makeOnce(shared, func(dir string) error {
-		if image.Root == "" {
+	return shared, atomicfile.MakeOnce(shared, func(dir string) error {
+		if image.Path == "" {
 			return errors.New(shared + " is missing")
 		}
 		if err := errors.Join(os.Mkdir(dir, 0o700),
@@ -84,11 +87,11 @@ func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 			return err
 		}
 		dest := filepath.Join(dir, rootDir)
-		if cp(ctx, "--link", image.Root, dest) == nil {
+		if cp(ctx, "--link", image.Path, dest) == nil {
 			return nil
 		}
 		// The cache is on another file system.
-		return errors.Join(os.RemoveAll(dest), cp(ctx, "--reflink=auto", image.Root, dest))
+		return errors.Join(os.RemoveAll(dest), cp(ctx, "--reflink=auto", image.Path, dest))
 	})
 }
 
@@ -127,35 +130,8 @@ func cp(ctx context.Context, how, source, dest string) error {
 	return err
 }
 
-// makeOnce has fill make a folder, unless it exists, and moves it into place whole.
-func makeOnce(dir string, fill func(dest string) error) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	partial := dir + ".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return err
-	}
-	if err := fill(partial); err != nil {
-		return err
-	}
-	return os.Rename(partial, dir)
-}
-
-// discard removes a folder that makeOnce made, so that it is never seen half gone.
-func discard(dir string) error {
-	partial := dir + ".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return err
-	}
-	if err := os.Rename(dir, partial); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return os.RemoveAll(partial)
-}
-
 func removeDisk(ctx context.Context, m drivers.Machine) error {
-	if err := errors.Join(discard(filepath.Join(nodeDir(m), varDir)), os.RemoveAll(nodeDir(m))); err != nil {
+	if err := errors.Join(atomicfile.Discard(filepath.Join(nodeDir(m), varDir)), os.RemoveAll(nodeDir(m))); err != nil {
 		return err
 	}
 	release, err := lockCluster(ctx, m)
@@ -166,7 +142,7 @@ func removeDisk(ctx context.Context, m drivers.Machine) error {
 	if others, err := nodeDirs(m); err != nil || len(others) > 0 {
 		return err
 	}
-	return discard(filepath.Join(m.Dir, imageDir))
+	return atomicfile.Discard(filepath.Join(m.Dir, imageDir))
 }
 
 // nodeDirs lists the folders of the cluster's machines.

@@ -1,4 +1,4 @@
-//go:build contract
+//go:build linux && contract
 
 package native_test
 

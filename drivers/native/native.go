@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package native runs each node as systemd in Linux namespaces and a cgroup,
 // with no daemon and no change to the host's network.
 package native
@@ -42,6 +44,9 @@ func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err er
 	return lockfile.Acquire(ctx, filepath.Join(m.Dir, "native.lock"), func() {})
 }
 
+// Traits implements drivers.Driver.
+func (Driver) Traits() drivers.Traits { return drivers.Traits{Image: drivers.Root, Slowdown: 1} }
+
 // Check implements drivers.Driver.
 func (Driver) Check(_ context.Context, m drivers.Machine) error {
 	if m.DiskMiB != 0 {
@@ -57,6 +62,12 @@ func (Driver) Check(_ context.Context, m drivers.Machine) error {
 			Advise("Install the package %s, or pass --offline.", natProgram)
 	}
 	return checkStorage(m.Dir)
+}
+
+// Console implements drivers.Console.
+func (Driver) Console(m drivers.Machine) (string, error) {
+	text, err := os.ReadFile(filepath.Join(nodeDir(m), consoleLog))
+	return string(text), err
 }
 
 // Start implements drivers.Driver.

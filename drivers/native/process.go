@@ -1,3 +1,5 @@
+//go:build linux
+
 package native
 
 import (
@@ -10,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/wait"
 )
 
@@ -33,7 +35,7 @@ func recordProcess(path string, pid int, group cgroup) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content, 0o600)
+	return atomicfile.Write(path, content, 0o600)
 }
 
 // readProcess returns a process that is not alive if there is no record.

@@ -3,18 +3,17 @@
 package sshclient
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
-
-	"github.com/drydock/drydock/internal/fault"
 )
 
 // Target is a node's sshd and the keys for it.
@@ -23,52 +22,32 @@ type Target struct {
 	Dial    func(ctx context.Context) (net.Conn, error)
 	Key     ssh.Signer
 	HostKey ssh.PublicKey
+	// Slowdown, if set, multiplies the time that logging in may take.
+	Slowdown int
 }
 
 // Client is a connection to one node, as root. It is safe for concurrent use.
 type Client struct {
-	name  string
-	conn  *ssh.Client
-	files func() (*sftp.Client, error)
+	name   string
+	conn   *ssh.Client
+	files  func() (*sftp.Client, error)
+	closed atomic.Bool
 }
 
-const (
-	handshakeTimeout = 10 * time.Second
-	// silenceLimit ends every call on a node that froze or lost power.
-	silenceLimit = time.Minute
-)
+// silenceLimit ends every call on a node that froze or lost power.
+const silenceLimit = time.Minute
 
 // Connect makes one attempt to log in.
 func Connect(ctx context.Context, target Target) (*Client, error) {
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
-	defer cancel()
-	raw, err := target.Dial(ctx)
+	conn, err := target.logIn(ctx)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
-	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
-	conn, channels, requests, err := ssh.NewClientConn(raw, target.Name, &ssh.ClientConfig{
-		User:              "root",
-		Auth:              []ssh.AuthMethod{ssh.PublicKeys(target.Key)},
-		HostKeyAlgorithms: []string{target.HostKey.Type()},
-		HostKeyCallback:   target.checkHostKey,
-	})
-	if err != nil {
-		return nil, errors.Join(err, ctx.Err())
-	}
-	c := &Client{name: target.Name, conn: ssh.NewClient(conn, channels, requests)}
+	c := &Client{name: target.Name, conn: conn}
 	c.files = sync.OnceValues(func() (*sftp.Client, error) { return sftp.NewClient(c.conn) })
 	go c.closeWhenSilent()
+	go func() { _ = conn.Wait(); c.Close() }()
 	return c, nil
-}
-
-func (t Target) checkHostKey(_ string, _ net.Addr, key ssh.PublicKey) error {
-	if bytes.Equal(key.Marshal(), t.HostKey.Marshal()) {
-		return nil
-	}
-	return fault.New(fault.NodeUnreachable, "%s presents the host key %s instead of %s",
-		t.Name, ssh.FingerprintSHA256(key), ssh.FingerprintSHA256(t.HostKey)).
-		Advise("Run 'drydock stop' and 'drydock start': a node is given its key at every boot.")
 }
 
 func (c *Client) closeWhenSilent() {
@@ -84,7 +63,13 @@ func (c *Client) closeWhenSilent() {
 }
 
 // Close ends the connection and everything that runs over it.
-func (c *Client) Close() { _ = c.conn.Close() }
+func (c *Client) Close() {
+	c.closed.Store(true)
+	_ = c.conn.Close()
+}
+
+// Closed reports whether the connection has ended, at either side.
+func (c *Client) Closed() bool { return c.closed.Load() }
 
 // DialContext connects from the node to a "tcp" or "unix" address.
 func (c *Client) DialContext(ctx context.Context, network, address string) (net.Conn, error) {

@@ -19,6 +19,7 @@ const (
 	StateUnreadable Reason = "STATE_UNREADABLE"
 	HostUnsuitable  Reason = "HOST_UNSUITABLE"
 	ImageBuild      Reason = "IMAGE_BUILD_FAILED"
+	Hypervisor      Reason = "HYPERVISOR_FAILED"
 	Kubeconfig      Reason = "KUBECONFIG_UNUSABLE"
 	NodeUnreachable Reason = "NODE_UNREACHABLE"
 	ComponentFailed Reason = "COMPONENT_FAILED"

@@ -16,6 +16,8 @@ type Probe func(ctx context.Context) error
 // Waiter holds the limits of a wait.
 type Waiter struct {
 	Timeout time.Duration
+	// Interval is the pause between probes, if longer than the usual 100 ms.
+	Interval time.Duration
 	// Explain, if set, hears the reason when a wait drags on.
 	Explain func(what string, reason error)
 }
@@ -29,7 +31,8 @@ const (
 func (w Waiter) For(ctx context.Context, what string, probe Probe) error {
 	limited, cancel := context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
-	explainAt := time.Now().Add(explainEvery)
+	quiet := max(explainEvery, w.Timeout/20)
+	explainAt := time.Now().Add(quiet)
 	var last error
 	for {
 		err := probe(limited)
@@ -48,10 +51,10 @@ func (w Waiter) For(ctx context.Context, what string, probe Probe) error {
 		}
 		if w.Explain != nil && time.Now().After(explainAt) {
 			w.Explain(what, last)
-			explainAt = time.Now().Add(explainEvery)
+			explainAt = time.Now().Add(quiet)
 		}
 		select {
-		case <-time.After(interval):
+		case <-time.After(max(interval, w.Interval)):
 		case <-limited.Done():
 			if ctx.Err() != nil {
 				return ctx.Err()

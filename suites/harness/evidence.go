@@ -21,7 +21,7 @@ func (l *Lab) gatherEvidence(ctx context.Context) {
 	}
 	Arrange(os.MkdirAll(l.EvidenceDir, 0o755))
 	save := func(name string, get func(context.Context) (string, error)) {
-		ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+		ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
 		defer cancel()
 		text, err := get(ctx)
 		if err != nil {

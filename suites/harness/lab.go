@@ -132,7 +132,7 @@ func (l *Lab) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 		return nodes.Items
 	}
 	for _, node := range list() {
-		if !e2enode.WaitForNodeToBeReady(ctx, l.API, node.Name, PropagationTimeout) {
+		if !e2enode.WaitForNodeToBeReady(ctx, l.API, node.Name, l.Timeouts.Propagation) {
 			ginkgo.Fail(fmt.Sprintf("node %s is not Ready: %v", node.Name, node.Status.Conditions))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
@@ -25,6 +26,7 @@ type Setup struct {
 	Workload string
 	// EvidenceDir is made if the spec fails.
 	EvidenceDir string
+	Timeouts    Timeouts
 }
 
 // Run checks the promise and deletes its cluster. Ginkgo and the e2e framework
@@ -37,14 +39,14 @@ func Run(promise Promise, setup Setup) (outcome reports.Outcome, message string)
 	ginkgo.Describe(family, func() {
 		ginkgo.It(name, ginkgo.Label(string(promise.Level)), func(ctx context.Context) {
 			// Arranged first, so that a cluster that never comes up is covered too. They run in reverse.
-			ginkgo.DeferCleanup(lab.deleteCluster, ginkgo.NodeTimeout(CleanupTimeout))
-			ginkgo.DeferCleanup(lab.gatherEvidence, ginkgo.NodeTimeout(CleanupTimeout))
+			ginkgo.DeferCleanup(lab.deleteCluster, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
+			ginkgo.DeferCleanup(lab.gatherEvidence, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
 			promise.Check(ctx, lab)
-		}, ginkgo.NodeTimeout(SpecTimeout))
+		}, ginkgo.NodeTimeout(setup.Timeouts.Spec))
 		// In the container: the framework's dry run of the tree drops nodes at the top level.
 		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { outcome, message = judge(report) })
 	})
-	configureFramework(setup.Sandbox)
+	configureFramework(setup.Sandbox, setup.Timeouts.poll)
 	// That dry run has reported a pass.
 	outcome, message = reports.Errored, "Ginkgo ran no spec"
 
@@ -59,7 +61,7 @@ type silent struct{}
 
 func (silent) Fail() {}
 
-func configureFramework(sandbox *tool.Sandbox) {
+func configureFramework(sandbox *tool.Sandbox, pollInterval time.Duration) {
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	// The framework's defaults come from its flags, which are not ours to show.
 	flags := flag.NewFlagSet("framework", flag.ContinueOnError)

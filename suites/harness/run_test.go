@@ -57,7 +57,7 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 				fake := &fakeTool{}
 				outcome, message := harness.Run(
 					harness.Promise{ID: "test/" + name, Level: reports.Core, Check: func(ctx context.Context, _ *harness.Lab) { c.check(ctx) }},
-					harness.Setup{Tool: fake, Sandbox: &tool.Sandbox{Dir: dir}, EvidenceDir: dir})
+					harness.Setup{Tool: fake, Sandbox: &tool.Sandbox{Dir: dir}, EvidenceDir: dir, Timeouts: harness.NewTimeouts(1)})
 				fmt.Printf("\nRESULT %s deleted=%v %s", outcome, fake.deleted, message)
 				return
 			}

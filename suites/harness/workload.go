@@ -85,12 +85,12 @@ func (l *Lab) ExpectServing(ctx context.Context, name string, nodes int) {
 					To(gomega.Equal(name+" on "+to.Spec.NodeName), "from %s to the pod on %s", from.Spec.NodeName, to.Spec.NodeName)
 			}
 		}
-	}).WithTimeout(WorkloadTimeout).Should(gomega.Succeed())
+	}).WithTimeout(l.Timeouts.Workload).Should(gomega.Succeed())
 }
 
 // fetch has a pod request a URL.
 func (l *Lab) fetch(ctx context.Context, from corev1.Pod, url string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
 	defer cancel()
 	body, err := l.API.CoreV1().Pods(from.Namespace).
 		ProxyGet("http", from.Name, strconv.Itoa(workload.Port), "/fetch", map[string]string{"url": url}).DoRaw(ctx)

@@ -48,11 +48,11 @@ func causes() []harness.Promise {
 
 func expectCauseOrRepair(ctx context.Context, lab *harness.Lab, o obstacle) {
 	By("enabling ingress with the obstacle in place")
-	limited, cancel := context.WithTimeout(ctx, harness.CauseTimeout)
+	limited, cancel := context.WithTimeout(ctx, lab.Timeouts.Cause)
 	defer cancel()
 	if err := lab.Tool.EnableIngress(limited, o.image); err != nil {
 		if limited.Err() != nil {
-			Fail(fmt.Sprintf("after %s, enabling had neither succeeded nor failed: %v", harness.CauseTimeout, err))
+			Fail(fmt.Sprintf("after %s, enabling had neither succeeded nor failed: %v", lab.Timeouts.Cause, err))
 		}
 		failure, ran := errors.AsType[*tool.CommandError](err)
 		if !ran {
@@ -112,7 +112,7 @@ func port(ctx context.Context, lab *harness.Lab) obstacle {
 	pod, err := lab.API.CoreV1().Pods(lab.Namespace(ctx)).Create(ctx,
 		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "squatter"}, Spec: spec}, metav1.CreateOptions{})
 	harness.Must(err)
-	harness.Must(e2epod.WaitTimeoutForPodRunningInNamespace(ctx, lab.API, pod.Name, pod.Namespace, harness.WorkloadTimeout))
+	harness.Must(e2epod.WaitTimeoutForPodRunningInNamespace(ctx, lab.API, pod.Name, pod.Namespace, lab.Timeouts.Workload))
 	return obstacle{named: `(?i)\bport\b.*\b80\b|free ports`, remove: func() { harness.Must(e2epod.DeletePodWithWait(ctx, lab.API, pod)) }}
 }
 

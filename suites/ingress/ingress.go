@@ -84,7 +84,7 @@ func serveTLS(ctx context.Context, lab *harness.Lab) {
 	trust := &tls.Config{RootCAs: x509.NewCertPool()}
 	trust.RootCAs.AppendCertsFromPEM(certificate)
 	Eventually(ctx, get).WithArguments(lab.Status(ctx).IngressHTTPS, "https://"+host, trust).
-		WithTimeout(harness.PropagationTimeout).Should(Equal("web"))
+		WithTimeout(lab.Timeouts.Propagation).Should(Equal("web"))
 }
 
 func disable(ctx context.Context, lab *harness.Lab) {
@@ -98,7 +98,7 @@ func disable(ctx context.Context, lab *harness.Lab) {
 	By("disabling ingress")
 	harness.Must(lab.Tool.DisableIngress(ctx))
 	harness.Same("the cluster's objects, against those before enabling", before, lab.Objects(ctx, ""))
-	_, err := get(ctx, address, "http://web.example.com/", nil)
+	_, err := get(ctx, lab, address, "http://web.example.com/", nil)
 	Expect(err).To(HaveOccurred(), "something still serves on the ingress port")
 
 	enable(ctx, lab)

@@ -40,8 +40,8 @@ func createIngress(ctx context.Context, lab *harness.Lab, spec networkingv1.Ingr
 
 // get requests a URL from the host, whatever name is in it, at address. It
 // returns the name of the workload that answered, or the status.
-func get(ctx context.Context, address, url string, trust *tls.Config) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, harness.RequestTimeout)
+func get(ctx context.Context, lab *harness.Lab, address, url string, trust *tls.Config) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
@@ -76,12 +76,12 @@ func expectAnswers(ctx context.Context, lab *harness.Lab, want map[string]string
 		got := map[string]string{}
 		for url := range want {
 			var err error
-			if got[url], err = get(ctx, address, url, nil); err != nil {
+			if got[url], err = get(ctx, lab, address, url, nil); err != nil {
 				return nil, StopTrying("the ingress controller does not answer").Wrap(err)
 			}
 		}
 		return got, nil
-	}).WithTimeout(harness.PropagationTimeout).Should(BeComparableTo(want))
+	}).WithTimeout(lab.Timeouts.Propagation).Should(BeComparableTo(want))
 }
 
 // deploy runs workloads and waits for them, so that a failure later is the ingress's.

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"github.com/drydock/drydock/internal/detach"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/tool"
@@ -20,6 +20,7 @@ import (
 // job is a file that tells a spec's process what to do, and then holds its outcome.
 type job struct {
 	ID, Cluster, Driver, Dir, Workload, EvidenceDir string
+	Slowdown                                        int
 
 	Outcome reports.Outcome
 	Message string
@@ -53,7 +54,7 @@ func RunJob(path string, promises []harness.Promise, newTool func(*tool.Sandbox)
 	}
 	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir}
 	j.Outcome, j.Message = harness.Run(promises[i], harness.Setup{
-		Tool: newTool(sandbox), Sandbox: sandbox, Workload: j.Workload, EvidenceDir: j.EvidenceDir,
+		Tool: newTool(sandbox), Sandbox: sandbox, Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Slowdown),
 	})
 	return j.write(path)
 }
@@ -61,7 +62,7 @@ func RunJob(path string, promises []harness.Promise, newTool func(*tool.Sandbox)
 // runSpec fills in the result from a process that runs the spec.
 func (r *Runner) runSpec(ctx context.Context, result reports.Result, workload string) reports.Result {
 	evidence := filepath.Join(reports.EvidenceDir, strings.ReplaceAll(result.ID, "/", "-"))
-	j := job{ID: result.ID, Workload: workload, EvidenceDir: filepath.Join(r.ReportDir, evidence)}
+	j := job{ID: result.ID, Workload: workload, Slowdown: r.slowdown, EvidenceDir: filepath.Join(r.ReportDir, evidence)}
 	log, err := r.runJob(ctx, &j)
 	switch {
 	case err != nil:
@@ -94,9 +95,9 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	cmd := exec.CommandContext(ctx, r.SpecCommand[0], slices.Concat(r.SpecCommand[1:], []string{path})...)
 	// Out of the terminal's reach: Ginkgo skips its clean-up at a second Ctrl-C,
 	// so it gets exactly one, from here.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = harness.CleanupTimeout
+	cmd.SysProcAttr = detach.Attributes()
+	cmd.Cancel = func() error { return detach.Interrupt(cmd.Process) }
+	cmd.WaitDelay = harness.NewTimeouts(r.slowdown).Cleanup
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil && ctx.Err() == nil {
 		return "", err
@@ -109,7 +110,7 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 
 // sweep deletes the cluster again, for a spec whose process died before it could.
 func (r *Runner) sweep(ctx context.Context, sandbox *tool.Sandbox) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), harness.CleanupTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), harness.NewTimeouts(r.slowdown).Cleanup)
 	defer cancel()
 	if err := r.NewTool(sandbox).Delete(ctx); err != nil {
 		return fmt.Errorf("the cluster %s is left in %s: %w", sandbox.Cluster, sandbox.StateDir(), err)

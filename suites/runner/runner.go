@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -32,7 +34,8 @@ type Runner struct {
 	Workload func(context.Context) (string, error)
 	// SpecCommand runs a program that calls RunJob with the path appended to it.
 	SpecCommand []string
-	Parallel    int
+	// Parallel is how many specs run at once. 0 leaves it to the driver's weight.
+	Parallel int
 	// Cache holds built images and, while they exist, the specs' clusters: on
 	// one file system, a tool can link instead of copying.
 	Cache     string
@@ -40,8 +43,9 @@ type Runner struct {
 	// Out gets a line for each result, and Progress the rest.
 	Out, Progress io.Writer
 
-	mu     sync.Mutex
-	report reports.Report
+	mu       sync.Mutex
+	report   reports.Report
+	slowdown int
 }
 
 // Run checks the selected promises. An error means that the run itself went
@@ -83,6 +87,14 @@ func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selec
 	return r.report, err
 }
 
+// defaultParallel runs virtual machines one spec at a time: three of them fill a laptop's memory.
+func defaultParallel(features []tool.Feature) int {
+	if slices.Contains(features, tool.OwnClock) {
+		return 1
+	}
+	return min(runtime.NumCPU(), 4)
+}
+
 func pending(promise harness.Promise) reports.Result {
 	return reports.Result{
 		ID: promise.ID, Level: promise.Level, Promise: promise.Text, Outcome: reports.NotRun, Message: "the run ended before this spec did",
@@ -114,6 +126,8 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (featu
 		return nil, "", err
 	}
 	r.report.ToolVersion, r.report.KubernetesVersion = info.Version, info.KubernetesVersion
+	r.slowdown = info.Slowdown
+	r.Parallel = cmp.Or(r.Parallel, defaultParallel(info.Features))
 	// An empty shard, too, has to say which run it is part of.
 	if err := r.write(); err != nil || len(promises) == 0 {
 		return nil, "", err

@@ -72,7 +72,7 @@ func (h home) files() map[string]string {
 func (h home) plainSSH(ctx context.Context, program string, node tool.Node, options ...string) error {
 	host, port, err := net.SplitHostPort(node.SSHAddress)
 	harness.Must(err)
-	ctx, cancel := context.WithTimeout(ctx, harness.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, h.lab.Timeouts.Request)
 	defer cancel()
 	_, err = h.lab.Sandbox.Run(ctx, nil, program,
 		append(options, "-o", "BatchMode=yes", "-i", node.SSHKey, "-p", port, "-l", node.SSHUser, host, "true")...)

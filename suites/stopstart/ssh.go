@@ -32,7 +32,7 @@ func sshKeys(ctx context.Context, lab *harness.Lab) {
 		By("logging in to each node with the first client key")
 		seen := map[string]login{}
 		for _, node := range lab.Status(ctx).Nodes {
-			result, err := logIn(ctx, node, keys[node.Name])
+			result, err := logIn(ctx, lab, node, keys[node.Name])
 			if err != nil {
 				Fail(fmt.Sprintf("cannot log in to %s: %v", node.Name, err))
 			}
@@ -49,8 +49,8 @@ func sshKeys(ctx context.Context, lab *harness.Lab) {
 	}
 }
 
-func logIn(ctx context.Context, node tool.Node, key ssh.Signer) (result login, err error) {
-	ctx, cancel := context.WithTimeout(ctx, harness.RequestTimeout)
+func logIn(ctx context.Context, lab *harness.Lab, node tool.Node, key ssh.Signer) (result login, err error) {
+	ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, "tcp", node.SSHAddress)
 	if err != nil {

@@ -68,7 +68,7 @@ func data(ctx context.Context, lab *harness.Lab) {
 func stopped(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
 	ask := func() error {
-		ctx, cancel := context.WithTimeout(ctx, harness.RequestTimeout)
+		ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
 		defer cancel()
 		return lab.API.CoreV1().RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
 	}
@@ -95,6 +95,6 @@ func noop(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
 
 	// For a while, since a kubelet acts on a rewritten file after the tool has returned.
-	Consistently(ctx, containers).WithTimeout(harness.QuietPeriod).Should(ContainElements(before), "a container was restarted")
+	Consistently(ctx, containers).WithTimeout(lab.Timeouts.Quiet).Should(ContainElements(before), "a container was restarted")
 	harness.Same("the node's boot and its kubelet", boot, lab.Boot(ctx, node))
 }

@@ -37,7 +37,7 @@ func expectFirstTryWorks(ctx context.Context, lab *harness.Lab) {
 	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "first-try-"}, Spec: spec}, metav1.CreateOptions{})
 	harness.Must(err)
 
-	harness.Must(e2epod.WaitForPodCondition(ctx, lab.API, pod.Namespace, pod.Name, "finished", harness.WorkloadTimeout,
+	harness.Must(e2epod.WaitForPodCondition(ctx, lab.API, pod.Namespace, pod.Name, "finished", lab.Timeouts.Workload,
 		func(current *corev1.Pod) (bool, error) {
 			pod = current
 			return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed, nil

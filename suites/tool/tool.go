@@ -54,6 +54,8 @@ const (
 	IngressAddon     Feature = "ingress"
 	IngressImage     Feature = "ingress-image"
 	NoCNI            Feature = "no-cni"
+	// OwnClock means that nodes are virtual machines, whose clocks a spec may set.
+	OwnClock Feature = "own-clock"
 )
 
 // Info describes a tool on a driver.
@@ -61,6 +63,8 @@ type Info struct {
 	Version           string
 	KubernetesVersion string
 	Features          []Feature
+	// Slowdown, if set, multiplies every time limit of the suites.
+	Slowdown int
 }
 
 // StartOptions are passed as flags. A zero field passes none.

@@ -24,6 +24,8 @@ type Cluster struct {
 	Nodes []*node.Node
 	// Settled is when the nodes were last changed.
 	Settled time.Time
+	// Slowdown is how many times longer than on the bare host the cluster may take.
+	Slowdown int
 }
 
 // Deployment is nil once a pod of the current template serves and no older one is left.
@@ -128,7 +130,7 @@ func (c Cluster) scheduling(ctx context.Context, pod *corev1.Pod) error {
 			return err
 		}
 	}
-	return unscheduled(pod, nodes.Items, others.Items, time.Since(c.Settled))
+	return unscheduled(pod, nodes.Items, others.Items, time.Since(c.Settled)/time.Duration(max(c.Slowdown, 1)))
 }
 
 // withEvent adds the pod's latest warning, which is often the only record of a cause.

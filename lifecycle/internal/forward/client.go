@@ -9,11 +9,10 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"syscall"
 	"time"
 
+	"github.com/drydock/drydock/internal/detach"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/lockfile"
 	"github.com/drydock/drydock/internal/wait"
@@ -69,20 +68,7 @@ func (c Client) launch(ctx context.Context, command []string) (<-chan error, err
 	if err := os.RemoveAll(contactPath(c.Dir)); err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(c.logPath(), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), command[0], command[1:]...)
-	cmd.Dir, cmd.Stderr = c.Dir, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	return exited, nil
+	return detach.Start(ctx, command, c.Dir, c.logPath())
 }
 
 func (c Client) call(ctx context.Context, method string, routes map[string]Route) (Ports, error) {
@@ -104,7 +90,7 @@ func (c Client) call(ctx context.Context, method string, routes map[string]Route
 	}
 	request.Header.Set("Authorization", to.Token)
 	// A transport of its own, so that the user's proxy settings do not apply.
-	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: dialTimeout}).Do(request)
+	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: requestTimeout}).Do(request)
 	if err != nil {
 		return nil, err
 	}

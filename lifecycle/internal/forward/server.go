@@ -17,9 +17,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/lockfile"
 )
 
@@ -44,7 +43,7 @@ type contact struct {
 	Token   string `json:"token"`
 }
 
-const dialTimeout = 5 * time.Second
+const requestTimeout = 5 * time.Second
 
 func lockPath(dir string) string    { return filepath.Join(dir, "forward.lock") }
 func contactPath(dir string) string { return filepath.Join(dir, "forward.json") }
@@ -82,14 +81,14 @@ func Serve(ctx context.Context, dir string, dial Dialer) error {
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(contactPath(dir), content, 0o600); err != nil {
+	if err := atomicfile.Write(contactPath(dir), content, 0o600); err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(contactPath(dir)) }()
 
 	s := &server{dial: dial, listeners: map[string]net.Listener{}}
 	defer func() { _, _ = s.update(ctx, map[string]Route{}) }()
-	api := &http.Server{ReadHeaderTimeout: dialTimeout, Handler: s.handler(ctx, me.Token, stop)}
+	api := &http.Server{ReadHeaderTimeout: requestTimeout, Handler: s.handler(ctx, me.Token, stop)}
 	context.AfterFunc(ctx, func() { _ = api.Close() })
 	if err := api.Serve(control); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -176,7 +175,8 @@ func (s *server) accept(ctx context.Context, listener net.Listener, route Route)
 
 func (s *server) carry(ctx context.Context, client net.Conn, route Route) {
 	defer client.Close()
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	// A driver may have to log in first, to a node that is slow and busy.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	node, err := s.dial(ctx, route.Machine, route.NodePort)
 	if err != nil {

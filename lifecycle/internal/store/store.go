@@ -10,8 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/lockfile"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -132,5 +131,5 @@ func writePrivate(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return atomicfile.Write(path, content, 0o600)
 }

@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/suites/tool"
 )
 
@@ -32,37 +30,6 @@ func (t Tool) output(ctx context.Context, args ...string) (string, error) {
 func (t Tool) run(ctx context.Context, args ...string) error {
 	_, err := t.output(ctx, args...)
 	return err
-}
-
-// Describe implements tool.Tool.
-func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
-	out, err := t.output(ctx, "version", "-o", "json")
-	if err != nil {
-		return tool.Info{}, err
-	}
-	var v struct {
-		Version, KubernetesVersion string
-		Drivers                    []string
-	}
-	if err := json.Unmarshal([]byte(out), &v); err != nil {
-		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Program, err)
-	}
-	if !slices.Contains(v.Drivers, t.Sandbox.Driver) {
-		return tool.Info{}, fault.New(fault.BadInput, "drydock has no driver %q", t.Sandbox.Driver).
-			Advise("Choose from: %s.", strings.Join(v.Drivers, ", "))
-	}
-	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Features: []tool.Feature{
-		tool.Restart, tool.MultiNode, tool.Sizes, tool.ExtraConfig, tool.UnsetExtraConfig,
-		tool.SSH, tool.IngressAddon, tool.IngressImage, tool.NoCNI,
-	}}, nil
-}
-
-// Prepare implements tool.Tool.
-func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
-	if slices.Contains(needs, tool.IngressAddon) {
-		return t.run(ctx, "image", "build", "--addons=ingress")
-	}
-	return t.run(ctx, "image", "build")
 }
 
 // Start implements tool.Tool.

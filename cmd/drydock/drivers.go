@@ -1,0 +1,77 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/drydock/drydock/drivers/qemu"
+	"github.com/drydock/drydock/drivers/virtualbox"
+	"github.com/drydock/drydock/drivers/vm"
+	"github.com/drydock/drydock/drivers/vmware"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle"
+)
+
+const maxSlowdown = 100
+
+// allDrivers is the one switch that picks drivers. The preferred one is first.
+func allDrivers(self string) ([]lifecycle.NamedDriver, error) {
+	var slowdown int
+	if text := os.Getenv("DRYDOCK_SLOWDOWN"); text != "" {
+		var err error
+		if slowdown, err = strconv.Atoi(text); err != nil || slowdown < 1 || slowdown > maxSlowdown {
+			return nil, fault.New(fault.BadInput, "DRYDOCK_SLOWDOWN=%q is out of range", text).Advise("Give a whole number from 1 to %d.", maxSlowdown)
+		}
+	}
+	var emulate bool
+	if text := os.Getenv("DRYDOCK_QEMU_EMULATE"); text != "" {
+		var err error
+		if emulate, err = strconv.ParseBool(text); err != nil {
+			return nil, fault.New(fault.BadInput, "DRYDOCK_QEMU_EMULATE=%q is neither true nor false", text).Advise("Give 1 or 0.")
+		}
+	}
+	return append(systemDrivers(self),
+		lifecycle.NamedDriver{Name: "qemu", Driver: vm.New(qemu.Backend{Emulate: emulate, SwitchCommand: []string{self, "helper", "switch"}}, slowdown)},
+		lifecycle.NamedDriver{Name: "virtualbox", Driver: vm.New(virtualbox.Backend{}, slowdown)},
+		lifecycle.NamedDriver{Name: "vmware", Driver: vm.New(vmware.Backend{}, slowdown)},
+	), nil
+}
+
+// driverFlag adds --driver and its old spelling. The result is nil if it is left out.
+func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
+	flags := cmd.Flags()
+	value := flags.StringP("driver", "d", "", usage)
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "vm-driver" {
+			return "driver"
+		}
+		return pflag.NormalizedName(name)
+	})
+	return func() (*string, error) {
+		switch name := strings.ToLower(*value); {
+		case !flags.Changed("driver"):
+			return nil, nil
+		case name == "vmwarefusion":
+			return new("vmware"), nil
+		case name == "hyperkit":
+			return nil, fault.New(fault.BadInput, "there is no hyperkit driver, since HyperKit is no longer maintained").
+				Advise("Use --driver=qemu, which runs on the same Hypervisor framework, or virtualbox or vmware.")
+		case name == "native" && runtime.GOOS != "linux":
+			return nil, fault.New(fault.BadInput, "the native driver runs only on Linux").Advise("Use qemu, virtualbox or vmware.")
+		default:
+			return &name, nil
+		}
+	}
+}
+
+func switchHelper() *cobra.Command {
+	return &cobra.Command{
+		Use: "switch DIR", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return qemu.ServeSwitch(cmd.Context(), args[0]) },
+	}
+}

@@ -1,0 +1,40 @@
+// Package atomicfile makes files appear whole or not at all.
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces a file's content.
+func Write(path string, content []byte, mode fs.FileMode) error { return write(path, content, mode) }
+
+// MakeOnce has fill make a file or folder, unless it exists, and moves it into
+// place. The name that fill is given has the same extension.
+func MakeOnce(path string, fill func(dest string) error) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.RemoveAll(partial(path)); err != nil {
+		return err
+	}
+	if err := fill(partial(path)); err != nil {
+		return err
+	}
+	return os.Rename(partial(path), path)
+}
+
+// Discard removes what MakeOnce made, so that it is never seen half gone.
+func Discard(path string) error {
+	if err := os.RemoveAll(partial(path)); err != nil {
+		return err
+	}
+	if err := os.Rename(path, partial(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(partial(path))
+}
+
+func partial(path string) string { return path + ".partial" + filepath.Ext(path) }

@@ -1,0 +1,13 @@
+package atomicfile
+
+import (
+	"bytes"
+	"io/fs"
+
+	"github.com/natefinch/atomic"
+)
+
+// write leaves access to the folder's ACL, as Windows has no modes.
+func write(path string, content []byte, _ fs.FileMode) error {
+	return atomic.WriteFile(path, bytes.NewReader(content))
+}

@@ -1,0 +1,23 @@
+package qemuvm
+
+import (
+	"errors"
+	"os"
+	"regexp"
+	"runtime"
+)
+
+// Accelerate returns this system's hardware accelerator, and why it cannot be used.
+func Accelerate() (Accelerator, error) {
+	device, err := os.OpenFile("/dev/kvm", os.O_RDWR, 0)
+	if err != nil {
+		return KVM, err
+	}
+	defer device.Close()
+	// Some cloud machines have the device and no CPU to go with it.
+	cpu, err := os.ReadFile("/proc/cpuinfo")
+	if err == nil && runtime.GOARCH == "amd64" && !regexp.MustCompile(`\b(vmx|svm)\b`).Match(cpu) {
+		err = errors.New("the CPU offers neither VT-x nor AMD-V")
+	}
+	return KVM, err
+}

@@ -1,0 +1,84 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+)
+
+const (
+	// bootTimeout is for a node to answer SSH, before the driver's slowdown.
+	bootTimeout  = time.Minute
+	consoleLines = 20
+	panicMark    = "Kernel panic - not syncing"
+)
+
+func (r *run) boot(ctx context.Context, number int) (*node.Node, error) {
+	machine := r.machine(number)
+	keys, err := r.stored.Keys(machine.Name)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.backend.Start(ctx, machine, drivers.Boot{Image: r.image, Identity: keys.Identity()}); err != nil {
+		return nil, err
+	}
+	n, err := r.awaitSSH(ctx, number)
+	if err != nil || !r.traits.OwnClock {
+		return n, err
+	}
+	// A guest's clock stands still while the host sleeps.
+	ahead, err := n.SyncClock(ctx)
+	if ahead.Abs() > time.Minute {
+		r.Progress.Note("the clock of %s was off by %s, and is now set", n.Name, ahead.Round(time.Second))
+		r.noteChange(true)
+	}
+	return n, err
+}
+
+// awaitSSH fails with the last attempt's reason and the end of the node's console.
+func (c *cluster) awaitSSH(ctx context.Context, number int) (n *node.Node, err error) {
+	machine := c.machine(number)
+	err = c.waiterFor(bootTimeout).For(ctx, "SSH on "+machine.Name, func(ctx context.Context) (err error) {
+		n, err = c.connect(ctx, number)
+		known, hopeless := errors.AsType[*fault.Error](err)
+		switch {
+		case hopeless && known.Reason == fault.NotRunning:
+			return fault.New(fault.NodeUnreachable, "%s powered off while booting", machine.Name)
+		case err != nil && strings.Contains(c.console(machine), panicMark):
+			return fault.New(fault.NodeUnreachable, "the kernel of %s has panicked", machine.Name)
+		}
+		return err
+	})
+	if err == nil || ctx.Err() != nil {
+		return n, err
+	}
+	_, advice := fault.Explain(err)
+	if reason, _ := fault.Explain(err); reason == fault.Timeout || advice == "" {
+		advice = "Run 'drydock stop' and 'drydock start'. On a slow machine, raise --wait-timeout. The node's files are under " + machine.Dir + "."
+	}
+	tail := "Its console is empty."
+	if text := c.console(machine); strings.TrimSpace(text) != "" {
+		tail = "The end of its console:\n  " + strings.ReplaceAll(shell.Tail(text, consoleLines), "\n", "\n  ")
+	}
+	return nil, fault.New(fault.NodeUnreachable, "%w\n%s", err, tail).Advise("%s", advice)
+}
+
+func (c *cluster) console(machine drivers.Machine) string {
+	source, ok := c.backend.(drivers.Console)
+	if !ok {
+		return ""
+	}
+	text, _ := source.Console(machine) // It only adds to another error.
+	// The stack that follows a panic would push its cause out of sight.
+	if before, after, panicked := strings.Cut(text, panicMark); panicked {
+		reason, _, _ := strings.Cut(after, "\n")
+		return before + panicMark + reason
+	}
+	return text
+}

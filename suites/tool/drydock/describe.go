@@ -1,0 +1,69 @@
+package drydock
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// Describe implements tool.Tool. It fails if the driver cannot run on this host.
+func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
+	out, err := t.output(ctx, "version", "-o", "json")
+	if err != nil {
+		return tool.Info{}, err
+	}
+	var v struct{ Version, KubernetesVersion string }
+	if err := json.Unmarshal([]byte(out), &v); err != nil {
+		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Program, err)
+	}
+	driver, err := t.doctor(ctx)
+	info := tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: []tool.Feature{
+		tool.Restart, tool.MultiNode, tool.Sizes, tool.ExtraConfig, tool.UnsetExtraConfig,
+		tool.SSH, tool.IngressAddon, tool.IngressImage, tool.NoCNI,
+	}}
+	if driver.OwnClock {
+		info.Features = append(info.Features, tool.OwnClock)
+	}
+	return info, err
+}
+
+type verdict struct {
+	Name, Cause, Advice string
+	Usable, OwnClock    bool
+	Slowdown            int
+}
+
+func (t Tool) doctor(ctx context.Context) (verdict, error) {
+	out, runErr := t.output(ctx, "doctor", "--driver="+t.Sandbox.Driver, "--offline", "-o", "json")
+	var said struct {
+		Drivers []verdict
+		Error   struct {
+			Reason        fault.Reason
+			Cause, Advice string
+		}
+	}
+	switch err := json.Unmarshal([]byte(out), &said); {
+	case said.Error.Reason != "":
+		return verdict{}, fault.New(said.Error.Reason, "%s", said.Error.Cause).Advise("%s", said.Error.Advice)
+	case len(said.Drivers) != 1:
+		return verdict{}, errors.Join(fmt.Errorf("%s doctor gave no verdict", t.Program), runErr, err)
+	case !said.Drivers[0].Usable:
+		d := said.Drivers[0]
+		return d, fault.New(fault.HostUnsuitable, "the driver %s cannot run here: %s", d.Name, d.Cause).Advise("%s", d.Advice)
+	}
+	return said.Drivers[0], nil
+}
+
+// Prepare implements tool.Tool.
+func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
+	args := []string{"image", "build", "--driver=" + t.Sandbox.Driver}
+	if slices.Contains(needs, tool.IngressAddon) {
+		args = append(args, "--addons=ingress")
+	}
+	return t.run(ctx, args...)
+}
