@@ -49,8 +49,8 @@ func (c *cluster) waiter() wait.Waiter { return c.waiterFor(waitTimeout) }
 
 func (c *cluster) waiterFor(limit time.Duration) wait.Waiter {
 	return wait.Waiter{
-		// A slow node has to answer each poll, too.
-		Timeout: cmp.Or(c.WaitTimeout, c.slowed(limit)), Interval: c.slowed(100 * time.Millisecond),
+		// Slowed twice: there is less to see, and each look costs the node more.
+		Timeout: cmp.Or(c.WaitTimeout, c.slowed(limit)), Interval: min(c.slowed(c.slowed(25*time.Millisecond)), 5*time.Second),
 		Explain: func(what string, reason error) { c.Progress.Note("waiting for %s: %v", what, reason) },
 	}
 }

@@ -34,6 +34,14 @@ func (r *run) startControlPlane(ctx context.Context) error {
 	// A scheduler that starts before the API server has made its roles is
 	// refused, and backs off for seconds. So it is added last.
 	early, late := pods[:len(pods)-1], pods[len(pods)-1:]
+	if r.traits.Slowdown >= starvedSlowdown {
+		// The controller manager gives up on the API server after 10 s, and
+		// its restarts would take half of the CPU that the API server needs.
+		early, late = pods[:2], pods[2:]
+		if err := r.holdBack(ctx, early[1], late); err != nil {
+			return err
+		}
+	}
 	if err := r.install(ctx, early); err != nil {
 		return err
 	}
@@ -47,6 +55,19 @@ func (r *run) startControlPlane(ctx context.Context) error {
 		return err
 	}
 	return r.awaitStaticPods(ctx, late)
+}
+
+// starvedSlowdown is where the API server takes longer to start than its clients will wait.
+const starvedSlowdown = 5
+
+// holdBack withdraws the API server's clients, unless it is running.
+func (r *run) holdBack(ctx context.Context, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
+	n := r.controlPlane()
+	// If the runtime is not up yet, nothing runs.
+	if container, _ := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, apiServer.Revision)); container.Running {
+		return nil
+	}
+	return each(ctx, clients, func(ctx context.Context, pod kubeadm.StaticPod) error { return pod.Withdraw(ctx, n) })
 }
 
 func (r *run) install(ctx context.Context, pods []kubeadm.StaticPod) error {

@@ -44,13 +44,13 @@ func (a *app) imageBuildCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		image, err := a.manager.Images.Node(cmd.Context(), backend.Traits().Image)
+		image, err := a.manager.Images.Exact().Node(cmd.Context(), backend.Traits().Image)
 		if err != nil {
 			return err
 		}
 		paths := []string{image.Path}
 		if ingress {
-			archive, err := a.manager.Images.Ingress(cmd.Context())
+			archive, err := a.manager.Images.Exact().Ingress(cmd.Context())
 			if err != nil {
 				return err
 			}

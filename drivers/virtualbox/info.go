@@ -79,7 +79,7 @@ func (s session) inspect(ctx context.Context) (settings info, err error) {
 	if settings != nil && settings["UUID"] != s.uuid {
 		return nil, fmt.Errorf("VBoxManage showvminfo did not describe %s", s.uuid)
 	}
-	if file := settings["CfgFile"]; !settings.inaccessible() && settings != nil && !sameFile(filepath.Dir(file), s.guest.Dir) {
+	if file := settings["CfgFile"]; file != "" && elsewhere(filepath.Dir(file), s.guest.Dir) {
 		return nil, s.foreign("its files are in " + filepath.Dir(file))
 	}
 	return settings, nil
@@ -104,8 +104,9 @@ func (s session) foreign(why string) error {
 		Advise("If it is of no use to you, run 'VBoxManage unregistervm %s' and try again.", s.uuid)
 }
 
-func sameFile(a, b string) bool {
+// elsewhere is false for a folder that cannot be found, since Windows may garble the letters of its name.
+func elsewhere(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+	return firstErr == nil && secondErr == nil && !os.SameFile(first, second)
 }

@@ -114,19 +114,31 @@ func (b Backend) PressPower(ctx context.Context, guest vm.Guest) error {
 func (b Backend) PowerOff(ctx context.Context, guest vm.Guest) error {
 	return b.with(ctx, guest, func(s session) error {
 		settings, err := s.own(ctx)
-		if err != nil || settings.power() == vm.Off {
+		if err != nil || settings == nil || settings.inaccessible() {
 			return err
 		}
-		if settings.saved() {
-			return s.run(ctx, "discardstate", s.uuid)
-		}
-		// The state decides, since it may have gone off by itself meanwhile.
-		failure := s.run(ctx, "controlvm", s.uuid, "poweroff")
-		if settings, err = s.inspect(ctx); err != nil || settings.power() == vm.Off {
+		if err := s.pullPlug(ctx, settings); err != nil {
 			return err
 		}
-		return errors.Join(errors.New(guest.Name+" is still "+settings["VMState"]), failure)
+		// Its process keeps its files open for a moment after, and its lock. This changes nothing, and waits for the lock.
+		return s.run(ctx, "modifyvm", s.uuid, "--rtcuseutc", "on")
 	})
+}
+
+func (s session) pullPlug(ctx context.Context, settings info) error {
+	if settings.power() == vm.Off {
+		return nil
+	}
+	if settings.saved() {
+		return s.run(ctx, "discardstate", s.uuid)
+	}
+	// The state decides, since it may have gone off by itself meanwhile.
+	failure := s.run(ctx, "controlvm", s.uuid, "poweroff")
+	settings, err := s.inspect(ctx)
+	if err != nil || settings.power() == vm.Off {
+		return err
+	}
+	return errors.Join(errors.New(s.guest.Name+" is still "+settings["VMState"]), failure)
 }
 
 // Unregister implements vm.Registry.

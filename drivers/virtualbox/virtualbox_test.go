@@ -51,6 +51,8 @@ func (f *fake) run(_ context.Context, args ...string) (string, error) {
 	case f.locks > 0:
 		f.locks--
 		return "", &shell.Error{Args: args, Output: "VBoxManage: error: код VBOX_E_INVALID_OBJECT_STATE", Err: errors.New("exit status 1")}
+	case args[0] == "modifyvm" && len(args) == 4: // The wait for the lock.
+		return "", nil
 	case args[0] == "getextradata":
 		return warning + f.mark, nil
 	case args[0] == "showvminfo":

@@ -3,6 +3,7 @@ package vm
 import (
 	"archive/tar"
 	"context"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -22,6 +23,8 @@ import (
 type fake struct {
 	power Power
 	calls []string
+	// failure is returned by PowerOn, though the guest does come on.
+	failure error
 }
 
 func (*fake) Speed() (int, string)                          { return 1, "" }
@@ -38,10 +41,12 @@ func (f *fake) move(call string, to Power) error {
 	return nil
 }
 
-func (f *fake) PowerOn(context.Context, Guest, Hardware) error { return f.move("boot", On) }
-func (f *fake) Resume(context.Context, Guest, Power) error     { return f.move("resume", On) }
-func (f *fake) PressPower(context.Context, Guest) error        { return f.move("button", Off) }
-func (f *fake) PowerOff(context.Context, Guest) error          { return f.move("plug", Off) }
+func (f *fake) PowerOn(context.Context, Guest, Hardware) error {
+	return errors.Join(f.move("boot", On), f.failure)
+}
+func (f *fake) Resume(context.Context, Guest, Power) error { return f.move("resume", On) }
+func (f *fake) PressPower(context.Context, Guest) error    { return f.move("button", Off) }
+func (f *fake) PowerOff(context.Context, Guest) error      { return f.move("plug", Off) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -98,6 +103,21 @@ func TestDamagedRecordCostsOnlyARestart(t *testing.T) {
 	must(t, driver.Start(t.Context(), m, drivers.Boot{Identity: boot.Identity}))
 	if kept, _ := os.ReadFile(disk); string(kept) != "data" || strings.Join(backend.calls, " ") != "button boot" {
 		t.Errorf("the disk holds %q after %v", kept, backend.calls)
+	}
+}
+
+func TestFailedBootIsNotTakenForDone(t *testing.T) {
+	driver, backend, m, boot := started(t)
+	grown := m
+	grown.DiskMiB, backend.failure = 2*DefaultDiskMiB, errors.New("no space")
+	if err := driver.Start(t.Context(), grown, boot); !errors.Is(err, backend.failure) {
+		t.Fatal(err)
+	}
+	backend.calls, backend.failure = nil, nil
+	must(t, driver.Check(t.Context(), m))
+	must(t, driver.Start(t.Context(), m, boot))
+	if got := strings.Join(backend.calls, " "); got != "button boot" {
+		t.Errorf("the next start did %q", got)
 	}
 }
 

@@ -57,11 +57,19 @@ func (d *Driver) powerOn(ctx context.Context, m drivers.Machine, identity driver
 	if err := os.Rename(guest.Path(ConsoleFile), guest.Path(ConsoleFile+".previous")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	// Until it is known to be on, it claims no sizes: the next start then boots it
+	// afresh, and a disk that could not grow can be asked for at its old size.
+	last, _ := readBoot(guest)
+	pending := record
+	pending.Sizes = Sizes{DiskMiB: last.Sizes.DiskMiB}
 	if err := errors.Join(seed{m.Name, guest.Cluster.address(m.Index), identity, hardware}.write(guest.Path(SeedFile)),
-		writeJSON(guest.Path(bootFile), record)); err != nil {
+		writeJSON(guest.Path(bootFile), pending)); err != nil {
 		return err
 	}
-	return d.backend.PowerOn(ctx, guest, hardware)
+	if err := d.backend.PowerOn(ctx, guest, hardware); err != nil {
+		return err
+	}
+	return writeJSON(guest.Path(bootFile), record)
 }
 
 // shutDown asks the guest to power off, and pulls the plug if it does not.

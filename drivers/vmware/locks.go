@@ -23,7 +23,7 @@ func clearLocks(guest vm.Guest) error {
 			return err
 		}
 		if pid, known := lockOwner(content); !known || alive(pid) {
-			return fmt.Errorf("%s is still held", guest.Path(lock))
+			return fmt.Errorf("%s seems to be held; remove it if no VMware program has this VM open", guest.Path(path.Dir(lock)))
 		}
 		if err := os.RemoveAll(guest.Path(path.Dir(lock))); err != nil {
 			return err

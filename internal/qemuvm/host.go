@@ -79,14 +79,15 @@ func (h Host) processor(accelerator Accelerator) []string {
 	if semver.Compare(h.Version, "v8.1.0") < 0 {
 		threads = "single"
 	}
-	cpu := "max"
+	// Five levels of page tables, and copying byte by byte, are slower when emulated.
+	cpu := "max,la57=off,erms=off,fsrm=off"
 	if runtime.GOARCH == "arm64" {
 		cpu = "cortex-a72"
 	}
 	return []string{
 		"-accel", "tcg,thread=" + threads, "-cpu", cpu,
 		// systemd-boot adds this to the kernel's command line. Emulation does not speculate,
-		// and with any clock but the TSC, asking the time means a call into QEMU.
-		"-smbios", "type=11,value=io.systemd.boot.kernel-cmdline-extra=mitigations=off tsc=reliable init_on_alloc=0",
+		// and reading any clock but the TSC, or setting a timer, is a call into QEMU.
+		"-smbios", "type=11,value=io.systemd.boot.kernel-cmdline-extra=mitigations=off tsc=reliable highres=off preempt=none psi=0 init_on_alloc=0",
 	}
 }

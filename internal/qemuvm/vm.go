@@ -49,7 +49,7 @@ func (v VM) Start(ctx context.Context, config Config) error {
 		return err
 	}
 	log := filepath.Join(v.Dir(), logFile)
-	exited, err := detach.Start(ctx, append([]string{host.Program}, config.arguments(host)...), v.Dir(), log)
+	exited, err := detach.Start(ctx, append([]string{host.Program, "-name", escape(v.Name)}, config.arguments(host)...), v.Dir(), log)
 	if err != nil {
 		return err
 	}

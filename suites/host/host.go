@@ -33,7 +33,9 @@ func residue(ctx context.Context, lab *harness.Lab) {
 	By("finding the cluster on the host")
 	running := findTraces(lab)
 	// A search that cannot find a running cluster would find no residue either.
-	Expect(running.Processes).NotTo(BeEmpty())
+	if onLinux {
+		Expect(running.Processes).NotTo(BeEmpty())
+	}
 	Expect(running.Files).NotTo(BeEmpty())
 
 	By("deleting the cluster")

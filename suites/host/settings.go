@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -40,9 +41,16 @@ func readSettings(ctx context.Context, lab *harness.Lab) settings {
 	if config.CurrentContext != lab.Sandbox.Cluster {
 		config.CurrentContext = ""
 	}
+	if !onLinux {
+		return settings{Kubeconfig: config}
+	}
 	s := settings{Network: map[string][]string{}, Kernel: kernelSettings(), Kubeconfig: config}
 
-	commands := [][]string{{"ip", "-brief", "address"}, {"ip", "route", "show", "table", "all"}, {"ip", "rule"}, {"nft", "--stateless", "list", "ruleset"}}
+	commands := [][]string{{"ip", "-brief", "address"}, {"ip", "route", "show", "table", "all"}, {"ip", "rule"}}
+	// Others can neither read the firewall nor change it.
+	if os.Geteuid() == 0 {
+		commands = append(commands, []string{"nft", "--stateless", "list", "ruleset"})
+	}
 	// Only where it is in use: asking would load its kernel module.
 	if tables, _ := os.ReadFile("/proc/net/ip_tables_names"); len(tables) > 0 {
 		if _, err := exec.LookPath("iptables-legacy-save"); err == nil {
@@ -65,6 +73,9 @@ func kernelSettings() map[string]string {
 	moving := []string{"/proc/sys/kernel/ns_last_pid", "/proc/sys/kernel/perf_event_max_sample_rate"}
 	values := map[string]string{}
 	harness.Arrange(filepath.WalkDir("/proc/sys", func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrPermission) {
+			return fs.SkipDir
+		}
 		if err != nil || entry.IsDir() || slices.Contains(moving, path) {
 			return err
 		}

@@ -4,10 +4,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/drydock/drydock/suites/harness"
 )
+
+// onLinux is where more than files and the kubeconfig can be compared.
+const onLinux = runtime.GOOS == "linux"
 
 // traces are the things on the host that carry the cluster's name, which is
 // random. Other specs' clusters come and go meanwhile, and do not count.
@@ -15,7 +19,10 @@ type traces struct{ Processes, Mounts, Cgroups, Files []string }
 
 func findTraces(lab *harness.Lab) traces {
 	name := lab.Sandbox.Cluster
-	var found traces
+	found := traces{Files: named(lab.Sandbox.StateDir(), name)}
+	if !onLinux {
+		return found
+	}
 
 	processes, err := filepath.Glob("/proc/[0-9]*")
 	harness.Arrange(err)
@@ -37,7 +44,6 @@ func findTraces(lab *harness.Lab) traces {
 	}
 
 	found.Cgroups = named("/sys/fs/cgroup", name)
-	found.Files = named(lab.Sandbox.StateDir(), name)
 	return found
 }
 

@@ -1,6 +1,7 @@
 package sshconfig
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/suites/harness"
@@ -40,8 +42,24 @@ func newHome(lab *harness.Lab) home {
 			h.realSSH = program
 		}
 	}
-	lab.Sandbox.Env = append(lab.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	lab.Sandbox.Env = append(lab.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"VBOX_USER_HOME="+virtualBoxHome())
 	return h
+}
+
+// virtualBoxHome is the real one. A user has one VirtualBox service, which
+// would take the made-up home for its registry and hide their VMs.
+func virtualBoxHome() string {
+	home, homeErr := os.UserHomeDir()
+	config, configErr := os.UserConfigDir()
+	harness.Arrange(errors.Join(homeErr, configErr))
+	dir := filepath.Join(home, ".VirtualBox")
+	if _, err := os.Stat(dir); runtime.GOOS == "darwin" {
+		dir = filepath.Join(home, "Library", "VirtualBox")
+	} else if err != nil {
+		dir = filepath.Join(config, "VirtualBox")
+	}
+	return cmp.Or(os.Getenv("VBOX_USER_HOME"), dir)
 }
 
 func (h home) path(name string) string { return filepath.Join(h.sshDir, name) }

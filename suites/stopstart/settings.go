@@ -21,13 +21,15 @@ type observed struct {
 }
 
 type observedNode struct {
-	Version         string
-	MaxPods         int64
-	CPUs, MemoryMiB int
+	Version string
+	MaxPods int64
+	CPUs    int
 }
 
+const memoryMiB = 3000
+
 func settings(ctx context.Context, lab *harness.Lab) {
-	const cpus, memoryMiB, maxPods, nodePorts = 1, 3000, 77, "20000-32767"
+	const cpus, maxPods, nodePorts = 1, 77, "20000-32767"
 	lab.Start(ctx, tool.StartOptions{
 		Nodes: 2, CPUs: cpus, MemoryMiB: memoryMiB, Ingress: true,
 		ExtraConfig: []string{"apiserver.service-node-port-range=" + nodePorts, "kubelet.max-pods=" + strconv.Itoa(maxPods)},
@@ -35,9 +37,7 @@ func settings(ctx context.Context, lab *harness.Lab) {
 	before := observe(ctx, lab)
 	// Settings that never took effect would be "kept" too.
 	Expect(before).To(And(HaveField("NodePorts", nodePorts), HaveField("IngressClasses", 1), HaveField("IngressEnabled", true)))
-	Expect(before.Nodes).To(HaveEach(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", cpus),
-		// A virtual machine's kernel keeps some for itself.
-		HaveField("MemoryMiB", BeNumerically("~", memoryMiB, memoryMiB/10)))))
+	Expect(before.Nodes).To(HaveEach(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", cpus))))
 
 	lab.Restart(ctx)
 	harness.Same("the settings", before, observe(ctx, lab))
@@ -59,9 +59,11 @@ func observe(ctx context.Context, lab *harness.Lab) observed {
 			harness.Must(err)
 			return number
 		}
+		// A virtual machine's kernel keeps some for itself, and not the same at each boot.
+		Expect(measure(workload.MemoryMiBScript)).To(BeNumerically("~", memoryMiB, memoryMiB/10), "the memory of %s", node.Name)
 		seen.Nodes[node.Name] = observedNode{
 			Version: node.Status.NodeInfo.KubeletVersion, MaxPods: node.Status.Capacity.Pods().Value(),
-			CPUs: measure(workload.CPUsScript), MemoryMiB: measure(workload.MemoryMiBScript),
+			CPUs: measure(workload.CPUsScript),
 		}
 	}
 	return seen

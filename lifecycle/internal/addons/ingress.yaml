@@ -95,6 +95,7 @@ spec:
           readinessProbe:
             httpGet: {path: /ping, port: 8080}
             periodSeconds: 1
+            timeoutSeconds: 10
             failureThreshold: 30
           securityContext:
             runAsNonRoot: true

@@ -38,7 +38,7 @@ func Corefile(domain string, offline bool) string {
 // corednsPatch keeps one replica on the control plane, where no "node stop" takes DNS away.
 func corednsPatch(revision, apiServer string) *appsv1.DeploymentApplyConfiguration {
 	container := corev1.Container().WithName("coredns").
-		WithReadinessProbe(corev1.Probe().WithPeriodSeconds(1).WithFailureThreshold(30)).
+		WithReadinessProbe(corev1.Probe().WithPeriodSeconds(1).WithTimeoutSeconds(10).WithFailureThreshold(30)).
 		// Through the Service it would race kube-proxy at each boot, and back off for seconds.
 		WithEnv(corev1.EnvVar().WithName("KUBERNETES_SERVICE_HOST").WithValue(apiServer),
 			corev1.EnvVar().WithName("KUBERNETES_SERVICE_PORT").WithValue(fmt.Sprint(APIPort)))

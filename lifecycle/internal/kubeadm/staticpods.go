@@ -50,7 +50,7 @@ kubeadm init phase etcd local --config="$3"; kubeadm init phase control-plane al
 		if err != nil {
 			return nil, err
 		}
-		if err := pods[i].adapt(rendered, s.Options, n.IP()); err != nil {
+		if err := pods[i].adapt(rendered, s.Options, n.IP(), int32(n.Slowdown)); err != nil {
 			return nil, fmt.Errorf("kubeadm's manifest for %s: %w", pods[i].name, err)
 		}
 	}
@@ -64,7 +64,13 @@ func (p StaticPod) Install(ctx context.Context, n *node.Node) (changed bool, err
 	return n.SyncFile(ctx, p.path(), p.manifest)
 }
 
-func (p *StaticPod) adapt(rendered []byte, options spec.Options, nodeIP string) error {
+// Withdraw takes the pod from the kubelet, until it is installed again.
+func (p StaticPod) Withdraw(ctx context.Context, n *node.Node) error {
+	_, err := n.Run(ctx, "rm", "-f", p.path())
+	return err
+}
+
+func (p *StaticPod) adapt(rendered []byte, options spec.Options, nodeIP string, slowdown int32) error {
 	var pod corev1.Pod
 	if err := yaml.Unmarshal(rendered, &pod); err != nil {
 		return err
@@ -85,6 +91,13 @@ func (p *StaticPod) adapt(rendered []byte, options spec.Options, nodeIP string) 
 	// kubeadm's first probe comes after 10 s; the budget of four minutes stays.
 	startup := container.StartupProbe
 	startup.InitialDelaySeconds, startup.PeriodSeconds, startup.FailureThreshold = 0, 1, 240
+	// A slow node spends its CPU on answering probes, and would then be killed for answering late.
+	for _, probe := range []*corev1.Probe{startup, container.ReadinessProbe, container.LivenessProbe} {
+		if probe != nil {
+			probe.PeriodSeconds *= max(slowdown/2, 1)
+			probe.TimeoutSeconds *= max(slowdown/2, 1)
+		}
+	}
 
 	get := cmp.Or(container.ReadinessProbe, startup).HTTPGet
 	p.Health = (&url.URL{

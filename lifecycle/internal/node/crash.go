@@ -37,7 +37,7 @@ type watch struct {
 // start, and "" until then.
 func (n *Node) Crashed(ctx context.Context, c Container) string {
 	const killed, terminated = 137, 143
-	if !c.Exited || c.Ran > quickExit*n.slowdown || c.ExitCode == killed || c.ExitCode == terminated {
+	if !c.Exited || c.Ran > n.slowed(quickExit) || c.ExitCode == killed || c.ExitCode == terminated {
 		return ""
 	}
 	n.watch.mu.Lock()
@@ -49,7 +49,7 @@ func (n *Node) Crashed(ctx context.Context, c Container) string {
 	}
 	since := time.Since(n.watch.failedAt[c.ID])
 	n.watch.mu.Unlock()
-	if since < backoffSign*n.slowdown {
+	if since < n.slowed(backoffSign) {
 		return ""
 	}
 	log, err := n.ContainerLog(ctx, c.LogPath, logLines)
@@ -64,7 +64,7 @@ func (n *Node) KubeletCrashed(ctx context.Context) string {
 	n.watch.mu.Lock()
 	defer n.watch.mu.Unlock()
 	// Each look starts a process on the node, so it is rarer than a poll.
-	if time.Since(n.watch.kubeletAt) < 2*time.Second*n.slowdown {
+	if time.Since(n.watch.kubeletAt) < n.slowed(2*time.Second) {
 		return ""
 	}
 	n.watch.kubeletAt = time.Now()

@@ -38,11 +38,11 @@ type Node struct {
 	*sshclient.Client
 	// BootID is new at each boot, and tells a fresh status from a stored one.
 	BootID string
+	// Slowdown multiplies every time that is meant for the bare host.
+	Slowdown int
 
 	runtime *grpc.ClientConn
 	watch   watch
-	// slowdown multiplies every time that is meant for the bare host.
-	slowdown time.Duration
 }
 
 // Connect makes one attempt to log in, and checks that the node is the one meant.
@@ -51,7 +51,7 @@ func Connect(ctx context.Context, identity Identity, target sshclient.Target) (*
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Identity: identity, Client: client, slowdown: time.Duration(max(target.Slowdown, 1))}
+	n := &Node{Identity: identity, Client: client, Slowdown: max(target.Slowdown, 1)}
 	if err := n.greet(ctx); err != nil {
 		client.Close()
 		return nil, err
@@ -73,13 +73,15 @@ func (n *Node) greet(ctx context.Context) error {
 	n.runtime, err = grpc.NewClient("passthrough:///containerd",
 		grpc.WithTransportCredentials(insecure.NewCredentials()), // It travels inside SSH.
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: healthTimeout * n.slowdown,
+			Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: n.slowed(healthTimeout),
 		}),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return n.DialContext(ctx, "unix", RuntimeSocket)
 		}))
 	return err
 }
+
+func (n *Node) slowed(d time.Duration) time.Duration { return d * time.Duration(n.Slowdown) }
 
 // Close ends the connection.
 func (n *Node) Close() {
@@ -95,7 +97,7 @@ func (n *Node) Healthy(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	client := http.Client{Timeout: healthTimeout * n.slowdown, Transport: &http.Transport{
+	client := http.Client{Timeout: n.slowed(healthTimeout), Transport: &http.Transport{
 		DialContext: n.DialContext, DisableKeepAlives: true,
 		// Components sign their own health certificates. SSH vouches for the
 		// node, and the request carries no secret.

@@ -2,6 +2,7 @@
 package drydock
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,6 +39,14 @@ func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
 	// These are given for a new cluster only, so that a later start is a plain one.
 	if status, err := t.Status(ctx); err == nil && status.State == tool.Absent {
 		args = append(args, "--driver="+t.Sandbox.Driver, "--offline")
+		driver, err := t.doctor(ctx)
+		if err != nil {
+			return err
+		}
+		// Three virtual machines of the default size would not fit a small laptop.
+		if driver.OwnClock {
+			o.MemoryMiB = cmp.Or(o.MemoryMiB, 2048)
+		}
 	}
 	for flag, number := range map[string]int{"--nodes": o.Nodes, "--cpus": o.CPUs, "--memory": o.MemoryMiB} {
 		if number != 0 {
