@@ -35,10 +35,8 @@ func (r *run) startControlPlane(ctx context.Context) error {
 	// refused, and backs off for seconds. So it is added last.
 	early, late := pods[:len(pods)-1], pods[len(pods)-1:]
 	if r.traits.Slowdown >= starvedSlowdown {
-		// The controller manager gives up on the API server after 10 s, and
-		// its restarts would take half of the CPU that the API server needs.
 		early, late = pods[:2], pods[2:]
-		if err := r.holdBack(ctx, early[1], late); err != nil {
+		if err := r.makeWay(ctx, early[1], late); err != nil {
 			return err
 		}
 	}
@@ -60,14 +58,20 @@ func (r *run) startControlPlane(ctx context.Context) error {
 // starvedSlowdown is where the API server takes longer to start than its clients will wait.
 const starvedSlowdown = 5
 
-// holdBack withdraws the API server's clients, unless it is running.
-func (r *run) holdBack(ctx context.Context, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
+// makeWay gives an API server that has yet to start the CPU of those who wait for it.
+func (r *run) makeWay(ctx context.Context, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
 	n := r.controlPlane()
 	// If the runtime is not up yet, nothing runs.
 	if container, _ := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, apiServer.Revision)); container.Running {
 		return nil
 	}
-	return each(ctx, clients, func(ctx context.Context, pod kubeadm.StaticPod) error { return pod.Withdraw(ctx, n) })
+	// The controller manager would give up after 10 s, and be started again and again.
+	if err := each(ctx, clients, func(ctx context.Context, pod kubeadm.StaticPod) error { return pod.Withdraw(ctx, n) }); err != nil {
+		return err
+	}
+	// The kubelet's loops, and the log of their failures, would take half of the CPU.
+	_, err := n.Run(ctx, "systemctl", "set-property", "--runtime", "system.slice", "CPUWeight=20")
+	return err
 }
 
 func (r *run) install(ctx context.Context, pods []kubeadm.StaticPod) error {

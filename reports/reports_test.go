@@ -74,6 +74,19 @@ func TestLogTextStaysTextInJUnit(t *testing.T) {
 	}
 }
 
+func TestStandInIsNeverTakenForTheHypervisor(t *testing.T) {
+	genuine := reports.Report{Subject: reports.Subject{Tool: "drydock", Driver: "vmware"}, Shards: []int{1}, ShardCount: 2}
+	imitated := genuine
+	imitated.StandIn, imitated.Shards = "an imitation", []int{2}
+	junit, err := imitated.JUnit()
+	if err != nil || !strings.Contains(string(junit), `"drydock.vmware-standin"`) || !strings.Contains(imitated.Summary(), "an imitation") {
+		t.Errorf("%s\n%s (%v)", imitated.Summary(), junit, err)
+	}
+	if _, err := reports.Merge([]reports.Report{genuine, imitated}); err == nil {
+		t.Error("the two merge into one run")
+	}
+}
+
 func TestFormatOneOpensWhole(t *testing.T) {
 	report, err := reports.Read("testdata/v1")
 	dir := t.TempDir()

@@ -29,14 +29,14 @@ var ErrKeyRejected = errors.New("the key was rejected")
 
 // logIn returns a connection, or says whether it was refused, timed out or met a wrong key.
 func (t Target) logIn(ctx context.Context) (*ssh.Client, error) {
-	slowdown := time.Duration(max(t.Slowdown, 1))
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout*slowdown)
+	slowdown := max(t.Slowdown, 1)
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout*time.Duration(slowdown))
 	defer cancel()
 	raw, err := t.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	silence := time.AfterFunc(greetingTimeout*min(slowdown, 3), cancel)
+	silence := time.AfterFunc(greetingTimeout*time.Duration(min(slowdown, 3)), cancel)
 	defer silence.Stop()
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
 
