@@ -18,6 +18,8 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 # With the host's own build, these cover every file that has a build constraint.
 CROSS := darwin/arm64 windows/amd64
+# Those builds are thrown away, and are much quicker so.
+UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -43,7 +45,7 @@ lint: $(GOLANGCI) ## Check formatting, go.mod, go vet, golangci-lint and the bui
 	go mod tidy -diff
 	go vet -tags contract ./...
 	$(GOLANGCI) run
-	for target in $(CROSS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./cmd/... || exit; done
+	for target in $(CROSS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build $(UNOPTIMISED) ./cmd/... || exit; done
 
 $(GOLANGCI):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
