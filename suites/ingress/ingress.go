@@ -83,7 +83,8 @@ func serveTLS(ctx context.Context, lab *harness.Lab) {
 	By("sending a request that trusts only that certificate")
 	trust := &tls.Config{RootCAs: x509.NewCertPool()}
 	trust.RootCAs.AppendCertsFromPEM(certificate)
-	Eventually(ctx, get).WithArguments(lab.Status(ctx).IngressHTTPS, "https://"+host, trust).
+	address := lab.Status(ctx).IngressHTTPS
+	Eventually(ctx, func() (string, error) { return get(ctx, lab, address, "https://"+host, trust) }).
 		WithTimeout(lab.Timeouts.Propagation).Should(Equal("web"))
 }
 
