@@ -60,11 +60,11 @@ func (r *run) steps() []step {
 		step{"issue certificates", r.issueCertificates},
 		step{"start control plane", r.startControlPlane},
 		step{"write kubeconfig", r.writeKubeconfig},
-		step{"configure cluster", r.configureCluster},
-		step{"join nodes", r.joinNodes},
+		step{"configure cluster", r.patiently(r.configureCluster)},
+		step{"join nodes", r.patiently(r.joinNodes)},
 		step{"start services", r.awaitServices},
-		step{"prove usable", r.prove},
-		step{"sync addons", r.syncAddons},
+		step{"prove usable", r.patiently(r.prove)},
+		step{"sync addons", r.patiently(r.syncAddons)},
 	)
 }
 

@@ -1,0 +1,45 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/drydock/drydock/internal/fault"
+)
+
+// busyAttempts is how often a step is run against an API server that is too busy for it.
+const busyAttempts = 4
+
+// patiently repeats a step that the API gave up on. While the controllers
+// start on a slow node, etcd can take longer over a write than it allows itself.
+func (r *run) patiently(step func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		for attempt := 1; ; attempt++ {
+			err := step(ctx)
+			if attempt == busyAttempts || !busy(err) {
+				return err
+			}
+			r.Progress.Note("the API server is busy: %v", err)
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(r.slowed(time.Second)):
+			}
+		}
+	}
+}
+
+func busy(err error) bool {
+	// A wait that ran out has had its time.
+	if reason, _ := fault.Explain(err); reason != fault.Failed {
+		return false
+	}
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && (apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsTooManyRequests(err) ||
+		(status.ErrStatus.Code == http.StatusInternalServerError && strings.HasPrefix(status.ErrStatus.Message, "etcdserver: ")))
+}
