@@ -4,13 +4,15 @@ LEVEL      ?= all
 SHARD      ?= 1/1
 FOCUS      ?=
 STANDIN    ?=
+TESTHOST   ?=
 PARALLEL   ?=
 REPORT_DIR ?= _artifacts/$(TOOL)-$(DRIVER)
+BUNDLE     ?= _artifacts/drydock.bundle
 PREFIX     ?= /usr/local
 
 # Recipes read these from the environment, where a regular expression stays intact.
 override FOCUS := $(value FOCUS)
-export TOOL DRIVER LEVEL SHARD FOCUS STANDIN REPORT_DIR PREFIX
+export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BUNDLE PREFIX
 
 # The image builder's own flags, so that what the two share is compiled once.
 export CGO_ENABLED := 0
@@ -23,12 +25,14 @@ UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+ACTIONLINT_VERSION := v1.7.12
+ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: help build install test lint host-packages standin contract e2e clean
+.PHONY: help build install test lint host-packages standin bundle import contract e2e clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
-	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, STANDIN=1 and REPORT_DIR.'
+	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
 
 build: ## Build both programs into bin/
 	go build -o bin/ ./cmd/...
@@ -40,31 +44,44 @@ install: build ## Copy both programs to PREFIX/bin
 test: ## Run the unit tests; they need no root and no image
 	go test ./...
 
-lint: $(GOLANGCI) ## Check formatting, go.mod, go vet, golangci-lint and the build for each system
+lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the workflows and the build for each system
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	go vet -tags contract ./...
 	$(GOLANGCI) run
+	$(ACTIONLINT)
 	for target in $(CROSS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build $(UNOPTIMISED) ./cmd/... || exit; done
 
 $(GOLANGCI):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(ACTIONLINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
 
 host-packages: ## Install what DRIVER and the suites need on the host
 	@scripts/host-packages
 
 standin:
 	@[ -z "$$STANDIN" ] || [ "$$STANDIN" = 1 ] || { echo 'Give STANDIN=1, or leave it out.' >&2; exit 2; }
+	@[ -z "$$TESTHOST" ] || [ "$$TESTHOST" = 1 ] || { echo 'Give TESTHOST=1, or leave it out.' >&2; exit 2; }
 	@[ -z "$$STANDIN" ] || go build -o _tools/ ./fixtures/standin
 
+bundle: build ## Build every image into the file BUNDLE
+	@DRIVER=qemu scripts/host-packages
+	@mkdir -p "$$(dirname "$$BUNDLE")"
+	scripts/as-root sh -ec 'bin/drydock bundle export "$$0" --addons=ingress; chown "$$1" "$$0"' "$$BUNDLE" "$$(id -u)"
+
+import: build ## Take the images from BUNDLE instead of building them
+	bin/drydock bundle import "$$BUNDLE"
+
 contract: host-packages build standin ## Hold DRIVER to the drivers' contract, on real machines
-	go test -tags contract -count=1 -timeout=2h -v -run '^TestContract' -exec "'$(CURDIR)/scripts/with-driver'" "./drivers/$$DRIVER"
+	case $$DRIVER in docker | podman) package=container test=$$DRIVER ;; *) package=$$DRIVER test= ;; esac; \
+	go test -tags contract -count=1 -timeout=2h -v -run "(?i)^TestContract$$test" -exec "'$(CURDIR)/scripts/with-driver' --enter" "./drivers/$$package"
 
 e2e: host-packages build standin ## Check the promises on real clusters; reports go to REPORT_DIR
-	@[ -z '$(TESTHOST)' ] || { echo 'This version has no test hosts.' >&2; exit 2; }
 	@mkdir -p "$$REPORT_DIR"
 	@OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance run --tool="$$TOOL" --driver="$$DRIVER" \
-		--level="$$LEVEL" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" $(PARALLEL:%=--parallel=%)
+		--level="$$LEVEL" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" $(PARALLEL:%=--parallel=%) $(TESTHOST:%=--test-host)
 
 clean: ## Remove bin/, _artifacts/ and _tools/
 	rm -rf bin _artifacts _tools

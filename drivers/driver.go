@@ -32,8 +32,19 @@ type Driver interface {
 // Console is a Driver that keeps what a machine prints as it boots.
 type Console interface {
 	// Console returns the end of the last boot's output, as plain text.
-	Console(machine Machine) (string, error)
+	Console(ctx context.Context, machine Machine) (string, error)
 }
+
+// Brought is a Driver whose machines are the user's. They exist before Start and
+// after Delete, and keep their own names, keys, sizes and network. Such a machine
+// is Absent until the kit is on it, and Running while the kit's services are.
+type Brought interface {
+	// Connect logs in, with the user's own login, to a machine that has the kit.
+	Connect(ctx context.Context, machine Machine) (Conn, error)
+}
+
+// SSHPort, given to Dial, leads to a machine's sshd.
+const SSHPort = 22
 
 // Traits is what the users of a driver must allow for.
 type Traits struct {
@@ -43,6 +54,8 @@ type Traits struct {
 	Slowdown int
 	// OwnClock is true if a machine's clock can differ from the host's.
 	OwnClock bool
+	// Remote is true if each machine needs a Login.
+	Remote bool
 	// Caveat, if set, is why the user would rather have another driver.
 	Caveat string
 }
@@ -54,6 +67,10 @@ type Form string
 const (
 	// Root is a folder with a root file system.
 	Root Form = "root"
+	// Archive is that folder as a tar archive.
+	Archive Form = "archive"
+	// Kit is a tar archive of the programs and images alone, for a system that is there already.
+	Kit Form = "kit"
 	// Disk is a raw disk that boots through EFI.
 	Disk Form = "disk"
 )
@@ -76,6 +93,19 @@ type Machine struct {
 	DiskMiB int `json:"diskMiB"`
 	// Offline keeps all traffic within the cluster's network.
 	Offline bool `json:"offline"`
+	// Login is set for the machines of a Remote driver.
+	Login Login `json:"login,omitzero"`
+}
+
+// Login is the user's way in to a machine. Only Address is needed.
+type Login struct {
+	// Address is a host's name or address, or an alias in ConfigFile.
+	Address string `json:"address"`
+	Port    uint16 `json:"port"`
+	User    string `json:"user"`
+	// KeyFile is a private key, and ConfigFile an ssh_config. Both paths are absolute.
+	KeyFile    string `json:"keyFile"`
+	ConfigFile string `json:"configFile"`
 }
 
 // NodesDir is the folder, within Machine.Dir, that holds one folder per machine.
@@ -87,12 +117,16 @@ type Boot struct {
 	// machines are made from the same one, so a cluster never mixes releases.
 	Image    Image
 	Identity Identity
+	// Avoid lists ranges that a new cluster's network should not overlap.
+	Avoid []netip.Prefix
 }
 
 // Image is a built node image.
 type Image struct {
 	// Path is the image, in the driver's Form. It may be removed once a machine is made.
 	Path string
+	// ID differs between images that do.
+	ID string
 	// Immutable lists folders in a Root whose files a node may delete but never
 	// changes, so that nodes can share them.
 	Immutable []string
@@ -116,11 +150,18 @@ const (
 	Absent  State = "Absent"
 	Stopped State = "Stopped"
 	Running State = "Running"
+	// Unreachable is for a brought machine that does not answer, or not as itself.
+	Unreachable State = "Unreachable"
 )
 
 // Status is what Inspect sees.
 type Status struct {
 	State State
 	// Address is the machine's fixed address, with its network's prefix length.
+	// A driver may not know it until the machine is made.
 	Address netip.Prefix
+	// Cause says why it is Unreachable.
+	Cause error
+	// SSHUser and SSHKey, a file, are set where the user's own login is the way in.
+	SSHUser, SSHKey string
 }

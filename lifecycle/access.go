@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/imagetar"
 	"github.com/drydock/drydock/lifecycle/internal/node"
@@ -32,7 +32,7 @@ func (m *Manager) onNode(ctx context.Context, name, nodeName string, fn func(*no
 }
 
 // SSH runs a session on a node.
-func (m *Manager) SSH(ctx context.Context, name, nodeName string, session sshclient.Session) error {
+func (m *Manager) SSH(ctx context.Context, name, nodeName string, session drivers.Session) error {
 	return m.onNode(ctx, name, nodeName, func(n *node.Node) error { return n.Attach(ctx, session) })
 }
 
@@ -75,7 +75,7 @@ type Log struct {
 // kube-system. It reads the node's files, so it works while the API is down.
 func (m *Manager) Logs(ctx context.Context, name, nodeName string, lines int) (logs []Log, err error) {
 	err = m.onNode(ctx, name, nodeName, func(n *node.Node) error {
-		for _, unit := range []string{"containerd", "kubelet"} {
+		for _, unit := range []string{n.RuntimeUnit, "kubelet"} {
 			text, err := n.Run(ctx, "journalctl", "--unit="+unit, fmt.Sprint("--lines=", lines), "--output=short-precise")
 			if err != nil {
 				return err

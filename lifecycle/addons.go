@@ -7,12 +7,16 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/listeners"
 	"github.com/drydock/drydock/lifecycle/internal/addons"
 	"github.com/drydock/drydock/lifecycle/internal/forward"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
@@ -90,6 +94,9 @@ func (r *run) placeIngress(ctx context.Context) error {
 		return r.removePods(ctx, ingress.Selector())
 	}
 	n := r.controlPlane()
+	if err := checkIngressPorts(ctx, n); err != nil {
+		return err
+	}
 	if wanted.Image == "" {
 		wanted.Image = nodeimage.IngressImage
 		present, err := n.HasImage(ctx, wanted.Image)
@@ -107,6 +114,17 @@ func (r *run) placeIngress(ctx context.Context) error {
 		}
 	}
 	return ingress.Apply(ctx, r.objects, wanted.Image, netip.AddrPortFrom(n.Address.Addr(), kubeadm.APIPort))
+}
+
+// checkIngressPorts looks for what Kubernetes cannot see. The controller's ports
+// are address translations, which would take a program's traffic without a word.
+func checkIngressPorts(ctx context.Context, n *node.Node) error {
+	out, err := n.Run(ctx, "sh", "-c", listeners.Script)
+	if taken := listeners.Among(strings.Split(out, "\n"), 80, 443); taken != nil {
+		return fault.New(fault.PodPort, "the ingress controller cannot run on %s: %s", n.Name, strings.Join(taken, ", and ")).
+			Advise("Stop that program, or move it to another port.")
+	}
+	return err
 }
 
 // answers takes the user's own path, from the host. Any status will do.

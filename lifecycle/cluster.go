@@ -3,9 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"net"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -15,10 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/apiclient"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/wait"
-	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
@@ -61,7 +57,7 @@ func (c *cluster) machine(number int) drivers.Machine {
 	s := c.state.Spec
 	return drivers.Machine{
 		Dir: c.stored.DriverDir(s.Driver), Name: spec.NodeName(c.stored.Name, number), Index: number,
-		CPUs: s.CPUs, MemoryMiB: s.MemoryMiB, DiskMiB: s.DiskMiB, Offline: s.Offline,
+		CPUs: s.CPUs, MemoryMiB: s.MemoryMiB, DiskMiB: s.DiskMiB, Offline: s.Offline, Login: s.Remote.Login(number),
 	}
 }
 
@@ -108,29 +104,6 @@ func (c *cluster) notRunning(number int) error {
 		Advise("Run 'drydock start -p %s'.", c.stored.Name)
 }
 
-// connect makes one attempt to log in to a node. It is the only place where a
-// name, an address and a key are put together.
-func (c *cluster) connect(ctx context.Context, number int) (*node.Node, error) {
-	machine := c.machine(number)
-	status, err := c.backend.Inspect(ctx, machine)
-	if err != nil {
-		return nil, err
-	}
-	if status.State != drivers.Running {
-		return nil, c.notRunning(number)
-	}
-	keys, err := c.stored.Keys(machine.Name)
-	if err != nil {
-		return nil, err
-	}
-	return node.Connect(ctx,
-		node.Identity{Name: machine.Name, Address: status.Address, ControlPlane: number == spec.ControlPlane},
-		sshclient.Target{
-			Name: machine.Name, Key: keys.Client, HostKey: keys.Host.PublicKey(), Slowdown: c.traits.Slowdown,
-			Dial: func(ctx context.Context) (net.Conn, error) { return c.backend.Dial(ctx, machine, sshPort) },
-		})
-}
-
 // restConfig reaches the API as the user does, through the loopback port.
 func (c *cluster) restConfig() (*rest.Config, error) {
 	file, err := clientcmd.LoadFromFile(c.stored.Kubeconfig())
@@ -141,8 +114,8 @@ func (c *cluster) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Timeout, config.QPS, config.WarningHandler = c.slowed(10*time.Second), -1, rest.NoWarnings{}
-	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	config.Timeout = c.slowed(10 * time.Second)
+	apiclient.Direct(config, config.Timeout)
 	return config, nil
 }
 

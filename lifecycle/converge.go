@@ -57,6 +57,7 @@ func (r *run) steps() []step {
 		return steps
 	}
 	return append(steps,
+		step{"pass on proxy", r.syncProxy},
 		step{"issue certificates", r.issueCertificates},
 		step{"start control plane", r.startControlPlane},
 		step{"write kubeconfig", r.writeKubeconfig},

@@ -46,6 +46,9 @@ type Verdict struct {
 	// Slowdown multiplies every time limit.
 	Slowdown int  `json:"slowdown"`
 	OwnClock bool `json:"ownClock"`
+	// Brought drivers take over machines of the user's, so they are used only by name. Remote ones need addresses.
+	Brought bool `json:"brought"`
+	Remote  bool `json:"remote"`
 }
 
 // Verdicts are in the order of preference.
@@ -54,7 +57,7 @@ type Verdicts []Verdict
 // Best returns the first usable driver without a caveat, or else the first with one, or "".
 func (v Verdicts) Best() string {
 	for _, tolerant := range []bool{false, true} {
-		if i := slices.IndexFunc(v, func(d Verdict) bool { return d.Usable && (tolerant || d.Caveat == "") }); i >= 0 {
+		if i := slices.IndexFunc(v, func(d Verdict) bool { return d.Usable && !d.Brought && (tolerant || d.Caveat == "") }); i >= 0 {
 			return v[i].Name
 		}
 	}
@@ -87,7 +90,8 @@ func (m *Manager) judge(ctx context.Context, driver NamedDriver, wanted spec.Spe
 	// In the home itself, which is on the right file system and is no cluster's folder.
 	c := cluster{stored: store.Cluster{Name: "doctor", Dir: m.Home}, state: store.State{Spec: wanted}}
 	traits := driver.Traits()
-	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock}
+	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Brought: isBrought(driver.Driver), Remote: traits.Remote}
+	c.state.Spec.Offline = wanted.Offline && !verdict.Brought
 	if err := driver.Check(ctx, c.machine(spec.ControlPlane)); err != nil {
 		_, verdict.Advice = fault.Explain(err)
 		verdict.Cause = err.Error()
@@ -102,6 +106,9 @@ func (m *Manager) BestDriver(ctx context.Context, wanted spec.Spec) (string, err
 	var verdicts Verdicts
 	var lines []string
 	for _, driver := range m.Drivers {
+		if isBrought(driver.Driver) {
+			continue
+		}
 		verdict := m.judge(ctx, driver, wanted)
 		// The others need not be asked, which would start their programs.
 		if verdict.Usable && verdict.Caveat == "" {

@@ -8,15 +8,22 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// AddNode adds a worker to a running cluster.
-func (m *Manager) AddNode(ctx context.Context, name string) (Status, error) {
+// AddNode adds a worker to a running cluster. The address is for a driver that needs one, and otherwise "".
+func (m *Manager) AddNode(ctx context.Context, name, address string) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
 		running, err := c.runningWith(ctx, spec.ControlPlane)
 		if err != nil {
 			return err
 		}
 		before := c.state.Spec
-		if c.state.Spec, err = before.Apply(spec.Change{Nodes: new(len(before.Nodes) + 1)}, history(c.state, true)); err != nil {
+		change := spec.Change{Nodes: new(len(before.Nodes) + 1)}
+		if address != "" {
+			change.SSHAddresses = append(before.Remote.AddressList(), address)
+		}
+		if c.state.Spec, err = before.Apply(change, history(c.state, true)); err != nil {
+			return err
+		}
+		if err := c.checkMachines(ctx, change); err != nil {
 			return err
 		}
 		added := c.state.Spec.Nodes[slices.IndexFunc(c.state.Spec.Nodes, func(n int) bool { return !slices.Contains(before.Nodes, n) })]
@@ -58,7 +65,7 @@ func (c *cluster) retire(node string) error {
 		return fault.New(fault.BadInput, "%s is the control plane, which the cluster cannot do without", c.stored.Name).
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
 	}
-	c.state.Spec.Nodes = slices.DeleteFunc(c.state.Spec.Nodes, func(n int) bool { return n == number })
+	c.state.Spec = c.state.Spec.WithoutNode(number)
 	c.state.Retired = including(c.state.Retired, number)
 	return nil
 }

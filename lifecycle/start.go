@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/drydock/drydock/fixtures/nodeimage"
@@ -80,30 +81,17 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 	if err := c.findDriver(); err != nil {
 		return nil, nil, err
 	}
-	if err := c.backend.Check(ctx, c.machine(spec.ControlPlane)); err != nil {
+	if _, err := c.proxy(); err != nil {
 		return nil, nil, err
 	}
-	if next.NoKubernetes {
-		return c, differences, nil
+	if err := c.checkMachines(ctx, change); err != nil || next.NoKubernetes {
+		return c, differences, err
 	}
-	if err := c.checkRanges(ctx); err != nil {
-		return nil, nil, err
-	}
-	return c, differences, kubeconfig.Default().Check(c.kubeconfigEntry())
-}
-
-func (c *cluster) checkRanges(ctx context.Context) error {
 	status, err := c.backend.Inspect(ctx, c.machine(spec.ControlPlane))
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	options, nodes := c.state.Spec.Options, status.Address.Masked()
-	if options.PodRange().Overlaps(nodes) || options.ServiceRange().Overlaps(nodes) {
-		return fault.New(fault.BadInput, "the pod range %s or the Service range %s overlaps the nodes' network %s",
-			options.PodRange(), options.ServiceRange(), nodes).
-			Advise("Choose another kubeadm.pod-network-cidr or kubeadm.service-cidr.")
-	}
-	return nil
+	return c, differences, cmp.Or(c.checkRanges(status.Address), kubeconfig.Default().Check(c.kubeconfigEntry()))
 }
 
 func (c *cluster) kubeconfigEntry() kubeconfig.Entry {

@@ -47,7 +47,6 @@ type Status struct {
 	// The addresses below are empty unless it does.
 	Forwarder bool          `json:"forwarder"`
 	APIServer string        `json:"apiServer"`
-	SSHKey    string        `json:"sshKey"`
 	Nodes     []NodeStatus  `json:"nodes"`
 	Addons    []AddonStatus `json:"addons"`
 }
@@ -60,6 +59,10 @@ type NodeStatus struct {
 	Ready   bool          `json:"ready"`
 	Address string        `json:"address"`
 	SSH     string        `json:"ssh"`
+	// Machine is the address that the user gave for the node, if any.
+	Machine string `json:"machine"`
+	SSHUser string `json:"sshUser"`
+	SSHKey  string `json:"sshKey"`
 }
 
 // AddonStatus says whether an addon is enabled, and where it serves.
@@ -111,6 +114,7 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 	status := c.describe(ports)
 	status.Forwarder = forwardErr == nil
 
+	stopped := 0
 	for _, number := range c.state.Spec.Nodes {
 		machine := c.machine(number)
 		observed, err := c.backend.Inspect(ctx, machine)
@@ -118,18 +122,29 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 			return status, err
 		}
 		n := NodeStatus{
-			Name: machine.Name, Role: "worker", State: observed.State,
-			Address: observed.Address.Addr().String(), SSH: endpoint("", ports[sshRoute(machine.Name)]),
+			Name: machine.Name, Role: "worker", State: observed.State, Machine: c.state.Spec.Remote.Addresses[number],
+			SSH: endpoint("", ports[sshRoute(machine.Name)]), SSHUser: "root", SSHKey: c.stored.ClientKey(),
+		}
+		if observed.Address.IsValid() {
+			n.Address = observed.Address.Addr().String()
+		}
+		if isBrought(c.backend) {
+			n.SSHUser, n.SSHKey = observed.SSHUser, observed.SSHKey
 		}
 		if number == spec.ControlPlane {
 			n.Role = "control-plane"
 		}
-		if n.State != drivers.Running {
+		switch n.State {
+		case drivers.Running:
+		case drivers.Unreachable:
+			status.Problems = append(status.Problems, fmt.Sprintf("node %s is %s: %v", n.Name, n.State, observed.Cause))
+		default:
+			stopped++
 			status.Problems = append(status.Problems, fmt.Sprintf("node %s is %s", n.Name, n.State))
 		}
 		status.Nodes = append(status.Nodes, n)
 	}
-	if len(status.Problems) == len(status.Nodes) {
+	if stopped == len(status.Nodes) {
 		status.State, status.Problems = Stopped, []string{}
 		return status, nil
 	}
@@ -150,7 +165,10 @@ func (c *cluster) describe(ports forward.Ports) Status {
 	s := c.state.Spec
 	status := newStatus(c.stored.Name, Running)
 	status.Driver, status.CPUs, status.MemoryMiB, status.Offline = s.Driver, s.CPUs, s.MemoryMiB, s.Offline
-	status.APIServer, status.SSHKey = endpoint("https://", ports[apiRoute]), c.stored.ClientKey()
+	if isBrought(c.backend) {
+		status.CPUs, status.MemoryMiB = 0, 0
+	}
+	status.APIServer = endpoint("https://", ports[apiRoute])
 	if !s.NoKubernetes {
 		status.KubernetesVersion, status.CNI = s.KubernetesVersion, s.CNI
 	}

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -25,7 +26,9 @@ func (r *run) boot(ctx context.Context, number int) (*node.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.backend.Start(ctx, machine, drivers.Boot{Image: r.image, Identity: keys.Identity()}); err != nil {
+	options := r.state.Spec.Options
+	boot := drivers.Boot{Image: r.image, Identity: keys.Identity(), Avoid: []netip.Prefix{options.PodRange(), options.ServiceRange()}}
+	if err := r.backend.Start(ctx, machine, boot); err != nil {
 		return nil, err
 	}
 	n, err := r.awaitSSH(ctx, number)
@@ -50,7 +53,7 @@ func (c *cluster) awaitSSH(ctx context.Context, number int) (n *node.Node, err e
 		switch {
 		case hopeless && known.Reason == fault.NotRunning:
 			return fault.New(fault.NodeUnreachable, "%s powered off while booting", machine.Name)
-		case err != nil && strings.Contains(c.console(machine), panicMark):
+		case err != nil && strings.Contains(c.console(ctx, machine), panicMark):
 			return fault.New(fault.NodeUnreachable, "the kernel of %s has panicked", machine.Name)
 		}
 		return err
@@ -58,23 +61,26 @@ func (c *cluster) awaitSSH(ctx context.Context, number int) (n *node.Node, err e
 	if err == nil || ctx.Err() != nil {
 		return n, err
 	}
-	_, advice := fault.Explain(err)
-	if reason, _ := fault.Explain(err); reason == fault.Timeout || advice == "" {
+	reason, advice := fault.Explain(err)
+	if _, ok := c.backend.(drivers.Console); !ok {
+		return nil, err
+	}
+	if reason == fault.Timeout || advice == "" {
 		advice = "Run 'drydock stop' and 'drydock start'. On a slow machine, raise --wait-timeout. The node's files are under " + machine.Dir + "."
 	}
 	tail := "Its console is empty."
-	if text := c.console(machine); strings.TrimSpace(text) != "" {
+	if text := c.console(ctx, machine); strings.TrimSpace(text) != "" {
 		tail = "The end of its console:\n  " + strings.ReplaceAll(shell.Tail(text, consoleLines), "\n", "\n  ")
 	}
 	return nil, fault.New(fault.NodeUnreachable, "%w\n%s", err, tail).Advise("%s", advice)
 }
 
-func (c *cluster) console(machine drivers.Machine) string {
+func (c *cluster) console(ctx context.Context, machine drivers.Machine) string {
 	source, ok := c.backend.(drivers.Console)
 	if !ok {
 		return ""
 	}
-	text, _ := source.Console(machine) // It only adds to another error.
+	text, _ := source.Console(ctx, machine) // It only adds to another error.
 	// The stack that follows a panic would push its cause out of sight.
 	if before, after, panicked := strings.Cut(text, panicMark); panicked {
 		reason, _, _ := strings.Cut(after, "\n")

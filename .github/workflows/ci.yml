@@ -4,12 +4,15 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: '17 2 * * *'
+  workflow_dispatch:
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
@@ -25,28 +28,44 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
+      - uses: ./.github/actions/prepare
       - run: make ${{ matrix.target }}
 
-  native:
+  image:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - uses: ./.github/actions/prepare
+      - run: make bundle
+      - uses: actions/upload-artifact@v4
         with:
-          go-version-file: go.mod
-      - name: Make room for the build
-        # A runner promises 14 GB, and the modules and their objects take more.
-        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
-      - run: make e2e DRIVER=native
-      - run: make contract
-      - if: always()
-        uses: actions/upload-artifact@v4
-        with:
-          name: drydock-native
-          path: _artifacts/
+          name: bundle
+          path: _artifacts/drydock.bundle
+          compression-level: 0
+          retention-days: 2
+
+  drivers:
+    needs: image
+    strategy:
+      fail-fast: false
+      matrix:
+        driver: [native, docker, podman, none, ssh, qemu, virtualbox]
+    name: ${{ matrix.driver }}
+    uses: ./.github/workflows/driver.yml
+    with:
+      driver: ${{ matrix.driver }}
+      runner: ubuntu-24.04
+      everything: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
+
+  vmware:
+    needs: image
+    # Never for a pull request, whose code would run on a machine of yours.
+    if: vars.VMWARE_RUNNER != '' && github.event_name != 'pull_request'
+    uses: ./.github/workflows/driver.yml
+    with:
+      driver: vmware
+      runner: ${{ vars.VMWARE_RUNNER }}
+      everything: ${{ github.event_name != 'push' }}

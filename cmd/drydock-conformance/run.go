@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drydock/drydock/fixtures/testhost"
 	"github.com/drydock/drydock/fixtures/workload"
 	"github.com/drydock/drydock/internal/cli"
 	"github.com/drydock/drydock/internal/fault"
@@ -35,6 +36,7 @@ func runCommand() *cobra.Command {
 	shard := flags.String("shard", "1/1", "check only part `I/N` of them")
 	reportDir := flags.String("report-dir", "", "where to write the reports (default _artifacts/TOOL-DRIVER)")
 	parallel := flags.Int("parallel", 0, "how many specs to run at once (default: one for virtual machines, otherwise one a core, up to 4)")
+	where := placeFlags(flags)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("parallel") && (*parallel < 1 || *parallel > maxParallel) {
@@ -47,14 +49,16 @@ func runCommand() *cobra.Command {
 		newTool, toolErr := adapter(*toolName)
 		cache, cacheErr := userdirs.Cache()
 		self, selfErr := os.Executable()
-		if err := cmp.Or(selectErr, toolErr, cacheErr, selfErr); err != nil {
+		machines, placeErr := where.settle(*driver)
+		if err := cmp.Or(selectErr, placeErr, toolErr, cacheErr, selfErr); err != nil {
 			return err
 		}
 		r := runner.Runner{
 			Subject: reports.Subject{Tool: *toolName, Driver: *driver, StandIn: os.Getenv("DRYDOCK_STAND_IN"), SuiteVersion: cli.Version()},
-			// drydock has no excuse for lacking a core feature.
-			RequireCore: *toolName == "drydock",
-			NewTool:     newTool, SpecCommand: []string{self, "spec", *toolName}, Parallel: *parallel, Cache: cache,
+			// drydock has no excuse for lacking a core feature, except on one machine with no SSH.
+			RequireCore: *toolName == "drydock" && *driver != "none",
+			Machines:    machines, InTestHost: testhost.Inside(),
+			NewTool: newTool, SpecCommand: []string{self, "spec", *toolName}, Parallel: *parallel, Cache: cache,
 			Workload: func(ctx context.Context) (string, error) {
 				return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))
 			},
@@ -62,6 +66,9 @@ func runCommand() *cobra.Command {
 			Out:       cmd.OutOrStdout(), Progress: cmd.ErrOrStderr(),
 		}
 		defer context.AfterFunc(cmd.Context(), func() { fmt.Fprintln(r.Progress, "interrupted; deleting the clusters") })()
+		if where.testHost {
+			return runInTestHost(cmd, &r, suites.Promises(), selection)
+		}
 		report, err := r.Run(cmd.Context(), suites.Promises(), selection)
 		fmt.Fprintf(r.Progress, "reports are in %s; the run took %.0fs\n", r.ReportDir, report.Seconds)
 		return cmp.Or(err, conclude(r.Out, report))

@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/crypto/ssh"
 	"golang.org/x/term"
 
-	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/lifecycle"
@@ -47,7 +46,7 @@ func (a *app) sshCommand() *cobra.Command {
 	}
 	node := nodeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		session := sshclient.Session{Line: strings.Join(args, ""), Stdin: a.in, Stdout: a.out, Stderr: a.err}
+		session := drivers.Session{Line: strings.Join(args, ""), Stdin: a.in, Stdout: a.out, Stderr: a.err}
 		if len(args) > 1 {
 			session.Line = shell.Join(args...)
 		}
@@ -58,12 +57,12 @@ func (a *app) sshCommand() *cobra.Command {
 				return errors.Join(sizeErr, rawErr)
 			}
 			defer func() { _ = term.Restore(int(in.Fd()), before) }()
-			session.Terminal = &sshclient.Terminal{Type: cmp.Or(os.Getenv("TERM"), "xterm"), Width: width, Height: height}
+			session.Terminal = &drivers.Terminal{Type: cmp.Or(os.Getenv("TERM"), "xterm"), Width: width, Height: height}
 		}
 		err := a.manager.SSH(cmd.Context(), a.cluster, *node, session)
 		// Only the user's own command ends unwrapped.
-		if remote, ok := err.(*ssh.ExitError); ok { //nolint:errorlint // See above.
-			return exit{code: remote.ExitStatus()}
+		if remote, ok := err.(drivers.ExitStatus); ok { //nolint:errorlint // See above.
+			return exit{code: int(remote)}
 		}
 		return err
 	}

@@ -35,7 +35,7 @@ func (a *app) bundleExportCommand() *cobra.Command {
 		if err := cmp.Or(driverErr, addonsErr); err != nil {
 			return err
 		}
-		forms := []drivers.Form{drivers.Root, drivers.Disk}
+		forms := []drivers.Form{drivers.Root, drivers.Disk, drivers.Kit}
 		if name != nil {
 			backend, err := a.manager.Driver(*name)
 			if err != nil {

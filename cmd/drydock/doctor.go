@@ -44,7 +44,7 @@ func (a *app) doctorCommand() *cobra.Command {
 				d.Image = fmt.Sprintf("%v. %s", err, advice)
 			}
 		}
-		if err := show(a, d, d.print); err != nil || d.Default != "" {
+		if err := show(a, d, d.print); err != nil || d.Default != "" || (len(d.Drivers) == 1 && d.Drivers[0].Usable) {
 			return err
 		}
 		return exit{code: 1}
@@ -56,6 +56,9 @@ func (d diagnosis) print(w io.Writer) {
 	fmt.Fprintln(w, "DRIVER\tUSABLE\tWHY")
 	for _, v := range d.Drivers {
 		usable, why := "yes", v.Caveat
+		if v.Brought {
+			why = "only with --driver, since it installs Kubernetes on a machine of yours"
+		}
 		if !v.Usable {
 			usable, why = "no", strings.TrimSpace(v.Cause+"\n"+v.Advice)
 		}

@@ -9,7 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/drydock/drydock/drivers/brought"
+	"github.com/drydock/drydock/drivers/container"
+	"github.com/drydock/drydock/drivers/none"
 	"github.com/drydock/drydock/drivers/qemu"
+	"github.com/drydock/drydock/drivers/ssh"
 	"github.com/drydock/drydock/drivers/virtualbox"
 	"github.com/drydock/drydock/drivers/vm"
 	"github.com/drydock/drydock/drivers/vmware"
@@ -36,9 +40,13 @@ func allDrivers(self string) ([]lifecycle.NamedDriver, error) {
 		}
 	}
 	return append(systemDrivers(self),
+		lifecycle.NamedDriver{Name: "docker", Driver: &container.Driver{Engine: container.Docker()}},
+		lifecycle.NamedDriver{Name: "podman", Driver: &container.Driver{Engine: container.Podman()}},
 		lifecycle.NamedDriver{Name: "qemu", Driver: vm.New(qemu.Backend{Emulate: emulate, SwitchCommand: []string{self, "helper", "switch"}}, slowdown)},
 		lifecycle.NamedDriver{Name: "virtualbox", Driver: vm.New(virtualbox.Backend{}, slowdown)},
 		lifecycle.NamedDriver{Name: "vmware", Driver: vm.New(vmware.Backend{}, slowdown)},
+		lifecycle.NamedDriver{Name: "ssh", Driver: &brought.Driver{Way: ssh.Way{}}},
+		lifecycle.NamedDriver{Name: "none", Driver: &brought.Driver{Way: none.Way{}}},
 	), nil
 }
 
@@ -62,7 +70,7 @@ func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
 			return nil, fault.New(fault.BadInput, "there is no hyperkit driver, since HyperKit is no longer maintained").
 				Advise("Use --driver=qemu, which runs on the same Hypervisor framework, or virtualbox or vmware.")
 		case name == "native" && runtime.GOOS != "linux":
-			return nil, fault.New(fault.BadInput, "the native driver runs only on Linux").Advise("Use qemu, virtualbox or vmware.")
+			return nil, fault.New(fault.BadInput, "the native driver runs only on Linux").Advise("Use docker, podman, qemu, virtualbox or vmware.")
 		default:
 			return &name, nil
 		}

@@ -19,13 +19,13 @@ func (a *app) nodeCommand() *cobra.Command {
 			},
 		}
 	}
+	add := &cobra.Command{Use: "add", Short: "Add a worker", Args: cobra.NoArgs}
+	address := add.Flags().String(addressFlag, "", "for the ssh driver, the machine as `[USER@]HOST[:PORT]`")
+	add.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.showChanged(a.manager.AddNode(cmd.Context(), a.cluster, *address))
+	}
 	return cli.Group("node", "Add, delete, start, stop and list nodes",
-		a.waiting(&cobra.Command{
-			Use: "add", Short: "Add a worker", Args: cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error {
-				return a.showChanged(a.manager.AddNode(cmd.Context(), a.cluster))
-			},
-		}),
+		a.waiting(add),
 		a.waiting(named("delete", "Remove a worker with its disk", a.manager.DeleteNode)),
 		a.waiting(named("start", "Start one node", a.manager.StartNode)),
 		named("stop", "Power one node off", a.manager.StopNode),

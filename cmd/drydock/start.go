@@ -25,7 +25,7 @@ func (a *app) startCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	defaults := spec.Default("", "")
-	driver := driverFlag(cmd, "what nodes run on: native, qemu, virtualbox or vmware (default: the best that 'drydock doctor' finds)")
+	driver := driverFlag(cmd, "what nodes run on: native, docker, podman, qemu, virtualbox, vmware, ssh or none (default: the best that 'drydock doctor' finds)")
 	nodes := flags.IntP("nodes", "n", len(defaults.Nodes), "the number of nodes")
 	cpus := flags.Int("cpus", defaults.CPUs, "the CPUs of each node")
 	memory := flags.StringP("memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory of each node, such as 2048m or 4g")
@@ -38,9 +38,13 @@ func (a *app) startCommand() *cobra.Command {
 		"set `COMPONENT.KEY=VALUE` for apiserver, controller-manager, scheduler, etcd, kubelet, kube-proxy or kubeadm; repeatable")
 	flags.StringArrayVar(&change.UnsetOptions, "unset-extra-config", nil, "remove the option `COMPONENT.KEY`; repeatable")
 	flags.StringSliceVar(&change.Addons, "addons", nil, "enable these `addons` too")
+	remote := remoteFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if change.Driver, err = driver(); err != nil {
+			return err
+		}
+		if err := remote(&change); err != nil {
 			return err
 		}
 		change.Nodes, change.CPUs = given(flags, "nodes", nodes), given(flags, "cpus", cpus)

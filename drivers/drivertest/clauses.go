@@ -34,16 +34,18 @@ func repeatable(t *testing.T, s subject) {
 	same(t, "the state before the first start", drivers.Absent, m.status().State)
 
 	start(m)
-	boot := m.run(bootID)
+	const instance = bootID + "; pgrep -nx containerd"
+	m.run("systemctl is-system-running --wait || true")
+	boot := m.run(instance)
 	start(m)
-	same(t, "the boot after a second start", boot, m.run(bootID))
+	same(t, "the boot and the runtime after a second start", boot, m.run(instance))
 	same(t, "the state after start", drivers.Running, m.status().State)
 
 	for range 2 {
 		m.stop()
 		same(t, "the state after stop", drivers.Stopped, m.status().State)
 	}
-	if _, err := m.try("true"); err == nil {
+	if _, err := m.try("true"); err == nil && s.way == nil {
 		t.Fatal("a stopped machine answers")
 	}
 	for range 2 {
@@ -70,7 +72,7 @@ func restart(t *testing.T, s subject) {
 func identityAtEveryBoot(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	start(m)
-	m.run("find / /run -xdev \\( -name authorized_keys -o -name '*host*key' \\) -delete; echo other >/etc/hostname")
+	m.run("find / /run -xdev \\( -name authorized_keys -o -name '*host*key' -o -name seed.tar \\) -delete; echo other >/etc/hostname")
 	m.stop()
 	former := m.target
 	m.newIdentity()
@@ -91,9 +93,14 @@ func powerLoss(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	start(m)
 	m.run("echo written >/var/kept; sync /var/kept /var")
+	boot := m.run(bootID)
 	// Twice forced, this skips the whole shutdown. The connection dies with it.
 	_, _ = m.try("systemctl poweroff --force --force")
-	m.await("the driver to see the machine as stopped", func(context.Context) error {
+	m.await("the machine to be seen as stopped, or to boot", func(context.Context) error {
+		// An engine may have booted it again by itself.
+		if now, err := m.try(bootID); err == nil && now != boot {
+			return nil
+		}
 		if state := m.status().State; state != drivers.Stopped {
 			return fmt.Errorf("it is %s", state)
 		}

@@ -23,11 +23,7 @@ import (
 
 // Run holds the driver to the contract. All its machines are offline.
 func Run(t *testing.T, driver drivers.Driver) {
-	s := newSubject(t, driver)
-	for _, clause := range []struct {
-		name  string
-		check func(*testing.T, subject)
-	}{
+	runClauses(t, newSubject(t, driver), []clause{
 		{"every call is safe to repeat", repeatable},
 		{"a restart keeps the disk, the address and the keys", restart},
 		{"identity is given at every boot", identityAtEveryBoot},
@@ -35,8 +31,17 @@ func Run(t *testing.T, driver drivers.Driver) {
 		{"a cluster's machines reach each other and no one else, and the host reaches their ports", network},
 		{"sizes are applied, also to an existing machine and to a running one", sizes},
 		{"delete leaves other machines alone and needs only the name", deleteOne},
-	} {
-		t.Run(clause.name, func(t *testing.T) { clause.check(t, s) })
+	})
+}
+
+type clause struct {
+	name  string
+	check func(*testing.T, subject)
+}
+
+func runClauses(t *testing.T, s subject, clauses []clause) {
+	for _, c := range clauses {
+		t.Run(c.name, func(t *testing.T) { c.check(t, s) })
 	}
 }
 
@@ -69,9 +74,7 @@ func newCluster(t *testing.T, s subject, count int) []*machine {
 
 	machines := make([]*machine, count)
 	for index := 1; index <= count; index++ {
-		m := &machine{t: t, subject: s, cluster: machines, Machine: drivers.Machine{
-			Dir: filepath.Join(dir, "machines"), Name: fmt.Sprintf("%s-%d", name, index), Index: index, CPUs: 1, MemoryMiB: 1024, Offline: true,
-		}}
+		m := &machine{t: t, subject: s, cluster: machines, Machine: s.machine(filepath.Join(dir, "machines"), fmt.Sprintf("%s-%d", name, index), index)}
 		m.newIdentity()
 		must(t, s.driver.Check(t.Context(), m.Machine))
 		t.Cleanup(func() { must(t, s.driver.Delete(context.WithoutCancel(t.Context()), m.Machine)) })
@@ -95,7 +98,9 @@ func (m *machine) newIdentity() {
 		MachineID: fmt.Sprintf("%x", rand.Text()[:16]), HostKey: hostPEM, AuthorizedKey: ssh.MarshalAuthorizedKey(client.PublicKey()),
 	}
 	m.target = sshclient.Target{Name: m.Name, Key: client, HostKey: host.PublicKey(), Slowdown: m.subject.traits.Slowdown}
-	m.target.Dial = func(ctx context.Context) (net.Conn, error) { return m.subject.driver.Dial(ctx, m.Machine, 22) }
+	m.target.Dial = func(ctx context.Context) (net.Conn, error) {
+		return m.subject.driver.Dial(ctx, m.Machine, drivers.SSHPort)
+	}
 }
 
 // start powers machines of one cluster on at once, as the lifecycle manager does, and waits for SSH.
@@ -143,13 +148,20 @@ func (m *machine) status() drivers.Status {
 	return status
 }
 
+func (m *machine) connect() (drivers.Conn, error) {
+	if brought, ok := m.subject.driver.(drivers.Brought); ok {
+		return brought.Connect(m.t.Context(), m.Machine)
+	}
+	return sshclient.Connect(m.t.Context(), m.target)
+}
+
 func (m *machine) try(script string) (string, error) {
-	client, err := sshclient.Connect(m.t.Context(), m.target)
+	conn, err := m.connect()
 	if err != nil {
 		return "", err
 	}
-	defer client.Close()
-	out, err := client.Run(m.t.Context(), "bash", "-ec", script)
+	defer conn.Close()
+	out, err := drivers.Shell{Conn: conn, Name: m.Name}.Run(m.t.Context(), "bash", "-ec", script)
 	return strings.TrimSpace(out), err
 }
 

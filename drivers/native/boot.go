@@ -77,7 +77,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, identity drivers
 		return err
 	}
 
-	// Init closes its standard error when it becomes systemd.
+	// The image's init closes its standard error when it becomes systemd.
 	defer context.AfterFunc(ctx, func() { _ = failure.Close() })()
 	message, err := io.ReadAll(failure)
 	if len(message) > 0 {

@@ -13,7 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/seed"
 )
+
+const imageInit = "/usr/local/lib/drydock/init.sh"
 
 // orders is what Init reads from its standard input.
 type orders struct {
@@ -24,7 +27,7 @@ type orders struct {
 }
 
 // Init is a node's first process. It builds the node's view of the file system
-// and becomes systemd, so it returns only on failure.
+// and becomes the image's init, so it returns only on failure.
 func Init() error {
 	if os.Getpid() != 1 {
 		return fmt.Errorf("only the native driver may start a node's init")
@@ -43,17 +46,10 @@ func Init() error {
 
 	var b builder
 	b.enterRoot()
-	b.mountProc()
 	b.mountDev()
 	b.mountCgroups(o.Hierarchies)
 	b.writeIdentity(o)
-	// Pods' mounts must propagate within the node; the tie to the host is already cut.
-	b.mount("", "/", "", unix.MS_SHARED|unix.MS_REC, "")
-	b.do("close standard error", func() error { _, err := unix.FcntlInt(2, unix.F_SETFD, unix.FD_CLOEXEC); return err })
-	b.do("run systemd", func() error {
-		return unix.Exec("/usr/lib/systemd/systemd", []string{"/sbin/init", "--show-status=no", "--unit=multi-user.target"},
-			[]string{"container=drydock"})
-	})
+	b.do("run "+imageInit, func() error { return unix.Exec(imageInit, []string{imageInit}, nil) })
 	return b.err
 }
 
@@ -87,10 +83,8 @@ func (b *builder) link(target, path string) {
 
 func (b *builder) writeIdentity(o orders) {
 	b.do("set the host name", func() error { return unix.Sethostname([]byte(o.Name)) })
-	b.write("/etc/hostname", o.Name+"\n", 0o644)
-	b.write("/etc/machine-id", o.Identity.MachineID+"\n", 0o444)
-	b.write("/etc/hosts", fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", o.Address, o.Name), 0o644)
+	for _, file := range seed.Files(o.Name, o.Address, o.Identity) {
+		b.write("/"+file.Path, file.Content, os.FileMode(file.Mode))
+	}
 	b.write("/etc/resolv.conf", "nameserver "+resolverAddress+"\n", 0o644)
-	b.write("/run/drydock/host_key", string(o.Identity.HostKey), 0o600)
-	b.write("/run/drydock/authorized_keys", string(o.Identity.AuthorizedKey), 0o600)
 }

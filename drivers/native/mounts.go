@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/uuid"
 	"golang.org/x/sys/unix"
 )
 
@@ -36,28 +35,6 @@ func (b *builder) enterRoot() {
 	b.mount("tmpfs", "/run", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
 }
 
-// mountProc keeps the node from changing the kernel settings that it shares with the host.
-func (b *builder) mountProc() {
-	b.mount("/proc/sys/net", "/proc/sys/net", "", unix.MS_BIND, "")
-	for _, path := range []string{"/proc/sys", "/proc/sysrq-trigger"} {
-		if _, err := os.Stat(path); err == nil {
-			b.mount(path, path, "", unix.MS_BIND|unix.MS_REC, "")
-			b.mount("", path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|inert, "")
-		}
-	}
-	for name, value := range map[string]string{
-		// The kubelet insists on these values, so it gets private copies.
-		"kernel/panic": "10", "kernel/panic_on_oops": "1", "vm/overcommit_memory": "1", "vm/panic_on_oom": "0",
-		"kernel/keys/root_maxkeys": "1000000", "kernel/keys/root_maxbytes": "25000000",
-		// A new ID is how the kubelet and drydock tell one boot from the next.
-		"kernel/random/boot_id": uuid.NewString(),
-	} {
-		private := filepath.Join("/run/drydock/sysctl", name)
-		b.write(private, value+"\n", 0o644)
-		b.mount(private, filepath.Join("/proc/sys", name), "", unix.MS_BIND, "")
-	}
-}
-
 // mountDev gives the node no disk or other device of the host's.
 func (b *builder) mountDev() {
 	b.do("make /dev/net", func() error { return os.Mkdir("/dev/net", 0o755) })
@@ -72,8 +49,6 @@ func (b *builder) mountDev() {
 	b.mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=666,mode=620,gid=5")
 	b.mount("tmpfs", "/dev/shm", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777")
 	b.link("pts/ptmx", "/dev/ptmx")
-	// The kubelet needs the file, and the real one is the host's log.
-	b.link("null", "/dev/kmsg")
 }
 
 func (b *builder) mountCgroups(hierarchies []hierarchy) {

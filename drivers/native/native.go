@@ -65,7 +65,7 @@ func (Driver) Check(_ context.Context, m drivers.Machine) error {
 }
 
 // Console implements drivers.Console.
-func (Driver) Console(m drivers.Machine) (string, error) {
+func (Driver) Console(_ context.Context, m drivers.Machine) (string, error) {
 	text, err := os.ReadFile(filepath.Join(nodeDir(m), consoleLog))
 	return string(text), err
 }

@@ -14,25 +14,33 @@ import (
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
+
+	"github.com/drydock/drydock/drivers"
 )
 
 // Target is a node's sshd and the keys for it.
 type Target struct {
-	Name    string
-	Dial    func(ctx context.Context) (net.Conn, error)
-	Key     ssh.Signer
+	Name string
+	Dial func(ctx context.Context) (net.Conn, error)
+	Key  ssh.Signer
+	// User is root if it is empty.
+	User string
+	// HostKey is nil only with Learn, which hears the key of a first contact.
 	HostKey ssh.PublicKey
+	Learn   func(ssh.PublicKey)
 	// Slowdown, if set, multiplies the time that logging in may take.
 	Slowdown int
 }
 
-// Client is a connection to one node, as root. It is safe for concurrent use.
+// Client is a connection to one node. It is safe for concurrent use.
 type Client struct {
 	name   string
 	conn   *ssh.Client
 	files  func() (*sftp.Client, error)
 	closed atomic.Bool
 }
+
+var _ drivers.Conn = (*Client)(nil)
 
 // silenceLimit ends every call on a node that froze or lost power.
 const silenceLimit = time.Minute
@@ -62,16 +70,26 @@ func (c *Client) closeWhenSilent() {
 	}
 }
 
-// Close ends the connection and everything that runs over it.
+// Close implements drivers.Link.
 func (c *Client) Close() {
 	c.closed.Store(true)
 	_ = c.conn.Close()
 }
 
-// Closed reports whether the connection has ended, at either side.
+// Closed implements drivers.Link.
 func (c *Client) Closed() bool { return c.closed.Load() }
 
-// DialContext connects from the node to a "tcp" or "unix" address.
+// RemoteAddr is where the node proved to be itself.
+func (c *Client) RemoteAddr() net.Addr { return c.conn.RemoteAddr() }
+
+// Listen implements drivers.Link.
+func (c *Client) Listen(ctx context.Context, address string) (net.Listener, error) {
+	// The request cannot be cancelled, so a cancel closes the connection.
+	defer context.AfterFunc(ctx, c.Close)()
+	return c.conn.Listen("tcp", address)
+}
+
+// DialContext implements drivers.Link.
 func (c *Client) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := c.conn.DialContext(ctx, network, address)
 	if refusal, ok := errors.AsType[*ssh.OpenChannelError](err); ok {

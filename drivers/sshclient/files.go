@@ -1,7 +1,6 @@
 package sshclient
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ func (c *Client) withFiles(ctx context.Context, name string, fn func(*sftp.Clien
 	return nil
 }
 
-// ReadFile returns a file's content, which is empty if the file does not exist.
+// ReadFile implements drivers.Conn.
 func (c *Client) ReadFile(ctx context.Context, name string) ([]byte, error) {
 	var content []byte
 	err := c.withFiles(ctx, name, func(files *sftp.Client) error {
@@ -46,13 +45,9 @@ func (c *Client) ReadFile(ctx context.Context, name string) ([]byte, error) {
 	return content, err
 }
 
-// SyncFile gives a file the content, atomically and readable by root alone,
-// and reports whether it differed.
-func (c *Client) SyncFile(ctx context.Context, name string, content []byte) (changed bool, err error) {
-	if current, err := c.ReadFile(ctx, name); err != nil || bytes.Equal(current, content) {
-		return false, err
-	}
-	return true, c.withFiles(ctx, name, func(files *sftp.Client) error {
+// WriteFile implements drivers.Conn.
+func (c *Client) WriteFile(ctx context.Context, name string, content []byte) error {
+	return c.withFiles(ctx, name, func(files *sftp.Client) error {
 		dir, base := path.Split(name)
 		if err := files.MkdirAll(dir); err != nil {
 			return err

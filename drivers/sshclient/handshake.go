@@ -2,6 +2,7 @@ package sshclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 const (
@@ -24,8 +26,12 @@ const (
 	restartAdvice = "Run 'drydock stop' and 'drydock start': a node is given its keys at every boot."
 )
 
-// ErrKeyRejected comes from the right node, which does not know the client's key.
-var ErrKeyRejected = errors.New("the key was rejected")
+var (
+	// ErrKeyRejected comes from the right node, which does not know the client's key.
+	ErrKeyRejected = errors.New("the key was rejected")
+	// ErrWrongHostKey comes from another machine than the one meant.
+	ErrWrongHostKey = errors.New("the wrong host key")
+)
 
 // logIn returns a connection, or says whether it was refused, timed out or met a wrong key.
 func (t Target) logIn(ctx context.Context) (*ssh.Client, error) {
@@ -42,15 +48,16 @@ func (t Target) logIn(ctx context.Context) (*ssh.Client, error) {
 
 	watched := &greeted{Conn: raw, silence: silence}
 	conn, channels, requests, err := ssh.NewClientConn(watched, t.Name, &ssh.ClientConfig{
-		User:              "root",
+		User:              cmp.Or(t.User, "root"),
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(t.Key)},
-		HostKeyAlgorithms: []string{t.HostKey.Type()},
+		HostKeyAlgorithms: t.hostKeyAlgorithms(),
 		HostKeyCallback:   t.checkHostKey,
 	})
+	_, viaCommand := errors.AsType[*shell.Error](err)
 	switch _, known := errors.AsType[*fault.Error](err); {
 	case err == nil:
 		return ssh.NewClient(conn, channels, requests), nil
-	case known:
+	case known, viaCommand:
 		return nil, err
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("the connection to %s timed out", t.Name)
@@ -63,12 +70,31 @@ func (t Target) logIn(ctx context.Context) (*ssh.Client, error) {
 	return nil, err
 }
 
+// hostKeyAlgorithms asks first for the kind of key that is pinned. The others
+// follow, so that a machine without one is reported as having the wrong key.
+func (t Target) hostKeyAlgorithms() []string {
+	var first []string
+	switch {
+	case t.HostKey == nil:
+		first = []string{ssh.KeyAlgoED25519}
+	case t.HostKey.Type() == ssh.KeyAlgoRSA:
+		first = []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256}
+	default:
+		first = []string{t.HostKey.Type()}
+	}
+	return append(first, ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512)
+}
+
 func (t Target) checkHostKey(_ string, _ net.Addr, key ssh.PublicKey) error {
+	if t.HostKey == nil {
+		t.Learn(key)
+		return nil
+	}
 	if bytes.Equal(key.Marshal(), t.HostKey.Marshal()) {
 		return nil
 	}
-	return fault.New(fault.NodeUnreachable, "%s presents the wrong host key: %s instead of %s",
-		t.Name, ssh.FingerprintSHA256(key), ssh.FingerprintSHA256(t.HostKey)).Advise(restartAdvice)
+	return fault.New(fault.NodeUnreachable, "%s presents %w: %s instead of %s",
+		t.Name, ErrWrongHostKey, ssh.FingerprintSHA256(key), ssh.FingerprintSHA256(t.HostKey)).Advise(restartAdvice)
 }
 
 // greeted stops a timer at the first byte that it reads.

@@ -3,8 +3,12 @@ package sshclient
 import (
 	"crypto/ed25519"
 	"encoding/pem"
+	"errors"
+	"slices"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/drydock/drydock/drivers"
 )
 
 // NewKey returns a new private key in OpenSSH's PEM format.
@@ -18,4 +22,31 @@ func NewKey() ([]byte, error) {
 		return nil, err
 	}
 	return pem.EncodeToMemory(block), nil
+}
+
+// Pass is a driver's own way in to a machine, for one boot.
+type Pass struct {
+	// HostKey is the machine's public key, in SSH's wire format.
+	HostKey []byte `json:"hostKey"`
+	// Key is the driver's private key.
+	Key string `json:"key"`
+}
+
+// NewPass returns a pass, and the identity with which a machine admits it too.
+func NewPass(identity drivers.Identity) (Pass, drivers.Identity, error) {
+	key, keyErr := NewKey()
+	own, ownErr := ssh.ParsePrivateKey(key)
+	host, hostErr := ssh.ParsePrivateKey(identity.HostKey)
+	if err := errors.Join(keyErr, ownErr, hostErr); err != nil {
+		return Pass{}, identity, err
+	}
+	identity.AuthorizedKey = slices.Concat(ssh.MarshalAuthorizedKey(own.PublicKey()), identity.AuthorizedKey)
+	return Pass{HostKey: host.PublicKey().Marshal(), Key: string(key)}, identity, nil
+}
+
+// Target returns the machine of that name, with the keys filled in.
+func (p Pass) Target(name string) (Target, error) {
+	key, keyErr := ssh.ParsePrivateKey([]byte(p.Key))
+	hostKey, hostErr := ssh.ParsePublicKey(p.HostKey)
+	return Target{Name: name, Key: key, HostKey: hostKey}, errors.Join(keyErr, hostErr)
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/netip"
@@ -14,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/record"
 	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/lockfile"
 )
@@ -45,15 +45,15 @@ func (id ClusterID) macs(index int) (uplink, private net.HardwareAddr) {
 }
 
 type clusterRecord struct {
-	Version int       `json:"version"`
-	ID      ClusterID `json:"id"`
+	record.Header
+	ID ClusterID `json:"id"`
 }
 
 // guestOf takes the cluster's ID from its folder's path, so that an address is
 // known before anything is made. Once stored, the ID survives a move.
 func guestOf(m drivers.Machine) Guest {
 	var stored clusterRecord
-	if readJSON(filepath.Join(m.Dir, clusterFile), &stored) != nil {
+	if record.Read(filepath.Join(m.Dir, clusterFile), &stored) != nil {
 		hash := sha256.Sum256([]byte(m.Dir))
 		stored.ID = ClusterID(binary.BigEndian.Uint32(hash[:]))
 	}
@@ -74,17 +74,14 @@ func joinCluster(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 	defer release()
 	guest, shared := guestOf(m), filepath.Join(m.Dir, imageFile)
 	if err := errors.Join(os.MkdirAll(guest.Dir, 0o700),
-		writeJSON(filepath.Join(m.Dir, clusterFile), clusterRecord{recordVersion, guest.Cluster})); err != nil {
+		record.Write(filepath.Join(m.Dir, clusterFile), &clusterRecord{ID: guest.Cluster})); err != nil {
 		return "", err
 	}
 	return shared, atomicfile.MakeOnce(shared, func(dest string) error {
 		if image.Path == "" {
 			return errors.New(shared + " is missing")
 		}
-		if os.Link(image.Path, dest) == nil {
-			return nil
-		}
-		return CopyFile(image.Path, dest) // The cache is on another file system.
+		return atomicfile.LinkOrCopy(image.Path, dest)
 	})
 }
 
@@ -103,19 +100,4 @@ func leaveCluster(ctx context.Context, m drivers.Machine) error {
 		return err
 	}
 	return atomicfile.Discard(filepath.Join(m.Dir, imageFile))
-}
-
-// CopyFile makes a private copy that is on the disk when it returns.
-func CopyFile(source, dest string) error {
-	in, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.OpenFile(dest, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Sync(), out.Close())
 }

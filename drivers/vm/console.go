@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"context"
 	"io"
 	"net/netip"
 	"os"
@@ -14,7 +15,9 @@ import (
 const consoleBytes = 256 << 10
 
 // Console implements drivers.Console.
-func (d *Driver) Console(m drivers.Machine) (string, error) { return readConsole(guestOf(m)) }
+func (d *Driver) Console(_ context.Context, m drivers.Machine) (string, error) {
+	return readConsole(guestOf(m))
+}
 
 func readConsole(guest Guest) (string, error) {
 	file, err := os.Open(guest.Path(ConsoleFile))

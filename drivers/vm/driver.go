@@ -12,16 +12,17 @@ import (
 	"github.com/pbnjay/memory"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/pool"
+	"github.com/drydock/drydock/drivers/sshclient"
 	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 )
 
 // Driver supplies virtual machines.
 type Driver struct {
-	backend  Backend
-	slowdown int
-	// tunnels holds a *tunnel for each guest's folder.
-	tunnels sync.Map
+	backend Backend
+	traits  func() drivers.Traits
+	tunnels pool.Pool[*sshclient.Client]
 }
 
 var (
@@ -33,13 +34,15 @@ var (
 const hostReserveMiB = 1024
 
 // New returns the hypervisor's driver. A slowdown above 0 replaces the backend's own.
-func New(backend Backend, slowdown int) *Driver { return &Driver{backend: backend, slowdown: slowdown} }
+func New(backend Backend, slowdown int) *Driver {
+	return &Driver{backend: backend, traits: sync.OnceValue(func() drivers.Traits {
+		own, caveat := backend.Speed()
+		return drivers.Traits{Image: drivers.Disk, OwnClock: true, Slowdown: cmp.Or(slowdown, own), Caveat: caveat}
+	})}
+}
 
 // Traits implements drivers.Driver.
-func (d *Driver) Traits() drivers.Traits {
-	slowdown, caveat := d.backend.Speed()
-	return drivers.Traits{Image: drivers.Disk, OwnClock: true, Slowdown: cmp.Or(d.slowdown, slowdown), Caveat: caveat}
-}
+func (d *Driver) Traits() drivers.Traits { return d.traits() }
 
 // Check implements drivers.Driver.
 func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {

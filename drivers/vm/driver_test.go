@@ -16,6 +16,7 @@ import (
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 )
 
@@ -32,7 +33,9 @@ func (*fake) Check(context.Context) error                   { return nil }
 func (*fake) DiskFile() string                              { return "disk" }
 func (f *fake) Power(context.Context, Guest) (Power, error) { return f.power, nil }
 
-func (*fake) MakeDisk(_ context.Context, image, dest string) error { return CopyFile(image, dest) }
+func (*fake) MakeDisk(_ context.Context, image, dest string) error {
+	return atomicfile.Copy(image, dest)
+}
 
 func (f *fake) move(call string, to Power) error {
 	if f.power != to {

@@ -7,10 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"slices"
 	"time"
-
-	"golang.org/x/crypto/ssh"
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/drivers/sshclient"
@@ -32,14 +29,11 @@ func (r bootRecord) hardware(guest Guest) Hardware {
 // powerOn writes a new seed, so nothing on the guest's disk can lock drydock out.
 func (d *Driver) powerOn(ctx context.Context, m drivers.Machine, identity drivers.Identity) error {
 	guest := guestOf(m)
-	key, keyErr := sshclient.NewKey()
-	own, ownErr := ssh.ParsePrivateKey(key)
-	host, hostErr := ssh.ParsePrivateKey(identity.HostKey)
-	if err := errors.Join(keyErr, ownErr, hostErr); err != nil {
+	pass, identity, err := sshclient.NewPass(identity)
+	if err != nil {
 		return err
 	}
-	identity.AuthorizedKey = slices.Concat(ssh.MarshalAuthorizedKey(own.PublicKey()), identity.AuthorizedKey)
-	record := bootRecord{Version: recordVersion, Index: m.Index, Sizes: sizesOf(m), HostKey: host.PublicKey().Marshal(), Key: string(key)}
+	record := bootRecord{Index: m.Index, Sizes: sizesOf(m), Pass: pass}
 
 	if _, direct := d.backend.(Leaser); !direct {
 		// Chosen at every boot, since VirtualBox starts without a word if it is taken.
@@ -62,14 +56,13 @@ func (d *Driver) powerOn(ctx context.Context, m drivers.Machine, identity driver
 	last, _ := readBoot(guest)
 	pending := record
 	pending.Sizes = Sizes{DiskMiB: last.Sizes.DiskMiB}
-	if err := errors.Join(seed{m.Name, guest.Cluster.address(m.Index), identity, hardware}.write(guest.Path(SeedFile)),
-		writeJSON(guest.Path(bootFile), pending)); err != nil {
+	if err := errors.Join(writeSeed(guest, guest.Cluster.address(m.Index), identity, hardware), pending.write(guest)); err != nil {
 		return err
 	}
 	if err := d.backend.PowerOn(ctx, guest, hardware); err != nil {
 		return err
 	}
-	return writeJSON(guest.Path(bootFile), record)
+	return record.write(guest)
 }
 
 // shutDown asks the guest to power off, and pulls the plug if it does not.
@@ -102,7 +95,7 @@ func (d *Driver) askToPowerOff(ctx context.Context, guest Guest) error {
 	if button, ok := d.backend.(Button); ok {
 		return button.PressPower(ctx, guest)
 	}
-	client, _, err := d.tunnel(ctx, guest)
+	client, err := d.tunnel(ctx, guest)
 	if err != nil {
 		return err
 	}
@@ -110,6 +103,5 @@ func (d *Driver) askToPowerOff(ctx context.Context, guest Guest) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	defer context.AfterFunc(ctx, client.Close)()
-	_, err = client.Run(ctx, "kill", "-s", "RTMIN+4", "1")
-	return err
+	return client.Attach(ctx, drivers.Session{Line: "kill -s RTMIN+4 1"})
 }

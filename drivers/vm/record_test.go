@@ -14,7 +14,8 @@ func TestFormat1Opens(t *testing.T) {
 	guest := guestOf(drivers.Machine{Dir: "testdata/v1", Name: "dev"})
 	record, err := readBoot(guest)
 	must(t, err)
-	want := bootRecord{Version: 1, Index: 2, Sizes: Sizes{3, 2048, 8192, true}, SSHPort: 40022, HostKey: []byte("host"), Key: "sample"}
+	want := bootRecord{Index: 2, Sizes: Sizes{3, 2048, 8192, true}, SSHPort: 40022}
+	want.Version, want.HostKey, want.Key = 1, []byte("host"), "sample"
 	if diff := cmp.Diff(want, record); diff != "" {
 		t.Error(diff)
 	}

@@ -50,7 +50,9 @@ func (Backend) Check(ctx context.Context) error {
 func (Backend) DiskFile() string { return extentFile }
 
 // MakeDisk implements vm.Backend.
-func (Backend) MakeDisk(_ context.Context, image, dest string) error { return vm.CopyFile(image, dest) }
+func (Backend) MakeDisk(_ context.Context, image, dest string) error {
+	return atomicfile.Copy(image, dest)
+}
 
 // Power implements vm.Backend. vmrun cannot tell a paused guest from a running one.
 func (Backend) Power(ctx context.Context, guest vm.Guest) (vm.Power, error) {

@@ -20,6 +20,8 @@ const (
 	HostUnsuitable  Reason = "HOST_UNSUITABLE"
 	ImageBuild      Reason = "IMAGE_BUILD_FAILED"
 	Hypervisor      Reason = "HYPERVISOR_FAILED"
+	Engine          Reason = "ENGINE_FAILED"
+	MachineChanged  Reason = "MACHINE_CHANGED"
 	Kubeconfig      Reason = "KUBECONFIG_UNUSABLE"
 	NodeUnreachable Reason = "NODE_UNREACHABLE"
 	ComponentFailed Reason = "COMPONENT_FAILED"

@@ -2,8 +2,10 @@
 package layout_test
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -83,4 +85,21 @@ func read(t *testing.T, path string) string {
 		t.Fatal(err)
 	}
 	return string(content)
+}
+
+func TestLifecycleKnowsNoDriverByName(t *testing.T) {
+	name := regexp.MustCompile(`"(native|docker|podman|qemu|virtualbox|vmware|ssh)"|Driver [!=]= "\w`)
+	checked := 0
+	if err := filepath.WalkDir("../../lifecycle", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
+			checked++
+			code := regexp.MustCompile(`json:"\w+"`).ReplaceAllString(read(t, strings.TrimPrefix(path, "../../")), "")
+			if found := name.FindString(code); found != "" {
+				t.Errorf("%s has %s", path, found)
+			}
+		}
+		return err
+	}); err != nil || checked == 0 {
+		t.Errorf("checked %d files: %v", checked, err)
+	}
 }

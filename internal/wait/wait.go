@@ -27,8 +27,35 @@ const (
 	explainEvery = 10 * time.Second
 )
 
-// For polls until the probe succeeds, proves hopeless or runs out of time.
+// Progress is a reason that shows how far the work has come.
+type Progress struct {
+	// Mark changes whenever it has come further.
+	Mark int64
+	Text string
+}
+
+func (p *Progress) Error() string { return p.Text }
+
+// For polls until the probe succeeds, proves hopeless or runs out of time. The
+// time starts again for as long as the probe's Progress moves within it.
 func (w Waiter) For(ctx context.Context, what string, probe Probe) error {
+	var mark int64
+	for {
+		moved := false
+		err := w.once(ctx, what, func(ctx context.Context) error {
+			err := probe(ctx)
+			if progress, ok := errors.AsType[*Progress](err); ok && progress.Mark != mark {
+				mark, moved = progress.Mark, true
+			}
+			return err
+		})
+		if reason, _ := fault.Explain(err); reason != fault.Timeout || !moved {
+			return err
+		}
+	}
+}
+
+func (w Waiter) once(ctx context.Context, what string, probe Probe) error {
 	limited, cancel := context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
 	quiet := max(explainEvery, w.Timeout/20)

@@ -50,3 +50,15 @@ func TestCancelIsNoTimeout(t *testing.T) {
 		t.Errorf("got %s: %v", reason, err)
 	}
 }
+
+func TestProgressOutlastsTheTimeoutUntilItStalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		err := wait.Waiter{Timeout: time.Minute}.For(t.Context(), "a download", func(context.Context) error {
+			return &wait.Progress{Mark: int64(min(time.Since(began), 10*time.Minute).Seconds()), Text: "some"}
+		})
+		if reason, _ := fault.Explain(err); reason != fault.Timeout || time.Since(began) < 11*time.Minute || time.Since(began) > 12*time.Minute {
+			t.Errorf("%v after %s", err, time.Since(began))
+		}
+	})
+}

@@ -27,6 +27,10 @@ type Change struct {
 	UnsetOptions []string
 	// Addons are enabled beside those that already are.
 	Addons []string
+	// SSHAddresses has one for each node. The two files' paths are absolute.
+	SSHAddresses               []string
+	SSHUser, SSHKey, SSHConfig *string
+	SSHPort                    *int
 }
 
 // History is what has happened to a cluster, as far as it limits a change.
@@ -50,7 +54,8 @@ func (s Spec) Apply(c Change, h History) (Spec, error) {
 	if c.KubernetesVersion != nil {
 		next.KubernetesVersion = "v" + strings.TrimPrefix(*c.KubernetesVersion, "v")
 	}
-	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c.Nodes, h.Retired), next.applyAddons(c.Addons)); err != nil {
+	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c.Nodes, h.Retired),
+		next.applyRemote(c, s.Nodes, h.Retired), next.applyAddons(c.Addons)); err != nil {
 		return s, err
 	}
 	if next.CNI != CNIAuto && next.CNI != CNINone {
@@ -180,6 +185,8 @@ func (s Spec) settings() [][2]string {
 		{"memory", fmt.Sprintf("%d MiB", s.MemoryMiB)}, {"disk-size", fmt.Sprintf("%d MiB", s.DiskMiB)},
 		{"offline", fmt.Sprint(s.Offline)}, {"nodes", fmt.Sprint(len(s.Nodes))},
 		{"addons", cmp.Or(strings.Join(addons, ", "), "none")},
+		{"ssh-ip-address", strings.Join(s.Remote.AddressList(), ", ")}, {"ssh-port", fmt.Sprint(cmp.Or(s.Remote.Port, drivers.SSHPort))},
+		{"ssh-user", s.Remote.User}, {"ssh-key", s.Remote.KeyFile}, {"ssh-config", s.Remote.ConfigFile},
 	}
 }
 

@@ -44,6 +44,11 @@ func TestEveryChangeIsAppliedAndShownOrRefusedByName(t *testing.T) {
 		"SetOptions":        {change: set("kubelet.v=2")},
 		"UnsetOptions":      {change: Change{UnsetOptions: []string{"etcd.x"}}},
 		"Addons":            {change: Change{Addons: []string{Ingress}}},
+		"SSHAddresses":      {change: Change{SSHAddresses: []string{"a"}}},
+		"SSHUser":           {change: Change{SSHUser: new("a")}},
+		"SSHPort":           {change: Change{SSHPort: new(2)}},
+		"SSHKey":            {change: Change{SSHKey: new("/a")}},
+		"SSHConfig":         {change: Change{SSHConfig: new("/a")}},
 	}
 	existing := apply(t, base(), set("etcd.x=1"))
 	for field := range reflect.TypeFor[Change]().Fields() {

@@ -3,6 +3,7 @@ package spec
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -24,6 +25,7 @@ type Spec struct {
 	Nodes   []int   `json:"nodes"`
 	Options Options `json:"options"`
 	Addons  []Addon `json:"addons"`
+	Remote  Remote  `json:"remote,omitzero"`
 }
 
 // CNI says who supplies the pod network.
@@ -59,6 +61,7 @@ func Default(driver, kubernetesVersion string) Spec {
 // Clone returns a spec that shares nothing with s.
 func (s Spec) Clone() Spec {
 	s.Nodes, s.Options, s.Addons = slices.Clone(s.Nodes), slices.Clone(s.Options), slices.Clone(s.Addons)
+	s.Remote.Addresses = maps.Clone(s.Remote.Addresses)
 	return s
 }
 

@@ -20,7 +20,7 @@ func Promises() []harness.Promise {
 		ID: "extraconfig/new", Level: reports.Core, Needs: options, Check: onNew,
 		Text: "On a new cluster, an option for each component is in effect, also where it overrides a default such as bind-address.",
 	}, {
-		ID: "extraconfig/existing", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart, tool.MultiNode}, Check: onExisting,
+		ID: "extraconfig/existing", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart}, Check: onExisting,
 		Text: "An option for each component takes effect on a running cluster and on a stopped one, on every node, with data kept.",
 	}, {
 		ID: "extraconfig/skip-phases", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart}, Check: skipPhases,
@@ -41,19 +41,20 @@ func onNew(ctx context.Context, lab *harness.Lab) {
 }
 
 func onExisting(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 2})
+	nodes := lab.NodesUpTo(2)
+	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
 	expectKept := lab.Remember(ctx)
-	expectInEffect(ctx, lab, 2, defaults())
+	expectInEffect(ctx, lab, nodes, defaults())
 
 	By("changing every component on the running cluster")
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
-	expectInEffect(ctx, lab, 2, firstChoice())
+	expectInEffect(ctx, lab, nodes, firstChoice())
 	expectKept()
 
 	By("changing every component on the stopped cluster")
 	lab.Stop(ctx)
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: secondChoice().options()})
-	expectInEffect(ctx, lab, 2, secondChoice())
+	expectInEffect(ctx, lab, nodes, secondChoice())
 	expectKept()
 }
 

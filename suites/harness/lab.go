@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -17,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
 
+	"github.com/drydock/drydock/internal/apiclient"
 	"github.com/drydock/drydock/suites/tool"
 )
 
@@ -57,8 +56,7 @@ func (l *Lab) Start(ctx context.Context, options tool.StartOptions) {
 	Must(err)
 	l.Config, err = clientcmd.NewNonInteractiveClientConfig(*file, l.Sandbox.Cluster, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	Must(err)
-	l.Config.QPS, l.Config.WarningHandler = -1, rest.NoWarnings{}
-	l.Config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	apiclient.Direct(l.Config, l.Timeouts.Request)
 	l.API, err = kubernetes.NewForConfig(l.Config)
 	Must(err)
 }

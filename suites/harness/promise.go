@@ -16,6 +16,8 @@ type Promise struct {
 	Text  string
 	// Needs are the features without which the promise is unsupported.
 	Needs []tool.Feature
+	// Alone keeps other specs from running meanwhile, since this one changes or compares the host.
+	Alone bool
 	// Check fails through Gomega.
 	Check func(ctx context.Context, lab *Lab)
 }

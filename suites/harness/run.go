@@ -20,8 +20,9 @@ import (
 
 // Setup is what a spec is given.
 type Setup struct {
-	Tool    tool.Tool
-	Sandbox *tool.Sandbox
+	Tool     tool.Tool
+	Sandbox  *tool.Sandbox
+	Features []tool.Feature
 	// Workload is the archive of the test workload's image.
 	Workload string
 	// EvidenceDir is made if the spec fails.

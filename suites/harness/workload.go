@@ -88,6 +88,20 @@ func (l *Lab) ExpectServing(ctx context.Context, name string, nodes int) {
 	}).WithTimeout(l.Timeouts.Workload).Should(gomega.Succeed())
 }
 
+// FetchFrom has each pod of a Deploy request a URL once, and returns the answers by node.
+func (l *Lab) FetchFrom(ctx context.Context, name, url string) map[string]string {
+	ginkgo.GinkgoHelper()
+	pods, err := l.API.CoreV1().Pods(l.Namespace(ctx)).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+	Must(err)
+	gomega.Expect(pods.Items).NotTo(gomega.BeEmpty())
+	answers := map[string]string{}
+	for _, pod := range pods.Items {
+		answers[pod.Spec.NodeName], err = l.fetch(ctx, pod, url)
+		Must(err)
+	}
+	return answers
+}
+
 // fetch has a pod request a URL.
 func (l *Lab) fetch(ctx context.Context, from corev1.Pod, url string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)

@@ -16,8 +16,17 @@ import (
 // Promises returns the family.
 func Promises() []harness.Promise {
 	return []harness.Promise{{
-		ID: "host/residue", Level: reports.Extended, Check: residue,
+		ID: "host/residue", Level: reports.Extended, Alone: true, Check: residue,
 		Text: "After delete no process, mount, cgroup, network, disk or context of the cluster remains, and nothing else has changed.",
+	}, {
+		ID: "host/proxy", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.Restart, tool.IngressAddon}, Check: proxy,
+		Text: "With proxy variables set and no NO_PROXY, no cluster-internal request reaches the proxy, and image pulls do, even when it listens on the host's loopback.",
+	}, {
+		ID: "host/network", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost}, Alone: true, Check: network,
+		Text: "A VPN route over the cluster's ranges, or a loopback resolver on the host, breaks neither the cluster nor the host.",
+	}, {
+		ID: "host/offline", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.OfflineSwitch}, Alone: true, Check: offline,
+		Text: "A pod reaches an outside server by address and by name, and neither it nor its node does while the cluster is offline.",
 	}}
 }
 
@@ -26,9 +35,7 @@ func residue(ctx context.Context, lab *harness.Lab) {
 	before := readSettings(ctx, lab)
 
 	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", 1)
+	serveWeb(ctx, lab, 1)
 
 	By("finding the cluster on the host")
 	running := findTraces(lab)

@@ -33,6 +33,9 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "ingress/disable", Level: reports.Extended, Needs: addon, Check: disable,
 		Text: "Disabling removes everything the addon made, and it can be enabled again.",
+	}, {
+		ID: "ingress/slow-pull", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.IngressAddon, tool.IngressImage}, Check: slowPull,
+		Text: "A controller image that downloads slowly but steadily shows progress and then serves.",
 	}}, causes()...)
 }
 

@@ -21,10 +21,10 @@ import (
 
 // nodeIdentity is what must not change. The role is among the labels.
 type nodeIdentity struct {
-	UID                          types.UID
-	Address, PodRange, MachineID string
-	Labels                       map[string]string
-	Taints                       []corev1.Taint
+	UID                                    types.UID
+	Address, PodRange, MachineID, HostName string
+	Labels                                 map[string]string
+	Taints                                 []corev1.Taint
 }
 
 // markNodes gives each node a label and a taint of the user's, which a restart must keep too.
@@ -44,9 +44,9 @@ func identities(ctx context.Context, lab *harness.Lab, count int) map[string]nod
 		expectItself(ctx, lab, node)
 		id := nodeIdentity{
 			UID: node.UID, Address: harness.Address(node), PodRange: node.Spec.PodCIDR,
-			MachineID: node.Status.NodeInfo.MachineID, Labels: node.Labels, Taints: node.Spec.Taints,
+			MachineID: node.Status.NodeInfo.MachineID, HostName: lab.Exec(ctx, node.Name, "uname -n"), Labels: node.Labels, Taints: node.Spec.Taints,
 		}
-		for what, value := range map[string]string{"address": id.Address, "pod range": id.PodRange, "machine ID": id.MachineID} {
+		for what, value := range map[string]string{"address": id.Address, "pod range": id.PodRange, "machine ID": id.MachineID, "host name": id.HostName} {
 			Expect(value).NotTo(BeEmpty(), "the %s of %s", what, node.Name)
 			if other, taken := owners[value]; taken {
 				Fail(fmt.Sprintf("%s and %s share the %s %s", other, node.Name, what, value))
@@ -61,19 +61,19 @@ func identities(ctx context.Context, lab *harness.Lab, count int) map[string]nod
 
 // self is who a machine and the kubelet running on it say they are.
 type self struct {
-	HostName, KubeletName, KubeletAddress, MachineID, BootID string
-	Certificates                                             []string
+	KubeletName, KubeletAddress, MachineID, BootID string
+	Certificates                                   []string
 }
 
 // expectItself compares the machine that the tool calls by the node's name with the Node.
 func expectItself(ctx context.Context, lab *harness.Lab, node corev1.Node) {
 	hostName, kubelet := lab.Exec(ctx, node.Name, "uname -n"), lab.Process(ctx, node.Name, "kubelet")
 	harness.Same("who "+node.Name+" is, by the API and by the machine itself", self{
-		HostName: node.Name, KubeletName: node.Name, KubeletAddress: harness.Address(node),
+		KubeletName: node.Name, KubeletAddress: harness.Address(node),
 		MachineID: node.Status.NodeInfo.MachineID, BootID: node.Status.NodeInfo.BootID,
 		Certificates: []string{"system:node:" + node.Name},
 	}, self{
-		HostName: hostName, KubeletName: cmp.Or(kubelet.Last("hostname-override"), hostName),
+		KubeletName:    cmp.Or(kubelet.Last("hostname-override"), hostName),
 		KubeletAddress: cmp.Or(kubelet.Last("node-ip"), harness.Address(node)),
 		MachineID:      lab.Exec(ctx, node.Name, "cat /etc/machine-id"),
 		BootID:         lab.Exec(ctx, node.Name, "cat /proc/sys/kernel/random/boot_id"),

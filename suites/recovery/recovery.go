@@ -20,6 +20,9 @@ func Promises() []harness.Promise {
 	return []harness.Promise{{
 		ID: "recovery/clock", Level: reports.Extended, Needs: []tool.Feature{tool.OwnClock}, Check: clock,
 		Text: "A virtual machine whose clock is hours off, either way, is corrected at start, and its workload serves.",
+	}, {
+		ID: "recovery/engine", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.DockerDaemon, tool.Restart}, Alone: true, Check: engine,
+		Text: "After the container engine restarts, the cluster comes back by itself, and it starts after its network was pruned.",
 	}}
 }
 

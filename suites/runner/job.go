@@ -21,6 +21,8 @@ import (
 type job struct {
 	ID, Cluster, Driver, Dir, Workload, EvidenceDir string
 	Slowdown                                        int
+	Features                                        []tool.Feature
+	Machines                                        []tool.Machine
 
 	Outcome reports.Outcome
 	Message string
@@ -52,9 +54,10 @@ func RunJob(path string, promises []harness.Promise, newTool func(*tool.Sandbox)
 	if i < 0 {
 		return fmt.Errorf("there is no promise %q", j.ID)
 	}
-	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir}
+	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir, Machines: j.Machines}
 	j.Outcome, j.Message = harness.Run(promises[i], harness.Setup{
-		Tool: newTool(sandbox), Sandbox: sandbox, Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Slowdown),
+		Tool: newTool(sandbox), Sandbox: sandbox, Features: j.Features,
+		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Slowdown),
 	})
 	return j.write(path)
 }
@@ -62,7 +65,7 @@ func RunJob(path string, promises []harness.Promise, newTool func(*tool.Sandbox)
 // runSpec fills in the result from a process that runs the spec.
 func (r *Runner) runSpec(ctx context.Context, result reports.Result, workload string) reports.Result {
 	evidence := filepath.Join(reports.EvidenceDir, strings.ReplaceAll(result.ID, "/", "-"))
-	j := job{ID: result.ID, Workload: workload, Slowdown: r.slowdown, EvidenceDir: filepath.Join(r.ReportDir, evidence)}
+	j := job{ID: result.ID, Workload: workload, Slowdown: r.slowdown, Features: r.features, Machines: r.Machines, EvidenceDir: filepath.Join(r.ReportDir, evidence)}
 	log, err := r.runJob(ctx, &j)
 	switch {
 	case err != nil:

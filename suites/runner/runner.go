@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +29,9 @@ type Runner struct {
 	Subject     reports.Subject
 	RequireCore bool
 	NewTool     func(*tool.Sandbox) tool.Tool
+	// Machines are for a Remote driver. InTestHost lets specs change the host.
+	Machines   []tool.Machine
+	InTestHost bool
 	// Workload returns the archive of the test workload's image.
 	Workload func(context.Context) (string, error)
 	// SpecCommand runs a program that calls RunJob with the path appended to it.
@@ -46,6 +48,7 @@ type Runner struct {
 	mu       sync.Mutex
 	report   reports.Report
 	slowdown int
+	features []tool.Feature
 }
 
 // Run checks the selected promises. An error means that the run itself went
@@ -55,27 +58,27 @@ func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selec
 	if err := r.begin(promises, selection); err != nil {
 		return r.report, err
 	}
-	features, archive, err := r.prepare(ctx, promises)
+	archive, err := r.prepare(ctx, promises)
 	if err != nil {
-		if ctx.Err() != nil {
-			return r.report, ctx.Err()
-		}
-		for i := range r.report.Results {
-			r.report.Results[i].Outcome, r.report.Results[i].Message = reports.Errored, reports.Redact("set-up failed: "+err.Error())
-		}
-		return r.report, errors.Join(err, r.write())
+		err = r.abandon(ctx, err)
+		return r.report, err
 	}
 
 	var group errgroup.Group
 	group.SetLimit(r.Parallel)
-	for i, promise := range promises {
+	for _, i := range sharedFirst(promises) {
+		promise := promises[i]
+		alone := promise.Alone && missingFeatures(promise, r.features) == ""
+		if alone {
+			_ = group.Wait() // The last Wait returns the same.
+		}
 		group.Go(func() error {
 			if ctx.Err() != nil {
 				return nil
 			}
 			began, result := time.Now(), pending(promise)
-			if missing := missingFeatures(promise, features); missing != "" {
-				result.Outcome, result.Message = reports.Unsupported, "the tool does not declare: "+missing
+			if missing := missingFeatures(promise, r.features); missing != "" {
+				result.Outcome, result.Message = reports.Unsupported, missing
 			} else {
 				result = r.runSpec(ctx, result, archive)
 			}
@@ -87,12 +90,27 @@ func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selec
 	return r.report, err
 }
 
-// defaultParallel runs virtual machines one spec at a time: three of them fill a laptop's memory.
-func defaultParallel(features []tool.Feature) int {
-	if slices.Contains(features, tool.OwnClock) {
-		return 1
+// Delegate keeps the report true while another process runs the promises and replaces it.
+func (r *Runner) Delegate(ctx context.Context, all []harness.Promise, selection Selection, run func(context.Context) (began bool, err error)) error {
+	if err := r.begin(selection.From(all), selection); err != nil {
+		return err
 	}
-	return min(runtime.NumCPU(), 4)
+	began, err := run(ctx)
+	if !began {
+		return r.abandon(ctx, err)
+	}
+	return err
+}
+
+// abandon records that no spec could run.
+func (r *Runner) abandon(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for i := range r.report.Results {
+		r.report.Results[i].Outcome, r.report.Results[i].Message = reports.Errored, reports.Redact("set-up failed: "+cause.Error())
+	}
+	return errors.Join(cause, r.write())
 }
 
 func pending(promise harness.Promise) reports.Result {
@@ -113,51 +131,47 @@ func (r *Runner) begin(promises []harness.Promise, selection Selection) error {
 	return errors.Join(reports.ClearEvidence(r.ReportDir), r.write())
 }
 
-func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (features []tool.Feature, archive string, err error) {
+func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archive string, err error) {
 	sandbox, err := r.newSandbox()
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(sandbox.Dir)) }()
 	sandbox.Progress = r.Progress
 	subject := r.NewTool(sandbox)
 	info, err := subject.Describe(ctx)
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	r.report.ToolVersion, r.report.KubernetesVersion = info.Version, info.KubernetesVersion
 	r.slowdown = info.Slowdown
 	r.Parallel = cmp.Or(r.Parallel, defaultParallel(info.Features))
+	if r.features = info.Features; slices.Contains(r.features, tool.WholeMachine) {
+		r.Parallel = 1
+	}
+	if r.InTestHost {
+		r.features = append(r.features, tool.TestHost)
+	}
 	// An empty shard, too, has to say which run it is part of.
 	if err := r.write(); err != nil || len(promises) == 0 {
-		return nil, "", err
+		return "", err
 	}
 	var needs []tool.Feature
 	for _, promise := range promises {
 		needs = append(needs, promise.Needs...)
 	}
 	if err := subject.Prepare(ctx, needs); err != nil {
-		return nil, "", err
+		return "", err
 	}
 	archive, err = r.Workload(ctx)
 	_, _ = fmt.Fprintf(r.Progress, "checking %d promises of %s on %s, %d at a time\n", len(promises), r.Subject.Tool, r.Subject.Driver, r.Parallel)
-	return info.Features, archive, err
+	return archive, err
 }
 
 func (r *Runner) newSandbox() (*tool.Sandbox, error) {
 	name := "e2e-" + strings.ToLower(rand.Text()[:8])
-	sandbox := &tool.Sandbox{Cluster: name, Driver: r.Subject.Driver, Dir: filepath.Join(r.Cache, "runs", name), Transcript: io.Discard}
+	sandbox := &tool.Sandbox{Cluster: name, Driver: r.Subject.Driver, Dir: filepath.Join(r.Cache, "runs", name), Machines: r.Machines, Transcript: io.Discard}
 	return sandbox, os.MkdirAll(sandbox.Dir, 0o700)
-}
-
-func missingFeatures(promise harness.Promise, declared []tool.Feature) string {
-	var missing []string
-	for _, feature := range promise.Needs {
-		if !slices.Contains(declared, feature) {
-			missing = append(missing, string(feature))
-		}
-	}
-	return strings.Join(missing, ", ")
 }
 
 func (r *Runner) record(i int, result reports.Result) error {

@@ -29,17 +29,22 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "sshconfig/agent", Level: reports.Core, Needs: needs, Check: crowdedAgent,
 		Text: "An agent holding ten other keys and a stale known_hosts change nothing, and the user's SSH files are not written.",
+	}, {
+		ID: "sshconfig/remote", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.Remote, tool.Restart}, Check: remote,
+		Text: "A brought host on a non-default port and user is provisioned, survives a proven reboot, is refused, unchanged, when it is not the system it was, and is as before after delete.",
+	}, {
+		ID: "sshconfig/jump", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.SSHConfigFile, tool.Restart}, Check: jump,
+		Text: "An SSH config that the user names supplies an alias and a jump host, and their own still has no effect.",
 	}}
 }
 
 func expectLogin(ctx context.Context, lab *harness.Lab) {
 	By("running a command on the node")
-	node := lab.ReadyNodes(ctx, 1)[0].Name
-	harness.Same("the machine that answered", node, lab.Exec(ctx, node, "uname -n"))
+	node := lab.ReadyNodes(ctx, 1)[0]
+	harness.Same("the ID of the machine that answered", node.Status.NodeInfo.MachineID, lab.Exec(ctx, node.Name, "cat /etc/machine-id"))
 }
 
-func isolated(ctx context.Context, lab *harness.Lab) {
-	h := newHome(lab)
+func (h home) writeHostileConfig() {
 	// The proxy leads nowhere, and leaves a mark when anything obeys it.
 	h.write("proxy", `touch "$(dirname "$0")/proxy-was-used"; exit 1`)
 	h.write("config", fmt.Sprintf(`Host *
@@ -50,6 +55,11 @@ func isolated(ctx context.Context, lab *harness.Lab) {
   ControlMaster auto
   ControlPath %q
 `, h.path("proxy"), h.path("id_missing"), "/nonexistent/%C"))
+}
+
+func isolated(ctx context.Context, lab *harness.Lab) {
+	h := newHome(lab)
+	h.writeHostileConfig()
 	files := h.files()
 
 	lab.Start(ctx, tool.StartOptions{})

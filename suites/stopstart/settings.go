@@ -30,14 +30,18 @@ const memoryMiB = 3000
 
 func settings(ctx context.Context, lab *harness.Lab) {
 	const cpus, maxPods, nodePorts = 1, 77, "20000-32767"
-	lab.Start(ctx, tool.StartOptions{
-		Nodes: 2, CPUs: cpus, MemoryMiB: memoryMiB, Ingress: true,
+	options := tool.StartOptions{
+		Nodes: lab.NodesUpTo(2), Ingress: true,
 		ExtraConfig: []string{"apiserver.service-node-port-range=" + nodePorts, "kubelet.max-pods=" + strconv.Itoa(maxPods)},
-	})
+	}
+	if lab.Has(tool.Sizes) {
+		options.CPUs, options.MemoryMiB = cpus, memoryMiB
+	}
+	lab.Start(ctx, options)
 	before := observe(ctx, lab)
 	// Settings that never took effect would be "kept" too.
 	Expect(before).To(And(HaveField("NodePorts", nodePorts), HaveField("IngressClasses", 1), HaveField("IngressEnabled", true)))
-	Expect(before.Nodes).To(HaveEach(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", cpus))))
+	Expect(before.Nodes).To(HaveEach(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", options.CPUs))))
 
 	lab.Restart(ctx)
 	harness.Same("the settings", before, observe(ctx, lab))
@@ -53,18 +57,19 @@ func observe(ctx context.Context, lab *harness.Lab) observed {
 		NodePorts:      lab.Process(ctx, lab.NodeNames(ctx)[0], "kube-apiserver").Last("service-node-port-range"),
 		IngressClasses: len(classes.Items), IngressEnabled: lab.Status(ctx).IngressHTTP != "",
 	}
-	for _, node := range lab.ReadyNodes(ctx, 2) {
+	for _, node := range lab.ReadyNodes(ctx, lab.NodesUpTo(2)) {
 		measure := func(script string) int {
 			number, err := strconv.Atoi(lab.Exec(ctx, node.Name, script))
 			harness.Must(err)
 			return number
 		}
-		// A virtual machine's kernel keeps some for itself, and not the same at each boot.
-		Expect(measure(workload.MemoryMiBScript)).To(BeNumerically("~", memoryMiB, memoryMiB/10), "the memory of %s", node.Name)
-		seen.Nodes[node.Name] = observedNode{
-			Version: node.Status.NodeInfo.KubeletVersion, MaxPods: node.Status.Capacity.Pods().Value(),
-			CPUs: measure(workload.CPUsScript),
+		entry := observedNode{Version: node.Status.NodeInfo.KubeletVersion, MaxPods: node.Status.Capacity.Pods().Value()}
+		if lab.Has(tool.Sizes) {
+			// A virtual machine's kernel keeps some for itself, and not the same at each boot.
+			Expect(measure(workload.MemoryMiBScript)).To(BeNumerically("~", memoryMiB, memoryMiB/10), "the memory of %s", node.Name)
+			entry.CPUs = measure(workload.CPUsScript)
 		}
+		seen.Nodes[node.Name] = entry
 	}
 	return seen
 }

@@ -28,7 +28,7 @@ func Promises() []harness.Promise {
 		Text: "After stop, status says so and the API does not answer. A second stop succeeds.",
 	}, {
 		ID: "stopstart/settings", Level: reports.Core, Check: settings,
-		Needs: []tool.Feature{tool.Restart, tool.MultiNode, tool.Sizes, tool.ExtraConfig, tool.IngressAddon},
+		Needs: []tool.Feature{tool.Restart, tool.ExtraConfig, tool.IngressAddon},
 		Text:  "A plain start keeps the version, sizes, nodes, options and addons.",
 	}, {
 		ID: "stopstart/usable", Level: reports.Extended, Needs: restart, Check: usable,

@@ -20,6 +20,8 @@ type Sandbox struct {
 	// Cluster names the cluster and its kubeconfig context.
 	Cluster string
 	Driver  string
+	// Machines are those that a Remote driver may have.
+	Machines []Machine
 	// Dir is private to the sandbox.
 	Dir string
 	// Env is added to the environment of every command.
@@ -28,6 +30,12 @@ type Sandbox struct {
 	Transcript io.Writer
 	// Progress, if set, gets each command's standard error as it is written.
 	Progress io.Writer
+}
+
+// Machine is a machine of the user's.
+type Machine struct {
+	// Address is USER@HOST:PORT with the private Key's file, or an alias in the ssh_config at Config.
+	Address, Key, Config string
 }
 
 // StateDir is where an adapter must make its tool keep state.

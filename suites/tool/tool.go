@@ -38,6 +38,8 @@ type Ingress interface {
 	// EnableIngress uses the tool's own controller image if image is empty.
 	EnableIngress(ctx context.Context, image string) error
 	DisableIngress(ctx context.Context) error
+	// ControllerArchive returns the path of an archive of the tool's own controller image, if it declares IngressImage.
+	ControllerArchive(ctx context.Context) (string, error)
 }
 
 // Feature is something that a spec needs and a tool may declare.
@@ -56,6 +58,17 @@ const (
 	NoCNI            Feature = "no-cni"
 	// OwnClock means that nodes are virtual machines, whose clocks a spec may set.
 	OwnClock Feature = "own-clock"
+	// OfflineSwitch means that a cluster can be cut off from the outside, and joined again.
+	OfflineSwitch Feature = "offline"
+	// WholeMachine means that a node is a machine that exists already, which only one spec can have at a time.
+	WholeMachine Feature = "whole-machine"
+	// Remote means that the nodes are Sandbox.Machines, and SSHConfigFile that those may be aliases.
+	Remote        Feature = "remote"
+	SSHConfigFile Feature = "ssh-config-file"
+	// DockerDaemon means that nodes are Docker's containers.
+	DockerDaemon Feature = "docker-daemon"
+	// TestHost is declared by the run, not the tool: a spec may change the host.
+	TestHost Feature = "test-host"
 )
 
 // Info describes a tool on a driver.
@@ -77,7 +90,18 @@ type StartOptions struct {
 	UnsetExtraConfig []string
 	Ingress          bool
 	CNI              CNI
+	// Outside may be Online only in a test host. A new cluster is otherwise offline, if the driver allows.
+	Outside Outside
 }
+
+// Outside says whether a cluster reaches beyond its own network.
+type Outside string
+
+// The choices, beside the zero value.
+const (
+	Online  Outside = "online"
+	Offline Outside = "offline"
+)
 
 // CNI chooses the pod network.
 type CNI string
@@ -111,4 +135,6 @@ type Status struct {
 type Node struct {
 	Name                        string
 	SSHAddress, SSHUser, SSHKey string
+	// Machine is the address of one of Sandbox.Machines, for a Remote driver.
+	Machine string
 }

@@ -116,6 +116,9 @@ func (c Cluster) waiting(ctx context.Context, pod *corev1.Pod, n *node.Node, sta
 				Advise("Check the image's name and the way to its registry, or bring it with 'drydock image load'.")
 		}
 	}
+	if progress := n.Downloading(ctx); progress != nil {
+		return fmt.Errorf("pod %s is downloading %s: %w", pod.Name, image, progress)
+	}
 	return c.withEvent(ctx, pod, strings.TrimSpace("is waiting: "+state.Reason+" "+state.Message))
 }
 

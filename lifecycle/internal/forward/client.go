@@ -24,8 +24,8 @@ const controlTimeout = 15 * time.Second
 type Client struct{ Dir string }
 
 // Ensure starts command, which must call Serve, unless the forwarder runs. It
-// then gives it exactly these routes.
-func (c Client) Ensure(ctx context.Context, command []string, routes map[string]Route) (Ports, error) {
+// then gives it exactly this plan.
+func (c Client) Ensure(ctx context.Context, command []string, plan Plan) (Ports, error) {
 	var exited <-chan error
 	if !lockfile.Held(lockPath(c.Dir)) {
 		var err error
@@ -40,7 +40,7 @@ func (c Client) Ensure(ctx context.Context, command []string, routes map[string]
 			log, _ := os.ReadFile(c.logPath())
 			return fault.New(fault.Failed, "the port forwarder ended: %v\n%s", err, log)
 		default:
-			ports, err = c.call(ctx, http.MethodPut, routes)
+			ports, err = c.call(ctx, http.MethodPut, &plan)
 			return err
 		}
 	})
@@ -71,7 +71,7 @@ func (c Client) launch(ctx context.Context, command []string) (<-chan error, err
 	return detach.Start(ctx, command, c.Dir, c.logPath())
 }
 
-func (c Client) call(ctx context.Context, method string, routes map[string]Route) (Ports, error) {
+func (c Client) call(ctx context.Context, method string, plan *Plan) (Ports, error) {
 	if !lockfile.Held(lockPath(c.Dir)) {
 		return nil, errors.New("the port forwarder is not running")
 	}
@@ -80,7 +80,7 @@ func (c Client) call(ctx context.Context, method string, routes map[string]Route
 	if err != nil {
 		return nil, err
 	}
-	body, err := json.Marshal(routes)
+	body, err := json.Marshal(plan)
 	if err := errors.Join(err, json.Unmarshal(content, &to)); err != nil {
 		return nil, err
 	}

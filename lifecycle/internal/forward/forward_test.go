@@ -42,7 +42,7 @@ func echo(t *testing.T) uint16 {
 
 func serve(t *testing.T, dir string) Client {
 	client, done := Client{Dir: dir}, make(chan error)
-	go func() { done <- Serve(t.Context(), dir, dial) }()
+	go func() { done <- Serve(t.Context(), dir, Nodes{Dial: dial}) }()
 	t.Cleanup(func() { must(t, <-done) })
 	must(t, wait.Waiter{Timeout: 10 * time.Second}.For(t.Context(), "the forwarder", func(ctx context.Context) error {
 		_, err := client.Ports(ctx)
@@ -54,14 +54,14 @@ func serve(t *testing.T, dir string) Client {
 func TestRoutesChangeUnderLiveConnectionsAndPortsAreKept(t *testing.T) {
 	node, dir := echo(t), t.TempDir()
 	client := serve(t, dir)
-	first, err := client.Ensure(t.Context(), nil, map[string]Route{"a": {NodePort: node}})
+	first, err := client.Ensure(t.Context(), nil, Plan{Routes: map[string]Route{"a": {NodePort: node}}})
 	must(t, err)
 	conn, err := dial(t.Context(), drivers.Machine{}, first["a"])
 	must(t, err)
 	defer conn.Close()
 
 	// The new route asks for a port that is taken.
-	second, err := client.Ensure(t.Context(), nil, map[string]Route{"a": {NodePort: node}, "b": {NodePort: node, HostPort: node}})
+	second, err := client.Ensure(t.Context(), nil, Plan{Routes: map[string]Route{"a": {NodePort: node}, "b": {NodePort: node, HostPort: node}}})
 	if err != nil || second["a"] != first["a"] || second["b"] == 0 || second["b"] == node {
 		t.Fatalf("ports went from %v to %v (%v)", first, second, err)
 	}
@@ -76,7 +76,7 @@ func TestRoutesChangeUnderLiveConnectionsAndPortsAreKept(t *testing.T) {
 	if _, err := client.Ports(t.Context()); err == nil {
 		t.Fatal("the forwarder outlives Stop")
 	}
-	third, err := serve(t, dir).Ensure(t.Context(), nil, map[string]Route{"b": {NodePort: node, HostPort: second["b"]}})
+	third, err := serve(t, dir).Ensure(t.Context(), nil, Plan{Routes: map[string]Route{"b": {NodePort: node, HostPort: second["b"]}}})
 	if err != nil || third["b"] != second["b"] {
 		t.Errorf("ports went from %v to %v (%v)", second, third, err)
 	}

@@ -8,7 +8,6 @@ import (
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -33,8 +32,17 @@ type Route struct {
 // Ports holds the loopback port of each route, by name.
 type Ports map[string]uint16
 
-// Dialer connects to a node's port.
-type Dialer func(ctx context.Context, machine drivers.Machine, port uint16) (net.Conn, error)
+// Plan is all that the forwarder should carry.
+type Plan struct {
+	Routes  map[string]Route `json:"routes"`
+	Tunnels []Tunnel         `json:"tunnels"`
+}
+
+// Nodes is how the forwarder reaches them.
+type Nodes struct {
+	Dial  func(ctx context.Context, machine drivers.Machine, port uint16) (net.Conn, error)
+	LogIn func(ctx context.Context, machine drivers.Machine) (drivers.Conn, error)
+}
 
 // contact is how to reach the forwarder. It listens on loopback TCP, since a
 // Unix socket's path must be short; the token keeps other users out.
@@ -54,13 +62,14 @@ func Address(port uint16) string {
 }
 
 type server struct {
-	dial      Dialer
+	nodes     Nodes
 	mu        sync.Mutex
 	listeners map[string]net.Listener
+	tunnels   map[Tunnel]context.CancelFunc
 }
 
 // Serve is the forwarder of the cluster in dir. It returns when told to stop.
-func Serve(ctx context.Context, dir string, dial Dialer) error {
+func Serve(ctx context.Context, dir string, nodes Nodes) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	// The lock is the sign of life. Status holds it for an instant, so wait a little.
@@ -86,8 +95,8 @@ func Serve(ctx context.Context, dir string, dial Dialer) error {
 	}
 	defer func() { _ = os.Remove(contactPath(dir)) }()
 
-	s := &server{dial: dial, listeners: map[string]net.Listener{}}
-	defer func() { _, _ = s.update(ctx, map[string]Route{}) }()
+	s := &server{nodes: nodes, listeners: map[string]net.Listener{}}
+	defer func() { _, _ = s.update(ctx, &Plan{}) }()
 	api := &http.Server{ReadHeaderTimeout: requestTimeout, Handler: s.handler(ctx, me.Token, stop)}
 	context.AfterFunc(ctx, func() { _ = api.Close() })
 	if err := api.Serve(control); !errors.Is(err, http.ErrServerClosed) {
@@ -96,25 +105,25 @@ func Serve(ctx context.Context, dir string, dial Dialer) error {
 	return nil
 }
 
-// handler lists the ports on GET, replaces the routes on PUT and stops on DELETE.
+// handler lists the ports on GET, replaces the plan on PUT and stops on DELETE.
 func (s *server) handler(ctx context.Context, token string, stop func()) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte(token)) != 1 {
 			http.Error(w, "wrong token", http.StatusUnauthorized)
 			return
 		}
-		var routes map[string]Route
+		var plan *Plan
 		switch r.Method {
 		case http.MethodDelete:
 			stop()
 			return
 		case http.MethodPut:
-			if err := json.NewDecoder(r.Body).Decode(&routes); err != nil {
+			if err := json.NewDecoder(r.Body).Decode(&plan); err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
 				return
 			}
 		}
-		ports, err := s.update(ctx, routes)
+		ports, err := s.update(ctx, plan)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
@@ -123,13 +132,18 @@ func (s *server) handler(ctx context.Context, token string, stop func()) http.Ha
 	}
 }
 
-// update opens and closes listeners to match routes, unless that is nil. A
+// update opens and closes listeners to match the plan, unless that is nil. A
 // name always leads to the same place, so routes that stay are not disturbed.
-func (s *server) update(ctx context.Context, routes map[string]Route) (Ports, error) {
+func (s *server) update(ctx context.Context, plan *Plan) (Ports, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var routes map[string]Route
+	if plan != nil {
+		routes = plan.Routes
+		s.updateTunnels(ctx, plan.Tunnels)
+	}
 	for name, listener := range s.listeners {
-		if _, wanted := routes[name]; !wanted && routes != nil {
+		if _, wanted := routes[name]; !wanted && plan != nil {
 			_ = listener.Close()
 			delete(s.listeners, name)
 		}
@@ -168,33 +182,7 @@ func (s *server) accept(ctx context.Context, listener net.Listener, route Route)
 		case err != nil:
 			time.Sleep(100 * time.Millisecond) // Out of descriptors, until a connection ends.
 		default:
-			go s.carry(ctx, client, route)
+			go carry(ctx, client, func(ctx context.Context) (net.Conn, error) { return s.nodes.Dial(ctx, route.Machine, route.NodePort) })
 		}
 	}
-}
-
-func (s *server) carry(ctx context.Context, client net.Conn, route Route) {
-	defer client.Close()
-	// A driver may have to log in first, to a node that is slow and busy.
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	node, err := s.dial(ctx, route.Machine, route.NodePort)
-	if err != nil {
-		return
-	}
-	defer node.Close()
-	var directions sync.WaitGroup
-	directions.Go(func() { pipe(node, client) })
-	pipe(client, node)
-	directions.Wait()
-}
-
-// pipe passes on the end of the stream too, and leaves the other direction open.
-func pipe(to, from net.Conn) {
-	_, err := io.Copy(to, from)
-	if half, ok := to.(interface{ CloseWrite() error }); ok && err == nil {
-		_ = half.CloseWrite()
-		return
-	}
-	_ = to.Close()
 }

@@ -6,12 +6,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	appsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/drydock/drydock/fixtures/nodeimage"
 )
 
 // Corefile differs from kubeadm's in two ways. It has no lame-duck period,
-// which would hold up every stop, and offline it forwards nothing.
+// which would hold up every stop. And it forwards through the node, whose
+// resolver may be on its loopback, or offline not at all.
 func Corefile(domain string, offline bool) string {
-	outside := "    forward . /etc/resolv.conf\n    loop\n"
+	outside := "    forward . " + nodeimage.Resolver + "\n    loop\n"
 	if offline {
 		outside = ""
 	}

@@ -111,7 +111,7 @@ func renderInit(s spec.Spec, n node.Identity) ([]byte, error) {
 		BootstrapTokens: []bootstrapToken{{TTL: "1s"}},
 	}
 	config.LocalAPIEndpoint.AdvertiseAddress, config.LocalAPIEndpoint.BindPort = n.IP(), APIPort
-	config.NodeRegistration.Name, config.NodeRegistration.CRISocket = n.Name, "unix://"+node.RuntimeSocket
+	config.NodeRegistration.Name, config.NodeRegistration.CRISocket = n.Name, "unix://"+n.RuntimeSocket
 	config.NodeRegistration.ImagePullPolicy = corev1.PullNever
 	ignored := s.Options.IgnoredPreflightErrors()
 	if !slices.ContainsFunc(ignored, func(check string) bool { return strings.EqualFold(check, "all") }) {

@@ -29,7 +29,7 @@ const (
 	KubeletHealth = "http://127.0.0.1:10248/healthz"
 )
 
-func renderKubeletConfig(s spec.Spec) ([]byte, error) {
+func renderKubeletConfig(s spec.Spec, n node.Identity) ([]byte, error) {
 	// kubeadm gives DNS the tenth address of the range.
 	dns := s.Options.ServiceRange().Addr()
 	for range 10 {
@@ -38,13 +38,15 @@ func renderKubeletConfig(s spec.Spec) ([]byte, error) {
 	config := kubeletv1.KubeletConfiguration{
 		TypeMeta:                 metav1.TypeMeta{APIVersion: kubeletv1.SchemeGroupVersion.String(), Kind: "KubeletConfiguration"},
 		StaticPodPath:            manifestDir,
-		ContainerRuntimeEndpoint: "unix://" + node.RuntimeSocket,
+		ContainerRuntimeEndpoint: "unix://" + n.RuntimeSocket,
 		ClusterDNS:               []string{dns.String()},
 		ClusterDomain:            s.Options.DNSDomain(),
 		RotateCertificates:       true,
 		CgroupDriver:             "cgroupfs",
 		FailCgroupV1:             new(false),
 		FailSwapOn:               new(false),
+		// They are for other programs, and would outlive the cluster on a machine of the user's.
+		MakeIPTablesUtilChains: new(false),
 		// The disk is a workstation's: nearly full is normal, and is not the pods' doing.
 		EvictionHard:                map[string]string{"memory.available": "100Mi", "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
 		ImageGCHighThresholdPercent: new(int32(100)),
@@ -55,7 +57,7 @@ func renderKubeletConfig(s spec.Spec) ([]byte, error) {
 
 func kubeletCommand(s spec.Spec, n node.Identity) []string {
 	command := []string{
-		"/usr/local/bin/kubelet", "--config=" + kubeletConfigPath, "--kubeconfig=" + kubeletKubeconfig,
+		n.Bin + "/kubelet", "--config=" + kubeletConfigPath, "--kubeconfig=" + kubeletKubeconfig,
 		"--hostname-override=" + n.Name, "--node-ip=" + n.IP(),
 	}
 	for _, option := range s.Options.For(spec.Kubelet) {
@@ -67,7 +69,7 @@ func kubeletCommand(s spec.Spec, n node.Identity) []string {
 // SyncKubelet makes the node's running kubelet the one that the spec describes,
 // and reports whether that took a start or a restart.
 func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node) (restarted bool, err error) {
-	config, err := renderKubeletConfig(s)
+	config, err := renderKubeletConfig(s, n.Identity)
 	if err != nil {
 		return false, err
 	}

@@ -30,7 +30,7 @@ func Prepare(ctx context.Context, s spec.Spec, plan Plan, n *node.Node) ([]byte,
 	}
 	// The checks ask for free ports and empty folders, so they fit only a node with no cluster on it.
 	if len(ca) == 0 && !s.Options.Skips(spec.PhasePreflight) {
-		if _, err := n.Run(ctx, "systemctl", "start", "containerd", "drydock-network"); err != nil {
+		if _, err := n.Run(ctx, "systemctl", "start", n.RuntimeUnit, "drydock-network"); err != nil {
 			return nil, err
 		}
 		if err := RunPhase(ctx, n, string(spec.PhasePreflight)); err != nil {

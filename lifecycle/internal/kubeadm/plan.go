@@ -37,7 +37,7 @@ func NewPlan(s spec.Spec, controlPlane node.Identity) (Plan, error) {
 	}
 	initYAML, initErr := renderInit(s, controlPlane)
 	clusterYAML, clusterErr := renderCluster(s, controlPlane.Name)
-	kubeletYAML, kubeletErr := renderKubeletConfig(s)
+	kubeletYAML, kubeletErr := renderKubeletConfig(s, controlPlane)
 	proxyYAML, proxyErr := yaml.Marshal(proxy)
 
 	plan := Plan{

@@ -33,7 +33,7 @@ func ReplaceStaticPods(ctx context.Context, n *node.Node, pods []StaticPod) (rep
 		// Without etcd it would hang on the call that the kubelet makes before starting etcd.
 		stale = append(stale, spec.APIServer)
 	}
-	if _, err := n.Run(ctx, "sh", "-c", "systemctl stop kubelet && systemctl start containerd"); err != nil {
+	if _, err := n.Run(ctx, "sh", "-c", `systemctl stop kubelet && systemctl start "$0"`, n.RuntimeUnit); err != nil {
 		return false, err
 	}
 	for _, pod := range slices.Backward(pods) {

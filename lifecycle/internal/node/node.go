@@ -17,7 +17,8 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/fault"
 )
 
@@ -27,33 +28,35 @@ type Identity struct {
 	// Address has the prefix length of the nodes' network.
 	Address      netip.Prefix
 	ControlPlane bool
+	// OwnName is true if the machine's host name is not the node's.
+	OwnName bool
+	nodeimage.Layout
+	// Slowdown multiplies every time that is meant for the bare host.
+	Slowdown int
 }
 
 // IP returns the node's address as text.
 func (i Identity) IP() string { return i.Address.Addr().String() }
 
+// conn is a level deeper than a Shell would be, so that a node's Name is its identity's.
+type conn struct{ drivers.Shell }
+
 // Node is a running node.
 type Node struct {
 	Identity
-	*sshclient.Client
+	conn
 	// BootID is new at each boot, and tells a fresh status from a stored one.
 	BootID string
-	// Slowdown multiplies every time that is meant for the bare host.
-	Slowdown int
 
 	runtime *grpc.ClientConn
 	watch   watch
 }
 
-// Connect makes one attempt to log in, and checks that the node is the one meant.
-func Connect(ctx context.Context, identity Identity, target sshclient.Target) (*Node, error) {
-	client, err := sshclient.Connect(ctx, target)
-	if err != nil {
-		return nil, err
-	}
-	n := &Node{Identity: identity, Client: client, Slowdown: max(target.Slowdown, 1)}
+// New takes over a connection, and checks that it leads to the node meant.
+func New(ctx context.Context, identity Identity, connection drivers.Conn) (*Node, error) {
+	n := &Node{Identity: identity, conn: conn{drivers.Shell{Conn: connection, Name: identity.Name}}}
 	if err := n.greet(ctx); err != nil {
-		client.Close()
+		connection.Close()
 		return nil, err
 	}
 	return n, nil
@@ -66,7 +69,7 @@ func (n *Node) greet(ctx context.Context) error {
 	}
 	var name string
 	n.BootID, name, _ = strings.Cut(strings.TrimSpace(out), "\n")
-	if name != n.Name {
+	if name != n.Name && !n.OwnName {
 		return fault.New(fault.NodeUnreachable, "%s calls itself %q", n.Name, name).
 			Advise("Run 'drydock stop' and 'drydock start': a node is given its name at every boot.")
 	}
@@ -76,7 +79,7 @@ func (n *Node) greet(ctx context.Context) error {
 			Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: n.slowed(healthTimeout),
 		}),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return n.DialContext(ctx, "unix", RuntimeSocket)
+			return n.DialContext(ctx, "unix", n.RuntimeSocket)
 		}))
 	return err
 }
@@ -86,7 +89,7 @@ func (n *Node) slowed(d time.Duration) time.Duration { return d * time.Duration(
 // Close ends the connection.
 func (n *Node) Close() {
 	_ = n.runtime.Close()
-	n.Client.Close()
+	n.conn.Close()
 }
 
 const healthTimeout = 5 * time.Second

@@ -13,9 +13,6 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
-// RuntimeSocket is where containerd serves the CRI.
-const RuntimeSocket = "/run/containerd/containerd.sock"
-
 // Container is what the runtime knows of a container. Unlike a pod's status in
 // the API, it cannot be left over from before a restart.
 type Container struct {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/suites/tool"
@@ -22,20 +23,29 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Program, err)
 	}
 	driver, err := t.doctor(ctx)
-	info := tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: []tool.Feature{
-		tool.Restart, tool.MultiNode, tool.Sizes, tool.ExtraConfig, tool.UnsetExtraConfig,
-		tool.SSH, tool.IngressAddon, tool.IngressImage, tool.NoCNI,
-	}}
-	if driver.OwnClock {
-		info.Features = append(info.Features, tool.OwnClock)
-	}
-	return info, err
+	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: driver.features()}, err
 }
 
 type verdict struct {
-	Name, Cause, Advice string
-	Usable, OwnClock    bool
-	Slowdown            int
+	Name, Cause, Advice               string
+	Usable, OwnClock, Brought, Remote bool
+	Slowdown                          int
+}
+
+func (v verdict) features() []tool.Feature {
+	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.IngressAddon, tool.IngressImage, tool.NoCNI}
+	add := func(when bool, more ...tool.Feature) {
+		if when {
+			features = append(features, more...)
+		}
+	}
+	add(!v.Brought || v.Remote, tool.MultiNode, tool.SSH)
+	add(!v.Brought, tool.Sizes, tool.OfflineSwitch)
+	add(v.Brought, tool.WholeMachine)
+	add(v.Remote, tool.Remote, tool.SSHConfigFile)
+	add(v.OwnClock, tool.OwnClock)
+	add(v.Name == "docker", tool.DockerDaemon)
+	return features
 }
 
 func (t Tool) doctor(ctx context.Context) (verdict, error) {
@@ -66,4 +76,11 @@ func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
 		args = append(args, "--addons=ingress")
 	}
 	return t.run(ctx, args...)
+}
+
+// ControllerArchive implements tool.Ingress.
+func (t Tool) ControllerArchive(ctx context.Context) (string, error) {
+	out, err := t.output(ctx, "image", "build", "--driver="+t.Sandbox.Driver, "--addons=ingress")
+	paths := strings.Split(strings.TrimSpace(out), "\n")
+	return paths[len(paths)-1], err
 }

@@ -2,7 +2,6 @@
 package drydock
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,41 +32,6 @@ func (t Tool) run(ctx context.Context, args ...string) error {
 	return err
 }
 
-// Start implements tool.Tool.
-func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
-	args := []string{"start"}
-	// These are given for a new cluster only, so that a later start is a plain one.
-	if status, err := t.Status(ctx); err == nil && status.State == tool.Absent {
-		args = append(args, "--driver="+t.Sandbox.Driver, "--offline")
-		driver, err := t.doctor(ctx)
-		if err != nil {
-			return err
-		}
-		// Three virtual machines of the default size would not fit a small laptop.
-		if driver.OwnClock {
-			o.MemoryMiB = cmp.Or(o.MemoryMiB, 2048)
-		}
-	}
-	for flag, number := range map[string]int{"--nodes": o.Nodes, "--cpus": o.CPUs, "--memory": o.MemoryMiB} {
-		if number != 0 {
-			args = append(args, fmt.Sprintf("%s=%d", flag, number))
-		}
-	}
-	for _, option := range o.ExtraConfig {
-		args = append(args, "--extra-config="+option)
-	}
-	for _, key := range o.UnsetExtraConfig {
-		args = append(args, "--unset-extra-config="+key)
-	}
-	if o.Ingress {
-		args = append(args, "--addons=ingress")
-	}
-	if o.CNI != "" {
-		args = append(args, "--cni="+string(o.CNI))
-	}
-	return t.run(ctx, args...)
-}
-
 // Status implements tool.Tool.
 func (t Tool) Status(ctx context.Context) (tool.Status, error) {
 	const notRunning, notFound = 3, 4
@@ -81,8 +45,7 @@ func (t Tool) Status(ctx context.Context) (tool.Status, error) {
 	}
 	var said struct {
 		State  tool.State
-		SSHKey string
-		Nodes  []struct{ Name, SSH string }
+		Nodes  []struct{ Name, SSH, SSHUser, SSHKey, Machine string }
 		Addons []struct {
 			Name string
 			URLs []string
@@ -96,7 +59,7 @@ func (t Tool) Status(ctx context.Context) (tool.Status, error) {
 	}
 	status := tool.Status{State: said.State}
 	for _, n := range said.Nodes {
-		status.Nodes = append(status.Nodes, tool.Node{Name: n.Name, SSHAddress: n.SSH, SSHUser: "root", SSHKey: said.SSHKey})
+		status.Nodes = append(status.Nodes, tool.Node{Name: n.Name, SSHAddress: n.SSH, SSHUser: n.SSHUser, SSHKey: n.SSHKey, Machine: n.Machine})
 	}
 	for _, addon := range said.Addons {
 		if addon.Name == "ingress" && len(addon.URLs) == 2 {
@@ -122,9 +85,6 @@ func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
 func (t Tool) LoadImage(ctx context.Context, archive string) error {
 	return t.run(ctx, "image", "load", archive)
 }
-
-// AddNode implements tool.Nodes.
-func (t Tool) AddNode(ctx context.Context) error { return t.run(ctx, "node", "add") }
 
 // DeleteNode implements tool.Nodes.
 func (t Tool) DeleteNode(ctx context.Context, node string) error {

@@ -1,0 +1,62 @@
+name: driver
+
+on:
+  workflow_call:
+    inputs:
+      driver:
+        type: string
+        required: true
+      runner:
+        type: string
+        required: true
+      everything:
+        description: All promises and the contract, and not only Core
+        type: boolean
+        required: true
+
+permissions:
+  contents: read
+
+jobs:
+  e2e:
+    runs-on: ${{ inputs.runner }}
+    timeout-minutes: 240
+    env:
+      DRIVER: ${{ inputs.driver }}
+      LEVEL: ${{ inputs.everything && 'all' || 'core' }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - uses: actions/download-artifact@v5
+        with:
+          name: bundle
+          path: _artifacts
+
+      - name: Open KVM
+        if: inputs.driver == 'qemu'
+        # Without it, the job would fall back to emulation and take hours.
+        run: |
+          sudo modprobe kvm
+          sudo chown "$USER" /dev/kvm
+      - name: Install VirtualBox and unload KVM
+        if: inputs.driver == 'virtualbox'
+        # The modules are busy for a while after the runner has booted.
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -qq -y virtualbox
+          timeout 120 sh -c 'while grep -q "^kvm" /proc/modules; do sudo modprobe -r kvm_amd kvm_intel kvm || sleep 5; done'
+
+      - run: make import && rm _artifacts/drydock.bundle
+      - run: make e2e
+      - name: The promises that change the host
+        if: ${{ !cancelled() && inputs.everything && contains(fromJSON('["native", "docker", "podman"]'), inputs.driver) }}
+        run: make e2e TESTHOST=1 FOCUS='^host/|/slow-pull$|/engine$' "REPORT_DIR=_artifacts/drydock-$DRIVER-test-host"
+      - if: ${{ !cancelled() && (inputs.everything || inputs.driver == 'native') }}
+        run: make contract
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: drydock-${{ inputs.driver }}
+          path: _artifacts/drydock-*/

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/harness"
+	"github.com/drydock/drydock/suites/runner"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// place is where a run takes place.
+type place struct {
+	testHost, giveUp bool
+	addresses        []string
+	key              string
+}
+
+func placeFlags(flags *pflag.FlagSet) *place {
+	var p place
+	flags.BoolVar(&p.testHost, "test-host", false, "run in a throwaway host; the default for the drivers none and ssh")
+	flags.BoolVar(&p.giveUp, "give-up-machine", false, "let none have this machine, or ssh the ones named, and do what the specs like to them")
+	flags.StringSliceVar(&p.addresses, "ssh-ip-address", nil, "the three machines to give up, as `USER@HOST:PORT`")
+	flags.StringVar(&p.key, "ssh-key", "", "their private key's `file`")
+	return &p
+}
+
+// settle decides on a test host, and returns the machines that were given up.
+func (p *place) settle(driver string) (machines []tool.Machine, err error) {
+	takesOver, named := slices.Contains([]string{"none", "ssh"}, driver), p.addresses != nil || p.key != ""
+	switch {
+	case p.giveUp && (p.testHost || !takesOver):
+		return nil, fault.New(fault.BadInput, "--give-up-machine is for the drivers none and ssh, without --test-host").Advise("Leave one out.")
+	case named != (p.giveUp && driver == "ssh") || (named && (len(p.addresses) < 3 || p.key == "")):
+		return nil, fault.New(fault.BadInput, "--driver=ssh --give-up-machine, three machines in --ssh-ip-address and --ssh-key go together").
+			Advise("Give all of them, or neither of the last three to use test hosts.")
+	}
+	if p.testHost = p.testHost || (takesOver && !p.giveUp); p.testHost {
+		return nil, testhost.Check(driver)
+	}
+	key, err := filepath.Abs(p.key)
+	for _, address := range p.addresses {
+		machines = append(machines, tool.Machine{Address: strings.TrimSpace(address), Key: key})
+	}
+	return machines, err
+}
+
+// runInTestHost repeats the command there, and brings its reports out.
+func runInTestHost(cmd *cobra.Command, r *runner.Runner, promises []harness.Promise, selection runner.Selection) error {
+	// The same path if it can be, so that the evidence is where the output says.
+	inner := r.ReportDir
+	if !filepath.IsLocal(inner) {
+		inner = "reports"
+	}
+	command := []string{r.SpecCommand[0], "run", "--report-dir=" + inner}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"test-host", "give-up-machine", "report-dir"}, flag.Name) {
+			command = append(command, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	switch r.Subject.Driver {
+	case "ssh":
+		for _, address := range testhost.Machines() {
+			command = append(command, fmt.Sprintf("--ssh-ip-address=%s@%s:%d", testhost.MachineUser, address, testhost.MachinePort))
+		}
+		command = append(command, "--ssh-key="+testhost.MachineKey, "--give-up-machine")
+	case "none":
+		command = append(command, "--give-up-machine")
+	}
+	job := testhost.Job{
+		Driver: r.Subject.Driver, Drydock: sibling("drydock"), Cache: r.Cache, Command: command,
+		Results: inner, ResultsDir: r.ReportDir, Stdout: r.Out, Stderr: r.Progress,
+	}
+	err := r.Delegate(cmd.Context(), promises, selection, func(ctx context.Context) (began bool, err error) {
+		if job.Files, err = suiteFiles(ctx, r, selection.From(promises)); err != nil {
+			return false, err
+		}
+		err = testhost.Run(ctx, job)
+		return !errors.Is(err, testhost.ErrSetUp), err
+	})
+	if _, readErr := reports.Read(r.ReportDir); inner != r.ReportDir && readErr == nil {
+		fmt.Fprintf(r.Progress, "the reports were copied to %s\n", r.ReportDir)
+	}
+	return err
+}
+
+// suiteFiles builds the images that the specs need, since a test host has no way out.
+func suiteFiles(ctx context.Context, r *runner.Runner, promises []harness.Promise) ([]string, error) {
+	workload, err := r.Workload(ctx)
+	if err != nil || !slices.ContainsFunc(promises, func(p harness.Promise) bool { return slices.Contains(p.Needs, tool.IngressAddon) }) {
+		return []string{workload}, err
+	}
+	ingress, err := nodeimage.NewBuilder(r.Cache, progress.New(r.Progress, 0)).Exact().Ingress(ctx)
+	return []string{workload, ingress}, err
+}
+
+func testHostCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "test-host -- PROGRAM [ARG]...", Short: "Run a program of this machine in a throwaway host that is set up for a driver", Args: cobra.MinimumNArgs(1),
+		Example: "  drydock-conformance test-host --driver=docker -- bin/drydock doctor",
+	}
+	driver := cmd.Flags().String("driver", "native", "the driver")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cache, err := userdirs.Cache()
+		if err != nil {
+			return err
+		}
+		return testhost.Run(cmd.Context(), testhost.Job{
+			Driver: *driver, Drydock: sibling("drydock"), Cache: cache, Command: args,
+			Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,14 @@
+# Prints a fact on each line, and changes nothing. The arguments are programs, then paths.
+echo "system $(uname -s) $(uname -m)"
+echo "id $(cat /etc/machine-id 2>/dev/null)"
+[ -d /run/systemd/system ] && echo systemd
+for name; do
+	case $name in
+	/*) [ ! -e "$name" ] || echo "path $name" ;;
+	*) command -v "$name" >/dev/null || echo "lacks $name" ;;
+	esac
+done
+systemctl cat kubelet >/dev/null 2>&1 && echo "path kubelet.service"
+df -Pk /var/lib | awk 'NR == 2 {print "space", $4}'
+ip -4 route show default | awk '{for (i = 1; i < NF; i++) if ($i == "dev") print "uplink", $(i + 1)}'
+ip -4 -oneline address show scope global | awk '$5 != "peer" {print "address", $2, $4}'

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package container
+
+import "net/netip"
+
+// hostRoutes is empty where the engine runs in a virtual machine, whose networks the host never sees.
+func hostRoutes() ([]netip.Prefix, error) { return nil, nil }

@@ -1,0 +1,32 @@
+// Package apiclient sets up the clients of a cluster's API.
+package apiclient
+
+import (
+	"net/http"
+	"net/url"
+	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/rest"
+)
+
+// Direct makes the config ignore the user's proxy, print no warning and keep to no rate.
+// A connection may take as long as given, since a starved node misses client-go's 10 s.
+func Direct(config *rest.Config, connect time.Duration) {
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	// This also keeps the transport out of client-go's shared cache.
+	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	config.Wrap(func(outer http.RoundTripper) http.RoundTripper {
+		inner := outer
+		for {
+			switch layer := inner.(type) {
+			case utilnet.RoundTripperWrapper:
+				inner = layer.WrappedRoundTripper()
+				continue
+			case *http.Transport:
+				layer.TLSHandshakeTimeout = connect
+			}
+			return outer
+		}
+	})
+}

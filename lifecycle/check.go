@@ -1,0 +1,48 @@
+package lifecycle
+
+import (
+	"context"
+	"net/netip"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+func isBrought(driver drivers.Driver) bool {
+	_, brought := driver.(drivers.Brought)
+	return brought
+}
+
+// checkMachines refuses what the driver cannot do, before anything has changed.
+func (c *cluster) checkMachines(ctx context.Context, change spec.Change) error {
+	s := c.state.Spec
+	switch {
+	case !c.traits.Remote && !s.Remote.IsZero():
+		return fault.New(fault.BadInput, "the --ssh flags do not apply to the %s driver", s.Driver).Advise("Leave them out, or add --driver=ssh.")
+	case c.traits.Remote && len(s.Remote.Addresses) < len(s.Nodes):
+		return fault.New(fault.BadInput, "the %s driver needs a machine for each node, and has %d for %d", s.Driver, len(s.Remote.Addresses), len(s.Nodes)).
+			Advise("Name each with --ssh-ip-address.")
+	case !isBrought(c.backend):
+		return c.backend.Check(ctx, c.machine(spec.ControlPlane))
+	case change.CPUs != nil || change.Memory != nil || change.DiskSize != nil:
+		return fault.New(fault.BadInput, "--cpus, --memory and --disk-size do not apply to the %s driver, whose nodes are whole machines", s.Driver).
+			Advise("Leave them out.")
+	}
+	return each(ctx, s.Nodes, func(ctx context.Context, number int) error { return c.backend.Check(ctx, c.machine(number)) })
+}
+
+// checkRanges passes while the driver does not know the nodes' network yet.
+func (c *cluster) checkRanges(nodes netip.Prefix) error {
+	options := c.state.Spec.Options
+	// A network of the user's may be wide, and only the node's own address must stay reachable.
+	if isBrought(c.backend) {
+		nodes = netip.PrefixFrom(nodes.Addr(), 32)
+	}
+	if options.PodRange().Overlaps(nodes) || options.ServiceRange().Overlaps(nodes) {
+		return fault.New(fault.BadInput, "the pod range %s or the Service range %s overlaps the nodes' network %s",
+			options.PodRange(), options.ServiceRange(), nodes.Masked()).
+			Advise("Choose another kubeadm.pod-network-cidr or kubeadm.service-cidr.")
+	}
+	return nil
+}

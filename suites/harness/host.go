@@ -1,0 +1,35 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// Has reports whether the tool declares a feature, for a spec that checks more with it.
+func (l *Lab) Has(feature tool.Feature) bool { return slices.Contains(l.Features, feature) }
+
+// NodesUpTo returns count, or 1 for a tool that has no more.
+func (l *Lab) NodesUpTo(count int) int {
+	if l.Has(tool.MultiNode) {
+		return count
+	}
+	return 1
+}
+
+// OnHost runs a script as root on the test host, with the arguments from $1, and returns its trimmed output.
+func (l *Lab) OnHost(ctx context.Context, script string, args ...string) string {
+	ginkgo.GinkgoHelper()
+	if !testhost.Inside() {
+		Arrange(errors.New("only a test host may be changed"))
+	}
+	out, err := l.Sandbox.Run(ctx, nil, "sudo", append([]string{"-n", "sh", "-ec", script, "script"}, args...)...)
+	Arrange(err)
+	return strings.TrimSpace(out)
+}
