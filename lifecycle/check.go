@@ -46,3 +46,15 @@ func (c *cluster) checkRanges(nodes netip.Prefix) error {
 	}
 	return nil
 }
+
+// checkAddresses is for what is known only once the nodes run.
+func (r *run) checkAddresses() error {
+	network := r.controlPlane().Address
+	for _, n := range r.nodes {
+		if !network.Contains(n.Address.Addr()) && r.state.Spec.CNI == spec.CNIAuto {
+			return fault.New(fault.HostUnsuitable, "%s is at %s, outside the control plane's subnet %s, so pods could not be routed to it", n.Name, n.IP(), network.Masked()).
+				Advise("Delete the node, or make the cluster with --cni=none and install an overlay.")
+		}
+	}
+	return r.checkRanges(network)
+}

@@ -2,17 +2,11 @@ package lifecycle
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"k8s.io/client-go/kubernetes"
-
 	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/forward"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -108,19 +102,17 @@ func newStatus(name string, state State) Status {
 }
 
 func (c *cluster) status(ctx context.Context) (Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
-	defer cancel()
 	ports, forwardErr := c.forwarder().Ports(ctx)
 	status := c.describe(ports)
 	status.Forwarder = forwardErr == nil
 
+	inspected, err := c.inspectAll(ctx)
+	if err != nil {
+		return status, err
+	}
 	stopped := 0
-	for _, number := range c.state.Spec.Nodes {
-		machine := c.machine(number)
-		observed, err := c.backend.Inspect(ctx, machine)
-		if err != nil {
-			return status, err
-		}
+	for i, number := range c.state.Spec.Nodes {
+		machine, observed := c.machine(number), inspected[i]
 		n := NodeStatus{
 			Name: machine.Name, Role: "worker", State: observed.State, Machine: c.state.Spec.Remote.Addresses[number],
 			SSH: endpoint("", ports[sshRoute(machine.Name)]), SSHUser: "root", SSHKey: c.stored.ClientKey(),
@@ -160,6 +152,19 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 	return status, nil
 }
 
+// inspectAll asks about all nodes at once, so that one that is silent costs the others no time.
+func (c *cluster) inspectAll(ctx context.Context) ([]drivers.Status, error) {
+	// Twice, for a login to a far machine.
+	ctx, cancel := context.WithTimeout(ctx, 2*c.slowed(statusTimeout))
+	defer cancel()
+	numbers := c.state.Spec.Nodes
+	statuses := make([]drivers.Status, len(numbers))
+	return statuses, each(ctx, numbers, func(ctx context.Context, number int) (err error) {
+		statuses[slices.Index(numbers, number)], err = c.backend.Inspect(ctx, c.machine(number))
+		return err
+	})
+}
+
 // describe fills in what follows from the spec and the open ports.
 func (c *cluster) describe(ports forward.Ports) Status {
 	s := c.state.Spec
@@ -191,54 +196,4 @@ func endpoint(scheme string, port uint16) string {
 		return ""
 	}
 	return scheme + forward.Address(port)
-}
-
-// observeKubernetes marks the nodes that are Ready and returns what is wrong.
-func (c *cluster) observeKubernetes(ctx context.Context, nodes []NodeStatus) (problems []string) {
-	objects, err := c.listNodes(ctx)
-	if err != nil {
-		return []string{"the API server does not answer: " + err.Error()}
-	}
-	for i := range nodes {
-		if nodes[i].State != drivers.Running {
-			continue
-		}
-		if err := c.checkNode(ctx, c.machine(c.state.Spec.Nodes[i]), objects); err != nil {
-			problems = append(problems, fmt.Sprintf("node %s is not Ready: %v", nodes[i].Name, err))
-		} else {
-			nodes[i].Ready = true
-		}
-	}
-	return problems
-}
-
-func (c *cluster) listNodes(ctx context.Context) ([]corev1.Node, error) {
-	config, err := c.restConfig()
-	if err != nil {
-		return nil, err
-	}
-	api, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	var list corev1.NodeList
-	// client-go would retry a refused connection for ten seconds.
-	err = api.CoreV1().RESTClient().Get().Resource("nodes").MaxRetries(0).Do(ctx).Into(&list)
-	return list.Items, err
-}
-
-func (c *cluster) checkNode(ctx context.Context, machine drivers.Machine, objects []corev1.Node) error {
-	i := slices.IndexFunc(objects, func(n corev1.Node) bool { return n.Name == machine.Name })
-	if i < 0 {
-		return errors.New("it has not registered")
-	}
-	if condition := diagnose.Ready(&objects[i]); condition.Status != corev1.ConditionTrue {
-		return errors.New(condition.Message)
-	}
-	// The API goes on calling a node Ready for most of a minute after its kubelet has died.
-	conn, err := c.backend.Dial(ctx, machine, uint16(objects[i].Status.DaemonEndpoints.KubeletEndpoint.Port))
-	if err != nil {
-		return fmt.Errorf("its kubelet does not answer: %w", err)
-	}
-	return conn.Close()
 }

@@ -9,8 +9,7 @@ import (
 )
 
 func (r *run) issueCertificates(ctx context.Context) (err error) {
-	// Again, for a machine whose address was not known before.
-	if err := r.checkRanges(r.controlPlane().Address); err != nil {
+	if err := r.checkAddresses(); err != nil {
 		return err
 	}
 	if r.plan, err = kubeadm.NewPlan(r.state.Spec, r.controlPlane().Identity); err != nil {

@@ -100,7 +100,7 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 		return fault.New(fault.MachineChanged, "%s no longer has the address %s, which its certificates hold", m.Name, known.Address).
 			Advise("Give it that address again, or delete the node.")
 	}
-	if err := keepKit(ctx, m, boot.Image); err != nil || v.state == drivers.Running {
+	if err := keepKit(ctx, m, boot.Image); err != nil {
 		return err
 	}
 	if v.state == drivers.Absent {
@@ -157,7 +157,11 @@ func (d *Driver) Inspect(ctx context.Context, m drivers.Machine) (drivers.Status
 	}
 	v, err := d.visit(ctx, m, known)
 	if err != nil {
-		return drivers.Status{State: drivers.Unreachable, Address: known.Address, Cause: err}, ctx.Err()
+		// A deadline is how a machine that is powered off shows.
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return drivers.Status{}, ctx.Err()
+		}
+		return drivers.Status{State: drivers.Unreachable, Address: known.Address, Cause: err}, nil
 	}
 	return drivers.Status{State: v.state, Address: known.Address, SSHUser: v.entry.User, SSHKey: v.entry.KeyFile}, nil
 }

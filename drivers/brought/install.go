@@ -29,14 +29,19 @@ func keepKit(ctx context.Context, m drivers.Machine, image drivers.Image) error 
 
 // install takes up an attempt that was cut short by beginning again.
 func install(ctx context.Context, m drivers.Machine, v visit, token string) error {
+	// Again, since delete will take what is in Kubernetes' folders for its own.
+	if _, err := survey(ctx, m, v.entry, v.owned); err != nil {
+		return err
+	}
 	kit, err := os.Open(kitPath(m))
 	if err != nil {
 		return err
 	}
 	defer kit.Close()
 	if !v.owned {
-		// Of two clusters that want the machine at once, only one makes the folder.
-		if _, err := v.Run(ctx, "sh", "-ec", `mkdir "${1%/*}"; echo "$2" >"$1"`, "claim", ownerPath, token); err != nil {
+		// Of two clusters that want the machine at once, only one gets the folder.
+		if _, err := v.Run(ctx, "sh", "-ec", `new=$0.$2; trap 'rm -rf "$new"' EXIT; mkdir -p "$new"
+echo "$2" >"$new/${1##*/}"; sync "$new"/*; mv -T "$new" "$0"`, nodeimage.KitDir, ownerPath, token); err != nil {
 			return fault.New(fault.HostUnsuitable, "%s has the kit of another cluster or node: %w", m.Name, err).Advise("Delete that one first.")
 		}
 	}

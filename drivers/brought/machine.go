@@ -55,7 +55,7 @@ func (d *Driver) adopt(ctx context.Context, m drivers.Machine) (machineRecord, e
 		return machineRecord{}, err
 	}
 	defer entry.Close()
-	found, err := survey(ctx, m, entry)
+	found, err := survey(ctx, m, entry, false)
 	return machineRecord{HostKey: entry.HostKey, MachineID: found.machineID, Address: found.address, Token: rand.Text()}, err
 }
 

@@ -28,15 +28,19 @@ type surveyed struct {
 	address   netip.Prefix
 }
 
-// survey fails with everything that keeps the machine from becoming a node.
-func survey(ctx context.Context, m drivers.Machine, entry Entry) (surveyed, error) {
+// survey fails with everything that keeps the machine from becoming a node. If owned, the kit's folder is its own.
+func survey(ctx context.Context, m drivers.Machine, entry Entry, owned bool) (surveyed, error) {
 	out, err := shellOn(m, entry).Feed(ctx, strings.NewReader(surveyScript+listeners.Script+" | sed 's/^/listener /'"), "sh", "-s",
 		"systemctl", "journalctl", "ip", "ss", "tar", "find", "xargs", "awk", "pgrep", "pkill", "mount", "umount", "unshare",
 		nodeimage.KitDir, "/etc/drydock", "/etc/kubernetes", "/var/lib/kubelet", "/var/lib/etcd", "/var/lib/rancher/k3s", "/var/snap/microk8s")
 	if err != nil {
 		return surveyed{}, fault.New(fault.HostUnsuitable, "%w", err).Advise("The user must be root, or be allowed sudo without a password.")
 	}
-	found, problems := judge(parseFacts(out), m.Index, entry.Address)
+	f := parseFacts(out)
+	if owned {
+		f["path"] = slices.DeleteFunc(f["path"], func(path string) bool { return path == nodeimage.KitDir })
+	}
+	found, problems := judge(f, m.Index, entry.Address)
 	if problems != nil {
 		return found, fault.New(fault.HostUnsuitable, "%s cannot become a node:\n  %s", strings.TrimSpace(m.Name+" "+m.Login.Address), strings.Join(problems, "\n  ")).
 			Advise("Nothing on it was changed. Mend that, or bring another machine.")
@@ -68,7 +72,9 @@ func judge(f facts, index int, reachedAt netip.Addr) (found surveyed, problems [
 	complain(f.one("system") != want, "it is %s, and the kit is for "+want, f.one("system"))
 	complain(f["systemd"] == nil, "it does not run %s", "systemd")
 	complain(f["lacks"] != nil, "it lacks the programs %s", strings.Join(f["lacks"], ", "))
-	complain(f["path"] != nil, "it has a Kubernetes, or the remains of one: %s", strings.Join(f["path"], ", "))
+	complain(len(f["path"]) > 0, "it has a Kubernetes, or the remains of one: %s", strings.Join(f["path"], ", "))
+	complain(f["cni"] != nil, "pods would join another program's network: %s", strings.Join(f["cni"], ", "))
+	complain(f["firewalld"] != nil, "%s runs, and would reject the pods' traffic", "firewalld")
 	if free, err := strconv.Atoi(f.one("space")); err == nil {
 		complain(free < neededKiB, "/var/lib has %s MiB free, and needs "+strconv.Itoa(neededKiB>>10), strconv.Itoa(free>>10))
 	}

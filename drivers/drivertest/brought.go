@@ -77,8 +77,7 @@ func restartBrought(t *testing.T, s subject) {
 
 func deleteBrought(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
-	m.asOwner(`tar -c -C / bin lib lib64 usr/bin/sleep $(ldd /usr/bin/sleep | grep -o '/[^ ]*' | xargs realpath -e | cut -c2-) \
-	$(ldd /usr/bin/sleep | grep -o '/lib[^ ]*' | sed 's/^/usr/') --ignore-failed-read 2>/dev/null | docker import - own
+	m.asOwner(`tar -c --dereference /usr/bin/sleep $(ldd /usr/bin/sleep | grep -o '/[^ ]*') | docker import - own
 docker run --detach --name=own own /usr/bin/sleep infinity`)
 	const running = "docker exec own /usr/bin/sleep 0; docker inspect --format '{{.State.StartedAt}}' own"
 	before, started := m.snapshot(), m.asOwner(running)

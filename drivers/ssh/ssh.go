@@ -16,7 +16,11 @@ import (
 	"github.com/drydock/drydock/drivers/brought"
 	"github.com/drydock/drydock/drivers/sshclient"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
+
+// farSlowdown allows for a jump host's own login.
+const farSlowdown = 3
 
 // Way leads to a machine through its sshd. The zero value is ready.
 type Way struct{}
@@ -40,7 +44,7 @@ func (Way) Open(ctx context.Context, login drivers.Login, hostKey []byte) (entry
 	defer release()
 	entry = brought.Entry{HostKey: hostKey, User: to.user, KeyFile: to.keyFile}
 	target := sshclient.Target{
-		Name: to.user + "@" + to.address(), User: to.user, Key: key, Dial: to.dial,
+		Name: to.user + "@" + to.address(), User: to.user, Key: key, Dial: to.dial, Slowdown: farSlowdown,
 		Learn: func(key ssh.PublicKey) { entry.HostKey = key.Marshal() },
 	}
 	if hostKey != nil {
@@ -67,9 +71,13 @@ func (Way) Open(ctx context.Context, login drivers.Login, hostKey []byte) (entry
 
 // locate asks for the machine's end of the connection, which a NAT or a jump host hides.
 func locate(ctx context.Context, client *sshclient.Client, entry *brought.Entry) error {
-	var out strings.Builder
-	if err := client.Attach(ctx, drivers.Session{Line: `echo "$SSH_CONNECTION"`, Stdout: &out}); err != nil {
-		return err
+	var out, stderr strings.Builder
+	if err := client.Attach(ctx, drivers.Session{Line: `echo "$SSH_CONNECTION"`, Stdout: &out, Stderr: &stderr}); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		// A cloud image says here which user to take instead of root.
+		return fmt.Errorf("%w: %s", err, shell.Tail(out.String()+stderr.String(), 3))
 	}
 	// Anything more comes from the user's shell, and would be mixed into every file that is read.
 	words := strings.Fields(out.String())

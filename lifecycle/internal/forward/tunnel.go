@@ -2,6 +2,8 @@ package forward
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"time"
@@ -61,6 +63,11 @@ func (s *server) open(ctx context.Context, tunnel Tunnel) error {
 	listener, err := link.Listen(ctx, Address(tunnel.NodePort))
 	if err != nil {
 		return err
+	}
+	// With GatewayPorts, sshd would open the host's proxy to the whole network.
+	bound, err := drivers.Shell{Conn: link, Name: tunnel.Machine.Name}.Run(ctx, "ss", "-Hltn", fmt.Sprintf("sport = :%d and not src 127.0.0.1", tunnel.NodePort))
+	if err != nil || bound != "" {
+		return errors.Join(fmt.Errorf("the port may be open beyond the loopback: %s", bound), err)
 	}
 	for {
 		client, err := listener.Accept()

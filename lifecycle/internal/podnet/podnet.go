@@ -84,6 +84,8 @@ table ip drydock {
 	}
 }
 END
+# Only a machine of the user's has it.
+! command -v drydock-firewall >/dev/null || drydock-firewall open %[1]s
 `, allPods)
 	var wanted []string
 	for _, peer := range peers {
