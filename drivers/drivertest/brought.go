@@ -85,7 +85,7 @@ docker run --detach --name=own own /usr/bin/sleep infinity`)
 	if m.snapshot() == before {
 		t.Fatal("the snapshot does not show the kit")
 	}
-	m.run("ctr --namespace=k8s.io run --detach --cgroup=/kubepods/contract --runc-root=/run/drydock-kit/runc drydock.internal/pause:3.10.2 pod")
+	m.run("ctr --namespace=k8s.io run --detach --null-io --cgroup=/kubepods/contract --runc-root=/run/drydock-kit/runc drydock.internal/pause:3.10.2 pod")
 	m.delete()
 	same(t, "the machine", before, m.snapshot())
 	same(t, "the start of its own container", started, m.asOwner(running+"; docker run --rm own /usr/bin/sleep 0; docker rm --force own >/dev/null"))
