@@ -165,6 +165,8 @@ func deleteOne(t *testing.T, s subject) {
 	first, second := machines[0], machines[1]
 	start(first, second)
 	first.run("touch /etc/first /var/first")
+	first.run("for dir in /sys/fs/cgroup /sys/fs/cgroup/*/; do [ ! -e $dir/cgroup.procs ] || mkdir -p $dir/first; done")
+	same(t, "the first machine's cgroups on the second", "", second.run("find /sys/fs/cgroup -name first"))
 	boot := second.run(bootID)
 
 	first.delete()

@@ -15,6 +15,7 @@ import (
 // hierarchy is a node's place in one cgroup v1 hierarchy.
 type hierarchy struct {
 	// Controllers is as in /proc/self/cgroup, such as "cpu,cpuacct" or "name=systemd".
+	// It is empty for the v2 hierarchy of a hybrid host, which systemd uses too.
 	Controllers string `json:"controllers"`
 	Dir         string `json:"dir"`
 }
@@ -30,7 +31,7 @@ func ownHierarchies(name string) ([]hierarchy, error) {
 	if err != nil {
 		return nil, err
 	}
-	mounts, err := mountinfo.GetMounts(mountinfo.FSTypeFilter("cgroup"))
+	mounts, err := mountinfo.GetMounts(mountinfo.FSTypeFilter("cgroup", "cgroup2"))
 	if err != nil {
 		return nil, err
 	}
@@ -45,14 +46,15 @@ func placeHierarchies(own string, mounts []*mountinfo.Info, name string) []hiera
 	var found []hierarchy
 	for line := range strings.Lines(own) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
-		if len(fields) != 3 || fields[1] == "" {
+		if len(fields) != 3 {
 			continue
 		}
 		first, _, _ := strings.Cut(fields[1], ",")
 		for _, mount := range mounts {
 			// In a container the mount may show only part of the hierarchy.
 			below, err := filepath.Rel(mount.Root, fields[2])
-			if err == nil && filepath.IsLocal(below) && slices.Contains(strings.Split(mount.VFSOptions, ","), first) {
+			same := slices.Contains(strings.Split(mount.VFSOptions, ","), first) || (first == "" && mount.FSType == "cgroup2")
+			if err == nil && filepath.IsLocal(below) && same {
 				found = append(found, hierarchy{Controllers: fields[1], Dir: filepath.Join(mount.Mountpoint, below, name)})
 				break
 			}

@@ -59,6 +59,10 @@ func (b *builder) mountCgroups(hierarchies []hierarchy) {
 	}
 	b.mount("tmpfs", root, "tmpfs", inert, "mode=755")
 	for _, h := range hierarchies {
+		if h.Controllers == "" {
+			b.mount("cgroup2", filepath.Join(root, "unified"), "cgroup2", inert, "")
+			continue
+		}
 		name, named := strings.CutPrefix(h.Controllers, "name=")
 		options := h.Controllers
 		if named {

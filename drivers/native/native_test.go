@@ -20,11 +20,13 @@ func TestHierarchiesArePlacedBelowTheCallersOwn(t *testing.T) {
 		{Root: "/other", Mountpoint: "/elsewhere", VFSOptions: "rw,memory"},
 		{Root: "/docker/abc", Mountpoint: "/c/memory", VFSOptions: "rw,memory"},
 		{Root: "/", Mountpoint: "/c/systemd", VFSOptions: "rw,xattr,name=systemd"},
+		{Root: "/", Mountpoint: "/c/unified", VFSOptions: "rw", FSType: "cgroup2"},
 	}
 	want := []hierarchy{
 		{"cpu,cpuacct", "/c/cpu,cpuacct/user.slice/node"},
 		{"memory", "/c/memory/job/node"},
 		{"name=systemd", "/c/systemd/a:b/node"},
+		{"", "/c/unified/user.slice/node"},
 	}
 	if diff := cmp.Diff(want, placeHierarchies(own, mounts, "node")); diff != "" {
 		t.Error(diff)
