@@ -23,7 +23,9 @@ type silent struct {
 	caveat, console string
 }
 
-func (s silent) Traits() drivers.Traits                                   { return drivers.Traits{Slowdown: 1, Caveat: s.caveat} }
+func (s silent) Traits() drivers.Traits {
+	return drivers.Traits{Image: drivers.Disk, Slowdown: 1, Caveat: s.caveat}
+}
 func (s silent) Check(context.Context, drivers.Machine) error             { return s.lack }
 func (s silent) Console(context.Context, drivers.Machine) (string, error) { return s.console, nil }
 

@@ -53,7 +53,8 @@ func (c *cluster) awaitSSH(ctx context.Context, number int) (n *node.Node, err e
 		switch {
 		case hopeless && known.Reason == fault.NotRunning:
 			return fault.New(fault.NodeUnreachable, "%s powered off while booting", machine.Name)
-		case err != nil && strings.Contains(c.console(ctx, machine), panicMark):
+		// Only a machine with a disk has a kernel of its own.
+		case err != nil && c.traits.Image == drivers.Disk && strings.Contains(c.console(ctx, machine), panicMark):
 			return fault.New(fault.NodeUnreachable, "the kernel of %s has panicked", machine.Name)
 		}
 		return err
