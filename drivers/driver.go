@@ -43,7 +43,7 @@ type Brought interface {
 	Connect(ctx context.Context, machine Machine) (Conn, error)
 }
 
-// SSHPort, given to Dial, leads to a machine's sshd.
+// SSHPort leads Dial to a machine's sshd.
 const SSHPort = 22
 
 // Traits is what the users of a driver must allow for.
