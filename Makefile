@@ -1,18 +1,23 @@
 TOOL       ?= drydock
-DRIVER     ?= native
+DRIVER     ?= $(if $(filter minikube kind,$(TOOL)),docker,native)
 LEVEL      ?= all
 SHARD      ?= 1/1
 FOCUS      ?=
 STANDIN    ?=
 TESTHOST   ?=
 PARALLEL   ?=
-REPORT_DIR ?= _artifacts/$(TOOL)-$(DRIVER)
+REPEAT     ?=
+SEED       ?=
+KEEP       ?=
+REPORT_DIR ?= _artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),-standin)
+BASELINE   ?= .ci/baseline.yaml
+RELEASE    ?=
 BUNDLE     ?= _artifacts/drydock.bundle
 PREFIX     ?= /usr/local
 
 # Recipes read these from the environment, where a regular expression stays intact.
 override FOCUS := $(value FOCUS)
-export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BUNDLE PREFIX
+export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BASELINE RELEASE BUNDLE PREFIX
 
 # The image builder's own flags, so that what the two share is compiled once.
 export CGO_ENABLED := 0
@@ -28,11 +33,11 @@ GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: help build install test lint host-packages standin bundle import contract e2e clean
+.PHONY: help build install test lint host-packages standin bundle import contract e2e selfcheck report gate docs clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
-	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
+	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
 
 build: ## Build both programs into bin/
 	go build -o bin/ ./cmd/...
@@ -79,9 +84,24 @@ contract: host-packages build standin ## Hold DRIVER to the drivers' contract, o
 	go test -tags contract -count=1 -timeout=2h -v -run "(?i)^TestContract$$test" -exec "'$(CURDIR)/scripts/with-driver' --enter" "./drivers/$$package"
 
 e2e: host-packages build standin ## Check the promises on real clusters; reports go to REPORT_DIR
-	@mkdir -p "$$REPORT_DIR"
-	@OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance run --tool="$$TOOL" --driver="$$DRIVER" \
-		--level="$$LEVEL" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" $(PARALLEL:%=--parallel=%) $(TESTHOST:%=--test-host)
+	@$(call conformance,run) --level="$$LEVEL"
+
+selfcheck: REPORT_DIR := $(REPORT_DIR)-selfcheck
+selfcheck: host-packages build standin ## Show that the specs catch a sabotaged tool
+	@$(call conformance,selfcheck)
+
+conformance = mkdir -p "$$REPORT_DIR" && OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance $(1) \
+	--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \
+	$(PARALLEL:%=--parallel=%) $(REPEAT:%=--repeat=%) $(SEED:%=--seed=%) $(KEEP:%=--keep-failed=%) $(TESTHOST:%=--test-host)
+
+report: build ## Show the runs in _artifacts side by side, and write matrix.html and matrix.md there
+	bin/drydock-conformance report _artifacts --html=_artifacts/matrix.html --markdown=_artifacts/matrix.md
+
+gate: build ## Hold the runs in _artifacts to BASELINE; with RELEASE=VERSION, as a release is
+	bin/drydock-conformance gate --baseline="$$BASELINE" $(if $(RELEASE),--release="$$RELEASE",--partial) _artifacts
+
+docs: build ## Write the page of promises from the specs
+	bin/drydock-conformance list -o markdown >docs/promises.md
 
 clean: ## Remove bin/, _artifacts/ and _tools/
 	rm -rf bin _artifacts _tools

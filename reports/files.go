@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/textfile"
 )
 
 // Names within a report's folder.
@@ -17,6 +19,9 @@ const (
 	JUnitFile   = "junit.xml"
 	EvidenceDir = "evidence"
 )
+
+// maxReportBytes is far above what a thousand failures take.
+const maxReportBytes = 64 << 20
 
 // Write replaces the two report files in dir, each atomically.
 func (r Report) Write(dir string) error {
@@ -38,7 +43,7 @@ func (r Report) Write(dir string) error {
 func Read(dir string) (Report, error) {
 	path := filepath.Join(dir, JSONFile)
 	var r Report
-	content, err := os.ReadFile(path)
+	content, err := textfile.Read(path, maxReportBytes)
 	if err == nil {
 		err = json.Unmarshal(content, &r)
 	}
@@ -59,7 +64,18 @@ func (r Report) check() error {
 	if r.ShardCount < 1 || r.ShardCount > MaxShards {
 		return fmt.Errorf("it claims %d shards", r.ShardCount)
 	}
+	if r.Tool == "" || r.Driver == "" || r.Results == nil {
+		return errors.New("it lacks the tool, the driver or the results")
+	}
+	seen := map[string]bool{}
 	for _, result := range r.Results {
+		if result.ID == "" || seen[result.ID] {
+			return fmt.Errorf("the ID %q is empty or repeated", result.ID)
+		}
+		seen[result.ID] = true
+		if !slices.Contains([]Outcome{Passed, Failed, Errored, Unsupported, NotRun, Flaky}, result.Outcome) {
+			return fmt.Errorf("%s has the unknown outcome %q", result.ID, result.Outcome)
+		}
 		if result.Evidence != "" && filepath.Dir(filepath.Clean(result.Evidence)) != EvidenceDir {
 			return fmt.Errorf("the evidence of %s is outside its folder", result.ID)
 		}

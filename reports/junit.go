@@ -3,7 +3,6 @@ package reports
 import (
 	"encoding/xml"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -70,16 +69,20 @@ func (r Report) JUnit() ([]byte, error) {
 	if r.StandIn != "" {
 		suite.Properties = append(suite.Properties, junitProperty{"standIn", r.StandIn})
 	}
+	if r.Host.OS != "" {
+		suite.Properties = append(suite.Properties, junitProperty{"host", r.Host.String()}, junitProperty{"seed", fmt.Sprint(r.Seed)})
+	}
 	results := r.Results
 	if slices.Contains(r.Problems(), nothingRan) {
 		results = append(slices.Clone(results), Result{ID: "run", Promise: "At least one spec runs.", Outcome: Errored, Message: nothingRan})
 	}
 	for _, result := range results {
 		c := junitCase{Name: result.ID + " " + result.Promise, ClassName: class, Time: seconds(result.Seconds)}
-		if result.Evidence != "" {
-			c.Output = "Evidence: " + result.Evidence
-		}
+		c.Output = caseOutput(result)
 		switch {
+		case result.Outcome == Flaky:
+			c.Failure = problem(fmt.Sprintf("flaky: %d of %d runs passed\n%s", result.Passes, result.Runs, result.Message))
+			suite.Failures++
 		case result.Outcome == Failed:
 			c.Failure = problem(result.Message)
 			suite.Failures++
@@ -97,10 +100,24 @@ func (r Report) JUnit() ([]byte, error) {
 	return []byte(xml.Header + string(content) + "\n"), err
 }
 
+func caseOutput(result Result) string {
+	var lines []string
+	for _, step := range result.Steps {
+		lines = append(lines, fmt.Sprintf("%6.1fs %s", step.Seconds, step.Text))
+	}
+	if result.Evidence != "" {
+		lines = append(lines, "Evidence: "+result.Evidence)
+	}
+	if result.Rerun != "" {
+		lines = append(lines, "Rerun: "+result.Rerun)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func seconds(value float64) string { return fmt.Sprintf("%.3f", value) }
 
 func problem(message string) *junitProblem {
-	message = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]").ReplaceAllString(message, "")
+	message = Plain(message)
 	if len(message) > maxMessageBytes {
 		message = message[:maxMessageBytes] + "\n[cut]"
 	}

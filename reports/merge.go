@@ -17,15 +17,16 @@ func Merge(shards []Report) (Report, error) {
 		return Report{}, fault.New(fault.BadInput, "there is no report to merge")
 	}
 	first := shards[0]
-	merged := Report{Version: Version, Subject: first.Subject, Started: first.Started, ShardCount: first.ShardCount}
+	merged := Report{Version: Version, Subject: first.Subject, Host: first.Host, Seed: first.Seed, Started: first.Started, ShardCount: first.ShardCount}
 	for _, shard := range shards {
-		if shard.Subject != first.Subject || shard.ShardCount != first.ShardCount {
+		if !shard.sameAs(first.Subject) || shard.ShardCount != first.ShardCount {
 			return Report{}, fault.New(fault.BadInput, "these are not shards of one run: %+v in %d parts, and %+v in %d parts",
 				first.Subject, first.ShardCount, shard.Subject, shard.ShardCount)
 		}
 		if shard.Started.Before(merged.Started) {
 			merged.Started = shard.Started
 		}
+		merged.KubernetesVersion = cmp.Or(merged.KubernetesVersion, shard.KubernetesVersion)
 		merged.Seconds += shard.Seconds
 		merged.RequireCore = merged.RequireCore || shard.RequireCore
 		merged.Shards = append(merged.Shards, shard.Shards...)
@@ -45,4 +46,41 @@ func Merge(shards []Report) (Report, error) {
 		}
 	}
 	return merged, nil
+}
+
+// sameAs leaves out an unknown version of Kubernetes, which only a started cluster may have told.
+func (s Subject) sameAs(other Subject) bool {
+	if s.KubernetesVersion == "" || other.KubernetesVersion == "" {
+		s.KubernetesVersion = other.KubernetesVersion
+	}
+	return s == other
+}
+
+// And joins two runs of one promise. A pass beside a failure or an error is
+// flaky, and a run that judged nothing gives way to one that did.
+func (r Result) And(other Result) Result {
+	judged := func(r Result) bool { return r.Outcome == Passed || r.Outcome.Bad() }
+	switch {
+	case !judged(other) && (judged(r) || other.Outcome == Unsupported):
+		return r
+	case !judged(r):
+		return other
+	}
+	counted := func(r Result) Result {
+		if r.Runs == 0 && r.Outcome == Passed {
+			r.Passes = 1
+		}
+		r.Runs = max(r.Runs, 1)
+		return r
+	}
+	r, other = counted(r), counted(other)
+	runs, passes := r.Runs+other.Runs, r.Passes+other.Passes
+	if (r.Outcome == Passed && other.Outcome != Passed) || (r.Outcome == Errored && other.Outcome == Failed) {
+		r = other
+	}
+	r.Runs, r.Passes = runs, passes
+	if passes > 0 && passes < runs {
+		r.Outcome = Flaky
+	}
+	return r
 }

@@ -1,6 +1,9 @@
 package reports
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // Redact removes private keys and tokens from text that is about to be kept.
 func Redact(text string) string {
@@ -12,4 +15,9 @@ func Redact(text string) string {
 			// A JSON Web Token.
 			`|eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+`)
 	return secrets.ReplaceAllString(text, "[redacted]")
+}
+
+// Plain drops colours and control characters, so that a log cannot steer a terminal.
+func Plain(text string) string {
+	return regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]`).ReplaceAllString(strings.ToValidUTF8(text, "\uFFFD"), "")
 }

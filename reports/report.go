@@ -1,4 +1,4 @@
-// Package reports holds the results of a conformance run, as JSON and as JUnit XML.
+// Package reports holds the results of conformance runs, as JSON and as JUnit XML.
 package reports
 
 import (
@@ -34,12 +34,23 @@ const (
 	Unsupported Outcome = "unsupported"
 	// NotRun means that the run ended first.
 	NotRun Outcome = "not-run"
+	// Flaky means that it passed in some runs and failed or erred in others.
+	Flaky Outcome = "flaky"
 )
+
+// NeedsTestHost is the message of a promise that is unsupported for that alone.
+const NeedsTestHost = "it changes the host, so it needs --test-host"
+
+// Bad reports whether the spec ran and did not always pass.
+func (o Outcome) Bad() bool { return o == Failed || o == Errored || o == Flaky }
 
 // Report is one run of one tool on one driver, or several shards of it merged.
 type Report struct {
 	Version int `json:"version"`
 	Subject
+	Host Host `json:"host,omitzero"`
+	// Seed decides the order of the specs.
+	Seed    int64     `json:"seed,omitempty"`
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
 	// Shards lists the parts, out of ShardCount, that the results come from.
@@ -61,6 +72,44 @@ type Subject struct {
 	SuiteVersion      string `json:"suiteVersion"`
 }
 
+// Name tells runs apart in a line of text.
+func (s Subject) Name() string {
+	if s.StandIn != "" {
+		return s.Tool + " on " + s.Driver + " (stand-in)"
+	}
+	return s.Tool + " on " + s.Driver
+}
+
+// Host is the machine that the tool ran on. It has no name, since reports are published.
+type Host struct {
+	OS        string `json:"os"`
+	Arch      string `json:"arch"`
+	CPUs      int    `json:"cpus"`
+	MemoryMiB uint64 `json:"memoryMiB"`
+	TestHost  bool   `json:"testHost,omitempty"`
+	// Setup says how the suite's set-up differs from a user's.
+	Setup string `json:"setup,omitempty"`
+}
+
+func (h Host) String() string {
+	if h.OS == "" {
+		return "unknown"
+	}
+	text := fmt.Sprintf("%s/%s, %d CPUs, %d MiB", h.OS, h.Arch, h.CPUs, h.MemoryMiB)
+	if h.TestHost {
+		text += ", test host"
+	}
+	return text
+}
+
+// Step is a part of a spec. Start counts from the spec's own.
+type Step struct {
+	Text    string  `json:"text"`
+	Start   float64 `json:"start"`
+	Seconds float64 `json:"seconds"`
+	Failed  bool    `json:"failed,omitempty"`
+}
+
 // Result is the judgement of one promise.
 type Result struct {
 	ID      string  `json:"id"`
@@ -72,6 +121,12 @@ type Result struct {
 	Message string `json:"message,omitempty"`
 	// Evidence is a folder, relative to the report.
 	Evidence string `json:"evidence,omitempty"`
+	Steps    []Step `json:"steps,omitempty"`
+	// Rerun is the command that checks this promise alone.
+	Rerun string `json:"rerun,omitempty"`
+	// Runs and Passes are set if the spec ran more than once. The other fields are then of its first bad run.
+	Runs   int `json:"runs,omitempty"`
+	Passes int `json:"passes,omitempty"`
 }
 
 // Count returns the number of results with the outcome.
@@ -109,10 +164,19 @@ func (r Report) Problems() []string {
 
 const nothingRan = "no spec ran"
 
-// Summary counts the outcomes in one line.
-func (r Report) Summary() string {
+// Counts says how many results have each outcome.
+func (r Report) Counts() string {
 	counts := fmt.Sprintf("%d passed, %d failed, %d skipped",
-		r.Count(Passed), r.Count(Failed)+r.Count(Errored), r.Count(Unsupported)+r.Count(NotRun))
+		r.Count(Passed), r.Count(Failed)+r.Count(Errored)+r.Count(Flaky), r.Count(Unsupported)+r.Count(NotRun))
+	if errs, flaky := r.Count(Errored), r.Count(Flaky); errs+flaky > 0 {
+		counts += fmt.Sprintf(" (of the failed, %d are errors of the suite and %d flaky)", errs, flaky)
+	}
+	return counts
+}
+
+// Summary is Counts, and the stand-in if there was one.
+func (r Report) Summary() string {
+	counts := r.Counts()
 	if r.StandIn != "" {
 		return fmt.Sprintf("%s; %s was a stand-in: %s", counts, r.Driver, r.StandIn)
 	}
@@ -122,11 +186,17 @@ func (r Report) Summary() string {
 // Text renders the result for a terminal. dir is the report's folder.
 func (r Result) Text(dir string) string {
 	text := fmt.Sprintf("%-11s %-26s %6.1fs", r.Outcome, r.ID, r.Seconds)
+	if r.Runs > 1 {
+		text += fmt.Sprintf("  %d of %d runs passed", r.Passes, r.Runs)
+	}
 	if r.Message != "" {
 		text += "\n" + r.Message
 	}
 	if r.Evidence != "" {
 		text += "\nEvidence: " + filepath.Join(dir, r.Evidence)
 	}
-	return strings.ReplaceAll(text, "\n", "\n    ") + "\n"
+	if r.Outcome.Bad() && r.Rerun != "" {
+		text += "\nRerun: " + r.Rerun
+	}
+	return strings.ReplaceAll(Plain(text), "\n", "\n    ") + "\n"
 }

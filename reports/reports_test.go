@@ -54,6 +54,7 @@ func TestVerdictAndJUnitAgree(t *testing.T) {
 		"required core skipped": {reports.Report{Results: with(reports.Core, reports.Unsupported), RequireCore: true}, false},
 		"failed":                {reports.Report{Results: with(reports.Extended, reports.Failed)}, false},
 		"error":                 {reports.Report{Results: with(reports.Extended, reports.Errored)}, false},
+		"flaky":                 {reports.Report{Results: with(reports.Extended, reports.Flaky)}, false},
 		"interrupted":           {reports.Report{Results: with(reports.Extended, reports.NotRun)}, false},
 		"all skipped":           {reports.Report{Results: with(reports.Core, reports.Unsupported)[1:]}, false},
 		"empty":                 {reports.Report{}, false},
@@ -69,7 +70,7 @@ func TestLogTextStaysTextInJUnit(t *testing.T) {
 	failed := result("a/b", reports.Core, reports.Failed)
 	failed.Message = "\x1b[31m</failure>]]>&\x1b[0m\x00" + strings.Repeat("é", 1<<20)
 	c := parse(t, reports.Report{Results: []reports.Result{failed}}).Cases[0]
-	if !strings.HasPrefix(c.Name, "a/b ") || !strings.HasPrefix(c.Failure, "</failure>]]>&\uFFFDé") || len(c.Failure) > 40_000 {
+	if !strings.HasPrefix(c.Name, "a/b ") || !strings.HasPrefix(c.Failure, "</failure>]]>&é") || len(c.Failure) > 40_000 {
 		t.Errorf("name %q, %d bytes of failure: %.40q", c.Name, len(c.Failure), c.Failure)
 	}
 }
@@ -103,10 +104,14 @@ func TestFormatOneOpensWhole(t *testing.T) {
 }
 
 func TestForeignFilesAreRefusedByName(t *testing.T) {
+	const head = `{"version": 1, "tool": "t", "driver": "d", "shards": [1], "shardCount": 1, `
 	for _, content := range []string{
 		"", "{}", `{"version": 2, "shardCount": 1}`, `{"version": 1, "shardCount": 1, "resu`,
-		`{"version": 1, "shardCount": 1, "results": [{"evidence": "../other"}]}`,
-		`{"version": 1, "shardCount": 1, "results": [{"evidence": "evidence/.."}]}`,
+		`{"version": 1, "shardCount": 1, "results": []}`, head + `"other": []}`,
+		head + `"results": [{"id": "a/b", "outcome": "passed", "evidence": "../other"}]}`,
+		head + `"results": [{"id": "a/b", "outcome": "passed", "evidence": "evidence/.."}]}`,
+		head + `"results": [{"id": "a/b", "outcome": "fine"}]}`,
+		head + `"results": [{"id": "a/b", "outcome": "failed"}, {"id": "a/b", "outcome": "passed"}]}`,
 	} {
 		path := filepath.Join(t.TempDir(), reports.JSONFile)
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {

@@ -7,6 +7,12 @@ on:
   schedule:
     - cron: '17 2 * * *'
   workflow_dispatch:
+  workflow_call:
+    inputs:
+      release:
+        description: The version that is being released. It gets every check, and the whole gate
+        type: string
+        required: true
 
 permissions:
   contents: read
@@ -58,7 +64,7 @@ jobs:
     with:
       driver: ${{ matrix.driver }}
       runner: ubuntu-24.04
-      everything: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
+      everything: ${{ inputs.release != '' || github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
 
   vmware:
     needs: image
@@ -68,4 +74,28 @@ jobs:
     with:
       driver: vmware
       runner: ${{ vars.VMWARE_RUNNER }}
-      everything: ${{ github.event_name != 'push' }}
+      everything: ${{ inputs.release != '' || github.event_name != 'push' }}
+
+  gate:
+    needs: [drivers, vmware]
+    # Also after a failure, which the matrix is there to show.
+    if: ${{ !cancelled() && needs.drivers.result != 'skipped' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: drydock-*
+          path: _artifacts
+      - run: make report && cat _artifacts/matrix.md >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: matrix
+          path: _artifacts/matrix.html
+      - run: make gate
+        env:
+          RELEASE: ${{ inputs.release }}

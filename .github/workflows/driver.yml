@@ -49,10 +49,17 @@ jobs:
           timeout 120 sh -c 'while grep -q "^kvm" /proc/modules; do sudo modprobe -r kvm_amd kvm_intel kvm || sleep 5; done'
 
       - run: make import && rm _artifacts/drydock.bundle
+      # The gate judges the results, since it knows which failures are excused.
       - run: make e2e
+        continue-on-error: true
+      - name: Check that it left a report
+        run: test -s "_artifacts/drydock-$DRIVER/report.json"
       - name: The promises that change the host
         if: ${{ !cancelled() && inputs.everything && contains(fromJSON('["native", "docker", "podman"]'), inputs.driver) }}
         run: make e2e TESTHOST=1 FOCUS='^host/|/slow-pull$|/engine$' "REPORT_DIR=_artifacts/drydock-$DRIVER-test-host"
+        continue-on-error: true
+      - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
+        run: make selfcheck
       - if: ${{ !cancelled() && (inputs.everything || inputs.driver == 'native') }}
         run: make contract
       - if: always()

@@ -3,92 +3,80 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites"
+	"github.com/drydock/drydock/reports/matrix"
 )
-
-func listCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: "List the promises", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			for _, promise := range suites.Promises() {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", promise.ID, promise.Level, promise.Text)
-			}
-			return table.Flush()
-		},
-	}
-}
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "report DIR...", Short: "Merge the shards of a run and show the result", Args: cobra.MinimumNArgs(1),
-		Example: "  drydock-conformance report part1 part2 --report-dir merged",
+		Use: "report DIR...", Short: "Show the runs in and below the folders side by side, with their shards merged", Args: cobra.MinimumNArgs(1),
+		Example: "  drydock-conformance report _artifacts --html matrix.html --markdown matrix.md\n  drydock-conformance report part1 part2 --report-dir merged",
 	}
-	dest := cmd.Flags().String("report-dir", "", "also write the merged reports and evidence here")
-	cmd.RunE = func(cmd *cobra.Command, dirs []string) (err error) {
-		shards := make([]reports.Report, len(dirs))
-		for i, dir := range dirs {
-			if shards[i], err = reports.Read(dir); err != nil {
-				return err
-			}
+	page := cmd.Flags().String("html", "", "also write a self-contained web page to this `file`")
+	summary := cmd.Flags().String("markdown", "", "also write a job summary to this `file`")
+	dest := cmd.Flags().String("report-dir", "", "for one tool and driver, also write the merged reports and evidence here")
+	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
+		runs, err := reports.Collect(dirs...)
+		if err == nil && *dest != "" {
+			err = writeMerged(*dest, runs)
 		}
-		merged, err := reports.Merge(shards)
 		if err != nil {
 			return err
 		}
-		for i, shard := range shards {
-			for _, result := range shard.Results {
-				fmt.Fprint(cmd.OutOrStdout(), result.Text(dirs[i]))
-			}
+		m := matrix.New(runs)
+		fmt.Fprint(cmd.OutOrStdout(), m.Text())
+		if *summary != "" {
+			err = writeFile(*summary, []byte(m.Markdown()))
 		}
-		if *dest != "" {
-			if err := writeMerged(*dest, merged, dirs, shards); err != nil {
-				return err
-			}
+		if *page == "" || err != nil {
+			return err
 		}
-		return conclude(cmd.OutOrStdout(), merged)
+		content, err := m.HTML()
+		if err != nil {
+			return err
+		}
+		return writeFile(*page, content)
 	}
 	return cmd
 }
 
-func writeMerged(dest string, merged reports.Report, dirs []string, shards []reports.Report) error {
-	if target, err := os.Stat(dest); err == nil && slices.ContainsFunc(dirs, func(dir string) bool {
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	// Not by a rename, which would replace a link, or a device such as /dev/stdout.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, content, 0o644)
+	}
+	return atomicfile.Write(path, content, 0o644)
+}
+
+func writeMerged(dest string, runs []reports.Run) error {
+	if len(runs) != 1 {
+		return fault.New(fault.BadInput, "--report-dir takes the parts of one run, and %s and %s are of different tools, drivers or versions", runs[0].Dirs[0], runs[1].Dirs[0])
+	}
+	run := runs[0]
+	if target, err := os.Stat(dest); err == nil && slices.ContainsFunc(run.Dirs, func(dir string) bool {
 		source, err := os.Stat(dir)
 		return err == nil && os.SameFile(source, target)
 	}) {
-		return fault.New(fault.BadInput, "--report-dir=%s would overwrite one of the shards", dest).Advise("Give another folder.")
+		return fault.New(fault.BadInput, "--report-dir=%s would overwrite one of the parts", dest).Advise("Give another folder.")
 	}
-	errs := []error{reports.ClearEvidence(dest), merged.Write(dest)}
-	for i, shard := range shards {
-		for _, result := range shard.Results {
-			if result.Evidence == "" {
-				continue
-			}
-			source := filepath.Join(dirs[i], result.Evidence)
+	errs := []error{reports.ClearEvidence(dest), run.Write(dest)}
+	for _, result := range run.Results {
+		if source := run.Evidence[result.ID]; source != "" {
 			if err := os.CopyFS(filepath.Join(dest, result.Evidence), os.DirFS(source)); err != nil {
 				errs = append(errs, fmt.Errorf("copy %s: %w", source, err))
 			}
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// conclude prints the counts, and fails unless the run passed.
-func conclude(out io.Writer, report reports.Report) error {
-	fmt.Fprintln(out, report.Summary())
-	if problems := report.Problems(); problems != nil {
-		return fmt.Errorf("the run did not pass:\n  %s", strings.Join(problems, "\n  "))
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/fixtures/peers"
 	"github.com/drydock/drydock/fixtures/testhost"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/progress"
@@ -39,7 +40,7 @@ func placeFlags(flags *pflag.FlagSet) *place {
 }
 
 // settle decides on a test host, and returns the machines that were given up.
-func (p *place) settle(driver string) (machines []tool.Machine, err error) {
+func (p *place) settle(subject subject, driver string) (machines []tool.Machine, err error) {
 	takesOver, named := slices.Contains([]string{"none", "ssh"}, driver), p.addresses != nil || p.key != ""
 	switch {
 	case p.giveUp && (p.testHost || !takesOver):
@@ -49,6 +50,10 @@ func (p *place) settle(driver string) (machines []tool.Machine, err error) {
 			Advise("Give all of them, or neither of the last three to use test hosts.")
 	}
 	if p.testHost = p.testHost || (takesOver && !p.giveUp); p.testHost {
+		if subject.argument == "minikube" && driver != "none" {
+			return nil, fault.New(fault.BadInput, "in a test host, minikube has no images for the driver %s", driver).
+				Advise("Give --driver=none, or run it on a machine with internet.")
+		}
 		return nil, testhost.Check(driver)
 	}
 	key, err := filepath.Abs(p.key)
@@ -59,18 +64,21 @@ func (p *place) settle(driver string) (machines []tool.Machine, err error) {
 }
 
 // runInTestHost repeats the command there, and brings its reports out.
-func runInTestHost(cmd *cobra.Command, r *runner.Runner, promises []harness.Promise, selection runner.Selection) error {
+func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promises []harness.Promise, selection runner.Selection) error {
 	// The same path if it can be, so that the evidence is where the output says.
 	inner := r.ReportDir
 	if !filepath.IsLocal(inner) {
 		inner = "reports"
 	}
-	command := []string{r.SpecCommand[0], "run", "--report-dir=" + inner}
+	command := []string{r.SpecCommand[0], cmd.Name(), "--report-dir=" + inner, "--rerun=" + r.Rerun, fmt.Sprint("--seed=", r.Seed), "--driver=" + r.Subject.Driver}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"test-host", "give-up-machine", "report-dir"}, flag.Name) {
+		if !slices.Contains([]string{"test-host", "give-up-machine", "report-dir", "seed", "driver"}, flag.Name) {
 			command = append(command, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})
+	if subject.external {
+		command = append(command, "--tool="+testhost.ProgramPath(subject.argument))
+	}
 	switch r.Subject.Driver {
 	case "ssh":
 		for _, address := range testhost.Machines() {
@@ -84,8 +92,12 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, promises []harness.Prom
 		Driver: r.Subject.Driver, Drydock: sibling("drydock"), Cache: r.Cache, Command: command,
 		Results: inner, ResultsDir: r.ReportDir, Stdout: r.Out, Stderr: r.Progress,
 	}
+	job.KeepIf = func() bool {
+		report, err := reports.Read(r.ReportDir)
+		return r.KeepFailed && err == nil && slices.ContainsFunc(report.Results, func(result reports.Result) bool { return result.Outcome.Bad() })
+	}
 	err := r.Delegate(cmd.Context(), promises, selection, func(ctx context.Context) (began bool, err error) {
-		if job.Files, err = suiteFiles(ctx, r, selection.From(promises)); err != nil {
+		if err := stock(ctx, &job, r, subject, selection.From(promises)); err != nil {
 			return false, err
 		}
 		err = testhost.Run(ctx, job)
@@ -97,14 +109,24 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, promises []harness.Prom
 	return err
 }
 
-// suiteFiles builds the images that the specs need, since a test host has no way out.
-func suiteFiles(ctx context.Context, r *runner.Runner, promises []harness.Promise) ([]string, error) {
+// stock adds what the specs and the tool need, since a test host has no way out.
+func stock(ctx context.Context, job *testhost.Job, r *runner.Runner, subject subject, promises []harness.Promise) error {
 	workload, err := r.Workload(ctx)
-	if err != nil || !slices.ContainsFunc(promises, func(p harness.Promise) bool { return slices.Contains(p.Needs, tool.IngressAddon) }) {
-		return []string{workload}, err
+	if err != nil {
+		return err
 	}
-	ingress, err := nodeimage.NewBuilder(r.Cache, progress.New(r.Progress, 0)).Exact().Ingress(ctx)
-	return []string{workload, ingress}, err
+	job.Files = []string{workload}
+	switch building := progress.New(r.Progress, 0); {
+	case subject.argument == "minikube":
+		job.Outfit, err = peers.Minikube(ctx, r.Cache, building)
+	case subject.argument != "drydock":
+		job.Programs = []string{subject.argument}
+	case slices.ContainsFunc(promises, func(p harness.Promise) bool { return slices.Contains(p.Needs, tool.IngressAddon) }):
+		var ingress string
+		ingress, err = nodeimage.NewBuilder(r.Cache, building).Exact().Ingress(ctx)
+		job.Files = append(job.Files, ingress)
+	}
+	return err
 }
 
 func testHostCommand() *cobra.Command {

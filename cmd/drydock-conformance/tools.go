@@ -1,25 +1,70 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
+	"github.com/drydock/drydock/fixtures/peers"
+	"github.com/drydock/drydock/fixtures/testhost"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/userdirs"
 	"github.com/drydock/drydock/suites/tool"
 	"github.com/drydock/drydock/suites/tool/drydock"
+	"github.com/drydock/drydock/suites/tool/external"
+	"github.com/drydock/drydock/suites/tool/kind"
+	"github.com/drydock/drydock/suites/tool/minikube"
 )
 
-// adapter is the one switch that picks a tool.
-func adapter(name string) (func(*tool.Sandbox) tool.Tool, error) {
-	if name != "drydock" {
-		return nil, fault.New(fault.BadInput, "there is no adapter for the tool %q", name).Advise("Choose from: drydock.")
-	}
+// subject is a tool to check.
+type subject struct {
+	// name is for reports. argument finds the tool again, from any folder.
+	name, argument string
+	external       bool
+	defaultDriver  string
+	newTool        func(*tool.Sandbox) tool.Tool
+}
+
+// findTool is the one switch that picks a tool.
+func findTool(argument string) (subject, error) {
 	cache, err := userdirs.Cache()
-	return func(sandbox *tool.Sandbox) tool.Tool {
-		return drydock.Tool{Sandbox: sandbox, Program: sibling("drydock"), Cache: cache}
-	}, err
+	s := subject{name: argument, argument: argument, defaultDriver: "native"}
+	switch argument {
+	case "drydock":
+		s.newTool = func(sandbox *tool.Sandbox) tool.Tool {
+			return drydock.Tool{Sandbox: sandbox, Program: sibling("drydock"), Cache: cache}
+		}
+	case "minikube":
+		var offline *minikube.Offline
+		if testhost.Inside() {
+			offline = &minikube.Offline{KubernetesVersion: peers.MinikubeKubernetes, Setup: peers.MinikubeSetup}
+		}
+		s.defaultDriver, s.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool {
+			return minikube.Tool{Sandbox: sandbox, Program: "minikube", Cache: filepath.Join(cache, "minikube"), Offline: offline}
+		}
+	case "kind":
+		s.defaultDriver, s.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool { return kind.Tool{Sandbox: sandbox, Program: "kind"} }
+	default:
+		base := filepath.Base(argument)
+		if base == argument {
+			return s, fault.New(fault.BadInput, "there is no adapter for the tool %q", argument).
+				Advise("Choose from: drydock, minikube, kind. Or give the path of your own, such as ./adapter.")
+		}
+		program, absErr := filepath.Abs(argument)
+		if _, lookErr := exec.LookPath(program); absErr != nil || lookErr != nil {
+			return s, fault.New(fault.BadInput, "--tool: %w", errors.Join(absErr, lookErr)).Advise("Give the path of an executable file.")
+		}
+		s.name, s.argument, s.external = strings.TrimSuffix(base, filepath.Ext(base)), program, true
+		s.newTool = func(sandbox *tool.Sandbox) tool.Tool { return external.Tool{Sandbox: sandbox, Program: program} }
+	}
+	return s, err
+}
+
+func adapter(argument string) (func(*tool.Sandbox) tool.Tool, error) {
+	s, err := findTool(argument)
+	return s.newTool, err
 }
 
 // sibling prefers the program that was built or installed beside this one to the one on PATH.

@@ -39,8 +39,6 @@ type choice struct {
 
 func probedPorts() []int32 { return []int32{7000, 9000, 30000} }
 
-// defaults are those of kubeadm and of the components themselves.
-func defaults() choice     { return choice{30000, "127.0.0.1", "127.0.0.1", 2 << 30, 110, "15m0s"} }
 func firstChoice() choice  { return choice{9000, "0.0.0.0", "0.0.0.0", 3 << 30, 77, "11m0s"} }
 func secondChoice() choice { return choice{7000, "127.0.0.2", "127.0.0.3", 1 << 30, 88, "12m0s"} }
 
@@ -55,8 +53,8 @@ func (c choice) options() []string {
 	}
 }
 
-// expectInEffect does not wait: the tool has returned, so the options must hold now.
-func expectInEffect(ctx context.Context, lab *harness.Lab, nodes int, want choice) {
+// inEffect returns the settings by node. Only the kubelet's and kube-proxy's can differ.
+func inEffect(ctx context.Context, lab *harness.Lab, nodes int) map[string]choice {
 	By("asking each running component for its setting")
 	controlPlane := lab.NodeNames(ctx)[0]
 	got := choice{
@@ -65,9 +63,24 @@ func expectInEffect(ctx context.Context, lab *harness.Lab, nodes int, want choic
 		SchedulerAddress: listenAddress(ctx, lab, controlPlane, 10259),
 		EtcdQuota:        etcdQuota(ctx, lab, controlPlane),
 	}
+	byNode := map[string]choice{}
 	for _, node := range lab.ReadyNodes(ctx, nodes) {
 		got.MaxPods, got.SyncPeriod = maxPods(ctx, lab, node.Name), proxyConfig(ctx, lab, node.Name).ConfigSyncPeriod
-		harness.Same("the settings in effect, with the kubelet and kube-proxy of "+node.Name, want, got)
+		byNode[node.Name] = got
+	}
+	return byNode
+}
+
+// defaults returns the tool's own settings, on a cluster that was given no option.
+func defaults(ctx context.Context, lab *harness.Lab, nodes int) choice {
+	return inEffect(ctx, lab, nodes)[lab.NodeNames(ctx)[0]]
+}
+
+// expectInEffect does not wait: the tool has returned, so the options must hold now.
+func expectInEffect(ctx context.Context, lab *harness.Lab, nodes int, want choice, after string) {
+	GinkgoHelper()
+	for node, got := range inEffect(ctx, lab, nodes) {
+		harness.Same(fmt.Sprintf("the options in effect on %s after %s", node, after), want, got)
 	}
 }
 
@@ -125,6 +138,12 @@ func proxyConfig(ctx context.Context, lab *harness.Lab, node string) proxySettin
 	var configz struct {
 		Settings proxySettings `json:"kubeproxy.config.k8s.io"`
 	}
+	// That it runs when start returns is the promise stopstart/usable.
+	lab.Exec(ctx, node, "curl --version")
+	Eventually(ctx, func() error {
+		_, err := lab.Tool.Exec(ctx, node, "curl -fsS -o /dev/null http://127.0.0.1:10249/configz")
+		return err
+	}).WithTimeout(lab.Timeouts.Workload).Should(Succeed(), "kube-proxy does not run on %s", node)
 	harness.Must(json.Unmarshal([]byte(lab.Exec(ctx, node, "curl -fsS http://127.0.0.1:10249/configz")), &configz))
 	return configz.Settings
 }

@@ -26,7 +26,7 @@ func Promises() []harness.Promise {
 		ID: "extraconfig/skip-phases", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart}, Check: skipPhases,
 		Text: "With kubeadm.skip-phases=addon/kube-proxy, start succeeds, and kube-proxy is absent then and after a restart.",
 	}, {
-		ID: "extraconfig/remove", Level: reports.Extended, Needs: []tool.Feature{tool.ExtraConfig, tool.UnsetExtraConfig}, Check: remove,
+		ID: "extraconfig/remove", Level: reports.Extended, Needs: []tool.Feature{tool.ExtraConfig, tool.UnsetExtraConfig, tool.Restart}, Check: remove,
 		Text: "An option can be removed, and the component returns to its default.",
 	}, {
 		ID: "extraconfig/verbatim", Level: reports.Extended, Needs: options, Check: verbatim,
@@ -37,49 +37,56 @@ func Promises() []harness.Promise {
 func onNew(ctx context.Context, lab *harness.Lab) {
 	wanted := firstChoice()
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: wanted.options()})
-	expectInEffect(ctx, lab, 1, wanted)
+	expectInEffect(ctx, lab, 1, wanted, "the first start")
 }
 
 func onExisting(ctx context.Context, lab *harness.Lab) {
 	nodes := lab.NodesUpTo(2)
 	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
 	expectKept := lab.Remember(ctx)
-	expectInEffect(ctx, lab, nodes, defaults())
+	wanted := defaults(ctx, lab, nodes)
+
+	// Alone, since a change to the control plane may restart the kubelet by the way.
+	By("changing the kubelet alone on the running cluster")
+	wanted.MaxPods = 66
+	lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{maxPodsKey + "=66"}})
+	expectInEffect(ctx, lab, nodes, wanted, "a start that changed only a kubelet option")
 
 	By("changing every component on the running cluster")
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
-	expectInEffect(ctx, lab, nodes, firstChoice())
+	expectInEffect(ctx, lab, nodes, firstChoice(), "a start that changed the running cluster")
 	expectKept()
 
 	By("changing every component on the stopped cluster")
 	lab.Stop(ctx)
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: secondChoice().options()})
-	expectInEffect(ctx, lab, nodes, secondChoice())
+	expectInEffect(ctx, lab, nodes, secondChoice(), "a start that changed the stopped cluster")
 	expectKept()
 }
 
 func remove(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	left := defaults(ctx, lab, 1)
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
-	expectInEffect(ctx, lab, 1, firstChoice())
+	expectInEffect(ctx, lab, 1, firstChoice(), "they were set")
 
 	By("removing every option but the scheduler's")
 	lab.Start(ctx, tool.StartOptions{UnsetExtraConfig: []string{nodePortsKey, managerAddressKey, etcdQuotaKey, maxPodsKey, syncPeriodKey}})
-	left := defaults()
 	left.SchedulerAddress = firstChoice().SchedulerAddress
-	expectInEffect(ctx, lab, 1, left)
+	expectInEffect(ctx, lab, 1, left, "all but the scheduler's were removed")
 }
 
 func skipPhases(ctx context.Context, lab *harness.Lab) {
-	expectAbsent := func() {
+	expectAbsent := func(when string) {
 		By("looking for kube-proxy")
 		sets, err := lab.API.AppsV1().DaemonSets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-proxy"})
 		harness.Must(err)
-		harness.Same("the number of kube-proxy DaemonSets", 0, len(sets.Items))
+		harness.Same("the number of kube-proxy DaemonSets "+when+", with its phase skipped", 0, len(sets.Items))
 		node := lab.ReadyNodes(ctx, 1)[0].Name
-		Expect(lab.Exec(ctx, node, "pgrep -ax kube-proxy || true")).To(BeEmpty(), "kube-proxy is running")
+		Expect(lab.Exec(ctx, node, "pgrep -ax kube-proxy || [ $? = 1 ]")).To(BeEmpty(), "kube-proxy runs "+when)
 	}
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{"kubeadm.skip-phases=addon/kube-proxy"}})
-	expectAbsent()
+	expectAbsent("after the first start")
 	lab.Restart(ctx)
-	expectAbsent()
+	expectAbsent("after a restart")
 }

@@ -18,7 +18,11 @@ func verbatim(ctx context.Context, lab *harness.Lab) {
 		"controller-manager.cluster-name=" + awkward,
 		"etcd.initial-cluster-token=" + awkward,
 		"kubelet.provider-id=" + awkward,
-		"kube-proxy.detectLocal.bridgeInterface=" + awkward,
+	}
+	// No field at kube-proxy's top level takes any text.
+	nested := ""
+	if lab.Has(tool.NestedProxyFields) {
+		nested, options = awkward, append(options, "kube-proxy.detectLocal.bridgeInterface="+awkward)
 	}
 	for _, issuer := range issuers {
 		options = append(options, "apiserver.service-account-issuer="+issuer)
@@ -27,7 +31,7 @@ func verbatim(ctx context.Context, lab *harness.Lab) {
 
 	node := lab.ReadyNodes(ctx, 1)[0]
 	harness.Same("the values in the running components", map[string][]string{
-		"apiserver": issuers, "controller-manager": {awkward}, "etcd": {awkward}, "kubelet": {awkward}, "kube-proxy": {awkward},
+		"apiserver": issuers, "controller-manager": {awkward}, "etcd": {awkward}, "kubelet": {awkward}, "kube-proxy": {nested},
 	}, map[string][]string{
 		"apiserver":          lab.Process(ctx, node.Name, "kube-apiserver").Values("service-account-issuer"),
 		"controller-manager": {lab.Process(ctx, node.Name, "kube-controller-manager").Last("cluster-name")},

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/ginkgo/v2/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/drydock/drydock/reports"
@@ -16,9 +15,10 @@ import (
 // gatherEvidence saves what explains a failure while the cluster still exists.
 // Whatever cannot be had is replaced by the reason, and the rest goes on.
 func (l *Lab) gatherEvidence(ctx context.Context) {
-	if report := ginkgo.CurrentSpecReport(); !report.Failed() || report.State == types.SpecStateInterrupted {
+	if !wentWrong() {
 		return
 	}
+	ginkgo.By("gathering evidence")
 	Arrange(os.MkdirAll(l.EvidenceDir, 0o755))
 	save := func(name string, get func(context.Context) (string, error)) {
 		ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)

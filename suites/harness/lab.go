@@ -3,6 +3,8 @@ package harness
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,9 +12,11 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/kubernetes/test/e2e/framework"
 	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
 
 	"github.com/drydock/drydock/internal/apiclient"
@@ -28,11 +32,15 @@ type Lab struct {
 
 	transcript *bytes.Buffer
 	namespace  string
+	version    string
 }
 
 // Must fails the spec with the error's own words.
 func Must(err error) {
 	ginkgo.GinkgoHelper()
+	if errors.Is(err, tool.ErrAdapter) || errors.Is(err, errors.ErrUnsupported) {
+		Arrange(err)
+	}
 	if err != nil {
 		ginkgo.Fail(err.Error())
 	}
@@ -49,12 +57,22 @@ func Same[T any](what string, want, got T) {
 // Start starts the cluster, and waits for nothing that the tool did not.
 func (l *Lab) Start(ctx context.Context, options tool.StartOptions) {
 	ginkgo.GinkgoHelper()
+	if options.Ingress {
+		l.DependOn(tool.IngressAddon)
+	}
 	ginkgo.By("starting the cluster")
 	Must(l.Tool.Start(ctx, options))
 
 	file, err := clientcmd.LoadFromFile(l.Sandbox.Kubeconfig())
 	Must(err)
-	l.Config, err = clientcmd.NewNonInteractiveClientConfig(*file, l.Sandbox.Cluster, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	name := file.CurrentContext
+	for other := range file.Contexts {
+		if strings.Contains(other, l.Sandbox.Cluster) {
+			name = other
+		}
+	}
+	framework.TestContext.KubeContext = name
+	l.Config, err = clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	Must(err)
 	apiclient.Direct(l.Config, l.Timeouts.Request)
 	l.API, err = kubernetes.NewForConfig(l.Config)
@@ -75,6 +93,13 @@ func (l *Lab) Restart(ctx context.Context) {
 	before := l.Boots(ctx)
 	l.Stop(ctx)
 	l.Start(ctx, tool.StartOptions{})
+	l.ExpectRebooted(ctx, before)
+}
+
+// ExpectRebooted takes an earlier result of Boots.
+func (l *Lab) ExpectRebooted(ctx context.Context, before map[string]string) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By("checking that every node has booted anew")
 	for node, boot := range l.Boots(ctx) {
 		if boot == before[node] {
 			ginkgo.Fail(fmt.Sprintf("the kubelet of %s was not restarted by stop and start", node))
@@ -137,12 +162,39 @@ func (l *Lab) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 	return list()
 }
 
+// nodePrograms are what the specs call on a node, beyond a shell and the basic utilities.
+const nodePrograms = "base64 crictl curl pgrep ss"
+
 // Exec runs a shell command on a node and returns its trimmed output.
 func (l *Lab) Exec(ctx context.Context, node, command string) string {
 	ginkgo.GinkgoHelper()
 	out, err := l.Tool.Exec(ctx, node, command)
+	if err != nil {
+		// No tool has promised these.
+		lacking, _ := l.Tool.Exec(ctx, node, "for name in "+nodePrograms+`; do command -v $name >/dev/null || echo "$name is missing"; done`)
+		for name := range strings.FieldsSeq(nodePrograms) {
+			if strings.Contains(command, name+" ") && strings.Contains(lacking, name+" is missing") {
+				Arrange(fmt.Errorf("the spec needs %s on %s", name, node))
+			}
+		}
+	}
 	Must(err)
 	return strings.TrimSpace(out)
 }
 
-func (l *Lab) deleteCluster(ctx context.Context) { Must(l.Tool.Delete(ctx)) }
+func (l *Lab) deleteCluster(ctx context.Context) {
+	if l.KeepFailed && wentWrong() {
+		return
+	}
+	ginkgo.By("deleting the cluster")
+	if l.API != nil {
+		// Not at the start, when even one request would give the cluster time.
+		asking, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
+		defer cancel()
+		var info version.Info
+		if raw, err := l.API.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(asking); err == nil && json.Unmarshal(raw, &info) == nil {
+			l.version = info.GitVersion
+		}
+	}
+	Must(l.Tool.Delete(ctx))
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -56,6 +57,9 @@ func (l *Lab) Remember(ctx context.Context) (expectKept func()) {
 	return func() {
 		ginkgo.GinkgoHelper()
 		read, err := l.API.CoreV1().ConfigMaps(written.Namespace).Get(ctx, written.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			ginkgo.Fail("data was lost: the ConfigMap " + written.Name + ", which the API had stored, is gone")
+		}
 		Must(err)
 		Same("the ConfigMap written earlier", written, read)
 	}

@@ -35,7 +35,7 @@ func (f Flags) Last(name string) string {
 func (l *Lab) Process(ctx context.Context, node, name string) Flags {
 	ginkgo.GinkgoHelper()
 	const longestName = 15 // The kernel cuts a process's name there.
-	pids := strings.Fields(l.Exec(ctx, node, shell.Join("pgrep", "-x", name[:min(len(name), longestName)])+" || true"))
+	pids := strings.Fields(l.Exec(ctx, node, shell.Join("pgrep", "-x", name[:min(len(name), longestName)])+" || [ $? = 1 ]"))
 	Same("the number of "+name+" processes on "+node, 1, len(pids))
 	// Encoded, so that no terminal or shell on the way can alter a byte.
 	raw, err := base64.StdEncoding.DecodeString(l.Exec(ctx, node, shell.Join("base64", "/proc/"+pids[0]+"/cmdline")))

@@ -3,6 +3,7 @@ package harness
 
 import (
 	"context"
+	"regexp"
 
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/tool"
@@ -18,6 +19,8 @@ type Promise struct {
 	Needs []tool.Feature
 	// Alone keeps other specs from running meanwhile, since this one changes or compares the host.
 	Alone bool
+	// MustFail, if set, turns the verdict round: the spec passes by failing with a message that matches.
+	MustFail *regexp.Regexp
 	// Check fails through Gomega.
 	Check func(ctx context.Context, lab *Lab)
 }

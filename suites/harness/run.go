@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"context"
 	"flag"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/ginkgo/v2/types"
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
 	"k8s.io/kubernetes/test/e2e/framework"
@@ -23,6 +21,10 @@ type Setup struct {
 	Tool     tool.Tool
 	Sandbox  *tool.Sandbox
 	Features []tool.Feature
+	Withheld map[tool.Feature]string
+	Seed     int64
+	// KeepFailed leaves the cluster of a spec that did not pass.
+	KeepFailed bool
 	// Workload is the archive of the test workload's image.
 	Workload string
 	// EvidenceDir is made if the spec fails.
@@ -32,7 +34,7 @@ type Setup struct {
 
 // Run checks the promise and deletes its cluster. Ginkgo and the e2e framework
 // keep global state, so a process can call it once. An interrupt signal ends it early.
-func Run(promise Promise, setup Setup) (outcome reports.Outcome, message string) {
+func Run(promise Promise, setup Setup) (verdict Verdict) {
 	lab := &Lab{Setup: setup, transcript: &bytes.Buffer{}}
 	setup.Sandbox.Transcript = lab.transcript
 
@@ -45,16 +47,17 @@ func Run(promise Promise, setup Setup) (outcome reports.Outcome, message string)
 			promise.Check(ctx, lab)
 		}, ginkgo.NodeTimeout(setup.Timeouts.Spec))
 		// In the container: the framework's dry run of the tree drops nodes at the top level.
-		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { outcome, message = judge(report) })
+		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { verdict = judge(report, promise.MustFail) })
 	})
 	configureFramework(setup.Sandbox, setup.Timeouts.poll)
 	// That dry run has reported a pass.
-	outcome, message = reports.Errored, "Ginkgo ran no spec"
+	verdict = Verdict{Outcome: reports.Errored, Message: "Ginkgo ran no spec"}
 
 	suite, reporter := ginkgo.GinkgoConfiguration()
-	reporter.NoColor = true
+	suite.RandomSeed, reporter.NoColor = setup.Seed, true
 	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
-	return outcome, message
+	verdict.KubernetesVersion = lab.version
+	return verdict
 }
 
 // silent stands in for a *testing.T. The outcome is taken from the report.
@@ -75,32 +78,4 @@ func configureFramework(sandbox *tool.Sandbox, pollInterval time.Duration) {
 	gomega.SetDefaultEventuallyPollingInterval(pollInterval)
 	gomega.SetDefaultConsistentlyPollingInterval(pollInterval)
 	format.MaxLength, format.TruncatedDiff = 0, false
-}
-
-// setupFault begins the message of a failure that is the suite's, not the tool's.
-const setupFault = "the suite could not set up: "
-
-// Arrange ends the spec with an error, not a failure, if the suite's own set-up went wrong.
-func Arrange(err error) {
-	ginkgo.GinkgoHelper()
-	if err != nil {
-		ginkgo.Fail(setupFault + err.Error())
-	}
-}
-
-func judge(report ginkgo.SpecReport) (reports.Outcome, string) {
-	message := strings.TrimSpace(report.Failure.Message + "\n" + report.Failure.ForwardedPanic)
-	if steps := report.SpecEvents.WithType(types.SpecEventByStart); len(steps) > 0 {
-		message += "\nLast step: " + steps[len(steps)-1].Message
-	}
-	message = reports.Redact(fmt.Sprintf("%s\nAt %s", message, report.Failure.Location))
-	switch {
-	case report.State == types.SpecStatePassed:
-		return reports.Passed, ""
-	case report.State == types.SpecStateInterrupted:
-		return reports.NotRun, "the run was interrupted"
-	case report.State.Is(types.SpecStateFailed|types.SpecStateTimedout) && !strings.HasPrefix(message, setupFault):
-		return reports.Failed, message
-	}
-	return reports.Errored, message
 }

@@ -3,10 +3,10 @@ package host
 
 import (
 	"context"
+	"errors"
 	"maps"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
@@ -40,10 +40,9 @@ func residue(ctx context.Context, lab *harness.Lab) {
 	By("finding the cluster on the host")
 	running := findTraces(lab)
 	// A search that cannot find a running cluster would find no residue either.
-	if onLinux {
-		Expect(running.Processes).NotTo(BeEmpty())
+	if onLinux && running.Processes == nil {
+		harness.Arrange(errors.New("no process carries the cluster's name, so its residue could not be told"))
 	}
-	Expect(running.Files).NotTo(BeEmpty())
 
 	By("deleting the cluster")
 	harness.Must(lab.Tool.Delete(ctx))

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
@@ -52,17 +51,22 @@ func expectCauseOrRepair(ctx context.Context, lab *harness.Lab, o obstacle) {
 	defer cancel()
 	if err := lab.Tool.EnableIngress(limited, o.image); err != nil {
 		if limited.Err() != nil {
-			Fail(fmt.Sprintf("after %s, enabling had neither succeeded nor failed: %v", lab.Timeouts.Cause, err))
+			Fail(fmt.Sprintf("after %s, enabling had neither succeeded nor named a cause: %v", lab.Timeouts.Cause, err))
 		}
 		failure, ran := errors.AsType[*tool.CommandError](err)
 		if !ran {
 			Fail(err.Error())
 		}
-		Expect(failure.Output).To(MatchRegexp(o.named), "the failure does not name the cause")
+		if !regexp.MustCompile(o.named).MatchString(failure.Output) {
+			// It may have got past the obstacle, and met the lack of its images.
+			lab.DependOn(tool.IngressAddon)
+			Fail(fmt.Sprintf("enabling failed and did not name the cause, which would match %s: %v", o.named, err))
+		}
 		By("removing the obstacle")
 		o.remove()
 		enable(ctx, lab)
 	}
+	lab.DependOn(tool.IngressAddon)
 	// The controller first, since the workload's own start would give it time.
 	expectAnswers(ctx, lab, map[string]string{"http://web.example.com/": "404"})
 	lab.LoadWorkload(ctx)

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/suites/harness"
+	"github.com/drydock/drydock/suites/tool"
 )
 
 // rule sends a host and a path prefix to a Service that Lab.Deploy made.
@@ -77,7 +78,7 @@ func expectAnswers(ctx context.Context, lab *harness.Lab, want map[string]string
 		for url := range want {
 			var err error
 			if got[url], err = get(ctx, lab, address, url, nil); err != nil {
-				return nil, StopTrying("the ingress controller does not answer").Wrap(err)
+				return nil, StopTrying("the tool says that ingress is enabled, and no controller answers").Wrap(err)
 			}
 		}
 		return got, nil
@@ -109,6 +110,7 @@ func expectWeb(ctx context.Context, lab *harness.Lab) {
 
 func enable(ctx context.Context, lab *harness.Lab) {
 	GinkgoHelper()
+	lab.DependOn(tool.IngressAddon)
 	By("enabling ingress")
 	harness.Must(lab.Tool.EnableIngress(ctx, ""))
 }

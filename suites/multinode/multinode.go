@@ -24,10 +24,10 @@ func Promises() []harness.Promise {
 		ID: "multinode/network", Level: reports.Core, Needs: needs, Check: network,
 		Text: "After a restart, a pod on every node resolves a Service and reaches a pod on every other node.",
 	}, {
-		ID: "multinode/one-node", Level: reports.Core, Needs: needs, Check: oneNode,
+		ID: "multinode/one-node", Level: reports.Core, Needs: []tool.Feature{tool.MultiNode, tool.NodeCommands}, Check: oneNode,
 		Text: "One worker stops and starts as itself, and the others are not restarted.",
 	}, {
-		ID: "multinode/membership", Level: reports.Core, Needs: []tool.Feature{tool.MultiNode}, Check: membership,
+		ID: "multinode/membership", Level: reports.Core, Needs: []tool.Feature{tool.MultiNode, tool.NodeCommands}, Check: membership,
 		Text: "Nodes can be added, deleted from the middle and added again, with no clash of names or addresses.",
 	}}
 }

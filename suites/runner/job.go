@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/internal/detach"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/tool"
@@ -19,13 +22,31 @@ import (
 
 // job is a file that tells a spec's process what to do, and then holds its outcome.
 type job struct {
-	ID, Cluster, Driver, Dir, Workload, EvidenceDir string
-	Slowdown                                        int
-	Features                                        []tool.Feature
-	Machines                                        []tool.Machine
+	ID, Tool, Cluster, Driver, Dir, Workload, EvidenceDir string
+	Info                                                  tool.Info
+	Machines                                              []tool.Machine
+	Seed                                                  int64
+	KeepFailed                                            bool
 
-	Outcome reports.Outcome
-	Message string
+	harness.Verdict
+}
+
+const jobFile = "job.json"
+
+// Adapter finds a tool by what --tool was given.
+type Adapter func(name string) (func(*tool.Sandbox) tool.Tool, error)
+
+// open reads the job in dir, and returns its tool.
+func (j *job) open(dir string, adapter Adapter) (tool.Tool, *tool.Sandbox, error) {
+	if err := j.read(filepath.Join(dir, jobFile)); err != nil {
+		return nil, nil, fault.New(fault.BadInput, "%s holds no cluster of a spec: %w", dir, err).Advise("Give the folder that --keep-failed named.")
+	}
+	newTool, err := adapter(j.Tool)
+	if err != nil {
+		return nil, nil, err
+	}
+	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir, Machines: j.Machines, Features: j.Info.Features, Transcript: io.Discard}
+	return newTool(sandbox), sandbox, nil
 }
 
 func (j *job) read(path string) error {
@@ -45,27 +66,46 @@ func (j *job) write(path string) error {
 }
 
 // RunJob is the whole of a spec's process.
-func RunJob(path string, promises []harness.Promise, newTool func(*tool.Sandbox) tool.Tool) error {
+func RunJob(dir string, promises []harness.Promise, adapter Adapter) error {
 	var j job
-	if err := j.read(path); err != nil {
+	subject, sandbox, err := j.open(dir, adapter)
+	if err != nil {
 		return err
 	}
 	i := slices.IndexFunc(promises, func(p harness.Promise) bool { return p.ID == j.ID })
 	if i < 0 {
 		return fmt.Errorf("there is no promise %q", j.ID)
 	}
-	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir, Machines: j.Machines}
-	j.Outcome, j.Message = harness.Run(promises[i], harness.Setup{
-		Tool: newTool(sandbox), Sandbox: sandbox, Features: j.Features,
-		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Slowdown),
+	j.Verdict = harness.Run(promises[i], harness.Setup{
+		Tool: subject, Sandbox: sandbox, Features: j.Info.Features, Withheld: j.Info.Withheld, Seed: j.Seed, KeepFailed: j.KeepFailed,
+		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Info.Slowdown),
 	})
-	return j.write(path)
+	return j.write(filepath.Join(dir, jobFile))
+}
+
+// Discard deletes a cluster that KeepFailed left in dir.
+func Discard(ctx context.Context, dir string, adapter Adapter) error {
+	var j job
+	subject, sandbox, err := j.open(dir, adapter)
+	if err != nil {
+		return err
+	}
+	if filepath.Base(sandbox.Dir) != sandbox.Cluster || filepath.Base(filepath.Dir(sandbox.Dir)) != runsDir {
+		return fault.New(fault.BadInput, "%s holds no cluster of a spec", dir)
+	}
+	return sweep(ctx, subject, sandbox, j.Info.Slowdown)
 }
 
 // runSpec fills in the result from a process that runs the spec.
-func (r *Runner) runSpec(ctx context.Context, result reports.Result, workload string) reports.Result {
+func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, workload string) (_ reports.Result, kubernetesVersion string) {
 	evidence := filepath.Join(reports.EvidenceDir, strings.ReplaceAll(result.ID, "/", "-"))
-	j := job{ID: result.ID, Workload: workload, Slowdown: r.slowdown, Features: r.features, Machines: r.Machines, EvidenceDir: filepath.Join(r.ReportDir, evidence)}
+	if round > 1 {
+		evidence += fmt.Sprint(".", round)
+	}
+	j := job{
+		ID: result.ID, Tool: r.ToolArgument, Workload: workload, Info: r.info, Machines: r.Machines,
+		EvidenceDir: filepath.Join(r.ReportDir, evidence), Seed: r.Seed, KeepFailed: r.KeepFailed,
+	}
 	log, err := r.runJob(ctx, &j)
 	switch {
 	case err != nil:
@@ -73,14 +113,17 @@ func (r *Runner) runSpec(ctx context.Context, result reports.Result, workload st
 	case j.Outcome != "":
 		result.Outcome, result.Message = j.Outcome, j.Message
 	}
-	if result.Outcome == reports.Failed || result.Outcome == reports.Errored {
+	result.Steps = j.Steps
+	if result.Outcome.Bad() {
 		result.Evidence = filepath.ToSlash(evidence)
-		if err := errors.Join(os.MkdirAll(j.EvidenceDir, 0o755),
-			os.WriteFile(filepath.Join(j.EvidenceDir, "spec.log"), []byte(reports.Redact(log)), 0o644)); err != nil {
-			result.Message += "\n" + err.Error()
-		}
+		err = errors.Join(os.MkdirAll(j.EvidenceDir, 0o755), os.WriteFile(filepath.Join(j.EvidenceDir, "spec.log"), []byte(reports.Redact(log)), 0o644))
+	} else {
+		err = os.RemoveAll(j.EvidenceDir)
 	}
-	return result
+	if err != nil {
+		result.Message += "\n" + err.Error()
+	}
+	return result, j.KubernetesVersion
 }
 
 func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
@@ -88,19 +131,27 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, r.sweep(ctx, sandbox)) }()
+	defer func() {
+		if !r.KeepFailed || !j.Outcome.Bad() {
+			err = errors.Join(err, sweep(ctx, r.NewTool(sandbox), sandbox, r.info.Slowdown))
+			return
+		}
+		r.kept.Store(true)
+		j.Message += fmt.Sprintf("\nThe cluster %s was kept. Look: %s\nDelete it: %s", sandbox.Cluster,
+			shell.Join("kubectl", "--kubeconfig="+sandbox.Kubeconfig(), "get", "pods", "-A"), shell.Join(r.SpecCommand[0], "discard", sandbox.Dir))
+	}()
 	j.Cluster, j.Driver, j.Dir = sandbox.Cluster, sandbox.Driver, sandbox.Dir
-	path := filepath.Join(sandbox.Dir, "job.json")
+	path := filepath.Join(sandbox.Dir, jobFile)
 	if err := j.write(path); err != nil {
 		return "", err
 	}
 
-	cmd := exec.CommandContext(ctx, r.SpecCommand[0], slices.Concat(r.SpecCommand[1:], []string{path})...)
+	cmd := exec.CommandContext(ctx, r.SpecCommand[0], slices.Concat(r.SpecCommand[1:], []string{sandbox.Dir})...)
 	// Out of the terminal's reach: Ginkgo skips its clean-up at a second Ctrl-C,
 	// so it gets exactly one, from here.
 	cmd.SysProcAttr = detach.Attributes()
 	cmd.Cancel = func() error { return detach.Interrupt(cmd.Process) }
-	cmd.WaitDelay = harness.NewTimeouts(r.slowdown).Cleanup
+	cmd.WaitDelay = harness.NewTimeouts(r.info.Slowdown).Cleanup
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil && ctx.Err() == nil {
 		return "", err
@@ -112,10 +163,10 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 }
 
 // sweep deletes the cluster again, for a spec whose process died before it could.
-func (r *Runner) sweep(ctx context.Context, sandbox *tool.Sandbox) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), harness.NewTimeouts(r.slowdown).Cleanup)
+func sweep(ctx context.Context, subject tool.Tool, sandbox *tool.Sandbox, slowdown int) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), harness.NewTimeouts(slowdown).Cleanup)
 	defer cancel()
-	if err := r.NewTool(sandbox).Delete(ctx); err != nil {
+	if err := subject.Delete(ctx); err != nil {
 		return fmt.Errorf("the cluster %s is left in %s: %w", sandbox.Cluster, sandbox.StateDir(), err)
 	}
 	return os.RemoveAll(sandbox.Dir)

@@ -14,27 +14,41 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/tool"
 )
+
+// runsDir holds the sandboxes, within the cache.
+const runsDir = "runs"
 
 // Runner is one run.
 type Runner struct {
 	// Subject needs Tool, Driver and SuiteVersion; the tool supplies the rest.
 	Subject     reports.Subject
 	RequireCore bool
-	NewTool     func(*tool.Sandbox) tool.Tool
-	// Machines are for a Remote driver. InTestHost lets specs change the host.
-	Machines   []tool.Machine
-	InTestHost bool
+	// NewTool is what the spec's process gets for ToolArgument.
+	NewTool      func(*tool.Sandbox) tool.Tool
+	ToolArgument string
+	// Machines are for a Remote driver.
+	Machines []tool.Machine
+	// Host goes into the report. If it is a test host, specs may change it.
+	Host reports.Host
+	Seed int64
+	// Repeat is how often each spec runs, if more than once.
+	Repeat     int
+	KeepFailed bool
+	// Rerun is the command that repeats the run, less a regular expression on IDs at its very end.
+	Rerun string
 	// Workload returns the archive of the test workload's image.
 	Workload func(context.Context) (string, error)
-	// SpecCommand runs a program that calls RunJob with the path appended to it.
+	// SpecCommand runs a program that calls RunJob with the folder appended to it.
 	SpecCommand []string
 	// Parallel is how many specs run at once. 0 leaves it to the driver's weight.
 	Parallel int
@@ -45,10 +59,10 @@ type Runner struct {
 	// Out gets a line for each result, and Progress the rest.
 	Out, Progress io.Writer
 
-	mu       sync.Mutex
-	report   reports.Report
-	slowdown int
-	features []tool.Feature
+	mu     sync.Mutex
+	report reports.Report
+	info   tool.Info
+	kept   atomic.Bool
 }
 
 // Run checks the selected promises. An error means that the run itself went
@@ -66,28 +80,57 @@ func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selec
 
 	var group errgroup.Group
 	group.SetLimit(r.Parallel)
-	for _, i := range sharedFirst(promises) {
-		promise := promises[i]
-		alone := promise.Alone && missingFeatures(promise, r.features) == ""
-		if alone {
-			_ = group.Wait() // The last Wait returns the same.
+	for round := 1; round <= max(r.Repeat, 1); round++ {
+		for _, i := range order(promises, r.Seed, round) {
+			missing := missingFeatures(promises[i], r.info.Features)
+			if missing != "" && round > 1 {
+				continue
+			}
+			alone := promises[i].Alone && missing == ""
+			if alone {
+				_ = group.Wait() // The last Wait returns the same.
+			}
+			group.Go(func() error { return r.check(ctx, i, r.pending(promises[i]), missing, round, archive) })
 		}
-		group.Go(func() error {
-			if ctx.Err() != nil {
-				return nil
-			}
-			began, result := time.Now(), pending(promise)
-			if missing := missingFeatures(promise, r.features); missing != "" {
-				result.Outcome, result.Message = reports.Unsupported, missing
-			} else {
-				result = r.runSpec(ctx, result, archive)
-			}
-			result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
-			return r.record(i, result)
-		})
+		_ = group.Wait()
 	}
 	err = errors.Join(group.Wait(), ctx.Err())
 	return r.report, err
+}
+
+func (r *Runner) check(ctx context.Context, i int, result reports.Result, missing string, round int, workload string) error {
+	began, version := time.Now(), ""
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case missing != "":
+		result.Outcome, result.Message = reports.Unsupported, missing
+	case r.kept.Load() && slices.Contains(r.info.Features, tool.WholeMachine):
+		result.Message = "a failed spec's cluster was kept, and has the machine"
+	default:
+		result, version = r.runSpec(ctx, result, round, workload)
+	}
+	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	joined := result
+	if round > 1 {
+		joined = r.report.Results[i].And(result)
+	}
+	// A result has one folder of evidence, and the next run removes only those.
+	var err error
+	for _, dropped := range []string{r.report.Results[i].Evidence, result.Evidence} {
+		if dropped != "" && dropped != joined.Evidence {
+			err = os.RemoveAll(filepath.Join(r.ReportDir, dropped))
+		}
+	}
+	if result.Evidence != "" {
+		result.Evidence = joined.Evidence
+	}
+	_, _ = io.WriteString(r.Out, result.Text(r.ReportDir))
+	r.report.Results[i], r.report.KubernetesVersion = joined, cmp.Or(r.report.KubernetesVersion, version)
+	return errors.Join(err, r.write())
 }
 
 // Delegate keeps the report true while another process runs the promises and replaces it.
@@ -113,20 +156,21 @@ func (r *Runner) abandon(ctx context.Context, cause error) error {
 	return errors.Join(cause, r.write())
 }
 
-func pending(promise harness.Promise) reports.Result {
+func (r *Runner) pending(promise harness.Promise) reports.Result {
 	return reports.Result{
 		ID: promise.ID, Level: promise.Level, Promise: promise.Text, Outcome: reports.NotRun, Message: "the run ended before this spec did",
+		Rerun: r.Rerun + shell.Join("^"+promise.ID+"$"),
 	}
 }
 
 // begin replaces the last run's report, so that not even a kill leaves a stale pass behind.
 func (r *Runner) begin(promises []harness.Promise, selection Selection) error {
 	r.report = reports.Report{
-		Subject: r.Subject, Started: time.Now().UTC(), RequireCore: r.RequireCore,
+		Subject: r.Subject, Host: r.Host, Seed: r.Seed, Started: time.Now().UTC(), RequireCore: r.RequireCore,
 		Shards: []int{selection.shard}, ShardCount: selection.shardCount,
 	}
 	for _, promise := range promises {
-		r.report.Results = append(r.report.Results, pending(promise))
+		r.report.Results = append(r.report.Results, r.pending(promise))
 	}
 	return errors.Join(reports.ClearEvidence(r.ReportDir), r.write())
 }
@@ -144,13 +188,13 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archi
 		return "", err
 	}
 	r.report.ToolVersion, r.report.KubernetesVersion = info.Version, info.KubernetesVersion
-	r.slowdown = info.Slowdown
+	r.info, r.report.Host.Setup = info, info.Setup
 	r.Parallel = cmp.Or(r.Parallel, defaultParallel(info.Features))
-	if r.features = info.Features; slices.Contains(r.features, tool.WholeMachine) {
+	if slices.Contains(info.Features, tool.WholeMachine) {
 		r.Parallel = 1
 	}
-	if r.InTestHost {
-		r.features = append(r.features, tool.TestHost)
+	if r.Host.TestHost {
+		r.info.Features = append(r.info.Features, tool.TestHost)
 	}
 	// An empty shard, too, has to say which run it is part of.
 	if err := r.write(); err != nil || len(promises) == 0 {
@@ -164,22 +208,14 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archi
 		return "", err
 	}
 	archive, err = r.Workload(ctx)
-	_, _ = fmt.Fprintf(r.Progress, "checking %d promises of %s on %s, %d at a time\n", len(promises), r.Subject.Tool, r.Subject.Driver, r.Parallel)
+	_, _ = fmt.Fprintf(r.Progress, "checking %d promises of %s, %d at a time, with seed %d\n", len(promises), r.Subject.Name(), r.Parallel, r.Seed)
 	return archive, err
 }
 
 func (r *Runner) newSandbox() (*tool.Sandbox, error) {
 	name := "e2e-" + strings.ToLower(rand.Text()[:8])
-	sandbox := &tool.Sandbox{Cluster: name, Driver: r.Subject.Driver, Dir: filepath.Join(r.Cache, "runs", name), Machines: r.Machines, Transcript: io.Discard}
+	sandbox := &tool.Sandbox{Cluster: name, Driver: r.Subject.Driver, Dir: filepath.Join(r.Cache, runsDir, name), Machines: r.Machines, Transcript: io.Discard}
 	return sandbox, os.MkdirAll(sandbox.Dir, 0o700)
-}
-
-func (r *Runner) record(i int, result reports.Result) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.report.Results[i] = result
-	_, _ = io.WriteString(r.Out, result.Text(r.ReportDir))
-	return r.write()
 }
 
 func (r *Runner) write() error {

@@ -98,6 +98,7 @@ func TestReportsAreWrittenHoweverTheRunEnds(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		deleted := 0
 		r := runner.Runner{
+			Subject: reports.Subject{Tool: "t", Driver: "d"},
 			NewTool: func(*tool.Sandbox) tool.Tool {
 				return fakeTool{prepare: func() error { return c.prepare(cancel) }, deleted: &deleted}
 			},
@@ -120,5 +121,33 @@ func TestReportsAreWrittenHoweverTheRunEnds(t *testing.T) {
 		if left, _ := os.ReadDir(filepath.Join(cache, "runs")); deleted != c.deletes || len(left) > 0 {
 			t.Errorf("%s: %d deletes, and %v left", what, deleted, left)
 		}
+	}
+}
+
+// alternating stands in for a spec's process. It passes the first time and fails the second.
+const alternating = `[ -e "$0" ] && outcome=failed || outcome=passed; : >"$0"; sed "s/\"Outcome\":\"\"/\"Outcome\":\"$outcome\"/" "$1/job.json" >"$1/new"; mv "$1/new" "$1/job.json"`
+
+func TestASpecThatPassesSometimesIsFlakyAndCanBeKept(t *testing.T) {
+	deleted := 0
+	newTool := func(*tool.Sandbox) tool.Tool {
+		return fakeTool{prepare: func() error { return nil }, deleted: &deleted}
+	}
+	r := runner.Runner{
+		NewTool: newTool, Workload: func(context.Context) (string, error) { return "unused.tar", nil },
+		SpecCommand: []string{"sh", "-c", alternating, filepath.Join(t.TempDir(), "ran")}, Repeat: 2, KeepFailed: true,
+		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard, Rerun: "again --focus=",
+	}
+	report, err := r.Run(t.Context(), promises(), selection(t, "all", "a/one", "1/1"))
+	got := report.Results[0]
+	if err != nil || got.Outcome != reports.Flaky || got.Runs != 2 || got.Passes != 1 || got.Rerun != "again --focus='^a/one$'" || report.Problems() == nil {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	kept, _ := filepath.Glob(filepath.Join(r.Cache, "runs", "*"))
+	if len(kept) != 1 || deleted != 1 || !strings.Contains(got.Message, "discard "+kept[0]) {
+		t.Fatalf("%d deletes, %v kept, and the message is %q", deleted, kept, got.Message)
+	}
+	err = runner.Discard(t.Context(), kept[0], func(string) (func(*tool.Sandbox) tool.Tool, error) { return newTool, nil })
+	if _, statErr := os.Stat(kept[0]); err != nil || statErr == nil || deleted != 2 {
+		t.Errorf("discard: %v, after %d deletes", err, deleted)
 	}
 }

@@ -1,19 +1,22 @@
 package runner
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/tool"
 )
 
-// sharedFirst returns the indexes, with those of the promises that run alone at the end.
-func sharedFirst(promises []harness.Promise) []int {
+// order returns the indexes, shuffled so that a spec meets other neighbours in
+// each round, with those of the promises that run alone at the end.
+func order(promises []harness.Promise, seed int64, round int) []int {
 	var shared, alone []int
-	for i, promise := range promises {
-		if promise.Alone {
+	for _, i := range rand.New(rand.NewPCG(uint64(seed), uint64(round))).Perm(len(promises)) {
+		if promises[i].Alone {
 			alone = append(alone, i)
 		} else {
 			shared = append(shared, i)
@@ -42,7 +45,7 @@ func missingFeatures(promise harness.Promise, declared []tool.Feature) string {
 	case missing == nil:
 		return ""
 	case len(missing) == 1 && missing[0] == string(tool.TestHost):
-		return "it changes the host, so it needs --test-host"
+		return reports.NeedsTestHost
 	}
 	return "the tool does not declare: " + strings.Join(slices.DeleteFunc(missing, func(f string) bool { return f == string(tool.TestHost) }), ", ")
 }

@@ -60,13 +60,19 @@ func (h home) writeHostileConfig() {
 func isolated(ctx context.Context, lab *harness.Lab) {
 	h := newHome(lab)
 	h.writeHostileConfig()
-	files := h.files()
+	files, toolsTurn := h.files(), true
+	DeferCleanup(func() {
+		if _, used := h.files()["proxy-was-used"]; used && toolsTurn {
+			harness.Explain("the tool went through the user's ssh_config: its ProxyCommand was run")
+		}
+	})
 
 	lab.Start(ctx, tool.StartOptions{})
 	expectLogin(ctx, lab)
 	lab.Restart(ctx)
 	expectLogin(ctx, lab)
 	harness.Same("the user's SSH folder", files, h.files())
+	toolsTurn = false
 
 	By("showing that the config does break plain ssh")
 	node := lab.Status(ctx).Nodes[0]

@@ -34,7 +34,7 @@ func sshKeys(ctx context.Context, lab *harness.Lab) {
 		for _, node := range lab.Status(ctx).Nodes {
 			result, err := logIn(ctx, lab, node, keys[node.Name])
 			if err != nil {
-				Fail(fmt.Sprintf("cannot log in to %s: %v", node.Name, err))
+				Fail(fmt.Sprintf("cannot log in to %s with the cluster's first SSH key: %v", node.Name, err))
 			}
 			seen[node.Name] = result
 		}
@@ -44,8 +44,11 @@ func sshKeys(ctx context.Context, lab *harness.Lab) {
 	first := logins()
 	Expect(first).To(HaveLen(2))
 	for range 2 {
-		lab.Restart(ctx)
+		boots := lab.Boots(ctx)
+		lab.Stop(ctx)
+		lab.Start(ctx, tool.StartOptions{})
 		harness.Same("the nodes' host keys and names", first, logins())
+		lab.ExpectRebooted(ctx, boots)
 	}
 }
 

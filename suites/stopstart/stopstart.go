@@ -31,10 +31,10 @@ func Promises() []harness.Promise {
 		Needs: []tool.Feature{tool.Restart, tool.ExtraConfig, tool.IngressAddon},
 		Text:  "A plain start keeps the version, sizes, nodes, options and addons.",
 	}, {
-		ID: "stopstart/usable", Level: reports.Extended, Needs: restart, Check: usable,
+		ID: "stopstart/usable", Level: reports.Extended, Check: usable,
 		Text: "The moment start returns, first or later, a new pod runs, and its first DNS lookup and Service request succeed.",
 	}, {
-		ID: "stopstart/noop", Level: reports.Extended, Check: noop,
+		ID: "stopstart/noop", Level: reports.Extended, Needs: restart, Check: noop,
 		Text: "Start on a healthy running cluster restarts no container.",
 	}}
 }
@@ -46,7 +46,8 @@ func data(ctx context.Context, lab *harness.Lab) {
 	lab.ExpectServing(ctx, "web", 1)
 	node := lab.NodeNames(ctx)[0]
 
-	const journal = "/var/lib/conformance-journal"
+	// Some tools' nodes keep only a few folders, and this is one that all must keep.
+	const journal = "/var/lib/kubelet/conformance-journal"
 	var written []string
 	for cycle := 1; cycle <= 3; cycle++ {
 		// New data in each cycle, written just before the stop.

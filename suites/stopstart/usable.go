@@ -19,6 +19,9 @@ func usable(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
 	lab.LoadWorkload(ctx)
 	expectFirstTryWorks(ctx, lab)
+	if !lab.Has(tool.Restart) {
+		return
+	}
 
 	// Not Restart, whose checks would give the cluster time.
 	lab.Stop(ctx)

@@ -17,11 +17,13 @@ import (
 // Sandbox confines a tool to one cluster, one state folder and one kubeconfig,
 // and records every command.
 type Sandbox struct {
-	// Cluster names the cluster and its kubeconfig context.
+	// Cluster names the cluster. The specs use the kubeconfig context whose name contains it, or else the current one.
 	Cluster string
 	Driver  string
 	// Machines are those that a Remote driver may have.
 	Machines []Machine
+	// Features are what the tool declared, once it has.
+	Features []Feature
 	// Dir is private to the sandbox.
 	Dir string
 	// Env is added to the environment of every command.

@@ -1,10 +1,17 @@
 // Package tool is what the suites know of a cluster manager.
 package tool
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrAdapter marks a fault of the adapter's, which is not held against the tool.
+var ErrAdapter = errors.New("the adapter is at fault")
 
 // Tool drives one cluster through a tool's real command line. An adapter never
-// retries, waits or repairs: that would be credited to the tool.
+// retries, waits or repairs: that would be credited to the tool. It embeds
+// Undeclared for the methods of the features that it lacks.
 type Tool interface {
 	// Describe says what the tool is and what it can do on the driver.
 	Describe(ctx context.Context) (Info, error)
@@ -25,7 +32,7 @@ type Tool interface {
 	Ingress
 }
 
-// Nodes is used only if the tool declares MultiNode.
+// Nodes is used only if the tool declares NodeCommands.
 type Nodes interface {
 	AddNode(ctx context.Context) error
 	DeleteNode(ctx context.Context, node string) error
@@ -49,6 +56,7 @@ type Feature string
 const (
 	Restart          Feature = "restart"
 	MultiNode        Feature = "multi-node"
+	NodeCommands     Feature = "node-commands"
 	Sizes            Feature = "sizes"
 	ExtraConfig      Feature = "extra-config"
 	UnsetExtraConfig Feature = "unset-extra-config"
@@ -56,6 +64,8 @@ const (
 	IngressAddon     Feature = "ingress"
 	IngressImage     Feature = "ingress-image"
 	NoCNI            Feature = "no-cni"
+	// NestedProxyFields means that a kube-proxy option may name a field within a field.
+	NestedProxyFields Feature = "nested-proxy-fields"
 	// OwnClock means that nodes are virtual machines, whose clocks a spec may set.
 	OwnClock Feature = "own-clock"
 	// OfflineSwitch means that a cluster can be cut off from the outside, and joined again.
@@ -71,46 +81,27 @@ const (
 	TestHost Feature = "test-host"
 )
 
+// Declarable returns the features that a tool may declare.
+func Declarable() []Feature {
+	return []Feature{
+		Restart, MultiNode, NodeCommands, Sizes, ExtraConfig, UnsetExtraConfig, NestedProxyFields, SSH, IngressAddon, IngressImage,
+		NoCNI, OwnClock, OfflineSwitch, WholeMachine, Remote, SSHConfigFile, DockerDaemon,
+	}
+}
+
 // Info describes a tool on a driver.
 type Info struct {
-	Version           string
+	Version string
+	// KubernetesVersion may be left for the first cluster to tell.
 	KubernetesVersion string
 	Features          []Feature
 	// Slowdown, if set, multiplies every time limit of the suites.
 	Slowdown int
+	// Setup says how the suite's set-up differs from a user's.
+	Setup string
+	// Withheld says why that set-up keeps a declared feature from working. A spec that gets as far as to depend on it errs.
+	Withheld map[Feature]string
 }
-
-// StartOptions are passed as flags. A zero field passes none.
-type StartOptions struct {
-	Nodes     int
-	CPUs      int
-	MemoryMiB int
-	// ExtraConfig holds COMPONENT.KEY=VALUE, and UnsetExtraConfig COMPONENT.KEY.
-	ExtraConfig      []string
-	UnsetExtraConfig []string
-	Ingress          bool
-	CNI              CNI
-	// Outside may be Online only in a test host. A new cluster is otherwise offline, if the driver allows.
-	Outside Outside
-}
-
-// Outside says whether a cluster reaches beyond its own network.
-type Outside string
-
-// The choices, beside the zero value.
-const (
-	Online  Outside = "online"
-	Offline Outside = "offline"
-)
-
-// CNI chooses the pod network.
-type CNI string
-
-// The choices, beside the zero value.
-const (
-	WithoutCNI CNI = "none"
-	DefaultCNI CNI = "auto"
-)
 
 // State is the tool's own word on a cluster.
 type State string

@@ -33,13 +33,13 @@ type verdict struct {
 }
 
 func (v verdict) features() []tool.Feature {
-	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.IngressAddon, tool.IngressImage, tool.NoCNI}
+	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.NestedProxyFields, tool.IngressAddon, tool.IngressImage, tool.NoCNI}
 	add := func(when bool, more ...tool.Feature) {
 		if when {
 			features = append(features, more...)
 		}
 	}
-	add(!v.Brought || v.Remote, tool.MultiNode, tool.SSH)
+	add(!v.Brought || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH)
 	add(!v.Brought, tool.Sizes, tool.OfflineSwitch)
 	add(v.Brought, tool.WholeMachine)
 	add(v.Remote, tool.Remote, tool.SSHConfigFile)

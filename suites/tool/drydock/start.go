@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/drydock/drydock/suites/tool"
@@ -31,26 +30,7 @@ func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
 			o.MemoryMiB = cmp.Or(o.MemoryMiB, 2048)
 		}
 	}
-	for flag, number := range map[string]int{"--nodes": o.Nodes, "--cpus": o.CPUs, "--memory": o.MemoryMiB} {
-		if number != 0 {
-			args = append(args, fmt.Sprintf("%s=%d", flag, number))
-		}
-	}
-	for _, option := range o.ExtraConfig {
-		args = append(args, "--extra-config="+option)
-	}
-	for _, key := range o.UnsetExtraConfig {
-		args = append(args, "--unset-extra-config="+key)
-	}
-	if o.Ingress {
-		args = append(args, "--addons=ingress")
-	}
-	if o.CNI != "" {
-		args = append(args, "--cni="+string(o.CNI))
-	}
-	if o.Outside != "" {
-		args = append(args, fmt.Sprint("--offline=", o.Outside == tool.Offline))
-	}
+	args = append(args, o.Flags()...)
 	return t.run(ctx, args...)
 }
 

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/suites"
+	"github.com/drydock/drydock/suites/runner"
+	"github.com/drydock/drydock/suites/selfcheck"
+)
+
+// specCommand is the process that run starts for each spec.
+func specCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "spec DIR", Hidden: true, Args: cli.Named,
+		RunE: func(_ *cobra.Command, args []string) error {
+			return runner.RunJob(args[0], append(suites.Promises(), selfcheck.Promises(suites.Promises())...), adapter)
+		},
+	}
+}
+
+func discardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "discard DIR", Short: "Delete a cluster that --keep-failed left", Args: cli.Named,
+		RunE: func(cmd *cobra.Command, args []string) error { return runner.Discard(cmd.Context(), args[0], adapter) },
+	}
+}

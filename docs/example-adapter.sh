@@ -1,0 +1,29 @@
+#!/bin/sh
+# An adapter for --tool, as other-tools.md describes. It drives drydock, so that it can be tried as it is.
+set -eu
+PATH=$PATH:$(dirname "$0")/../bin
+tool() { DRYDOCK_HOME=$CONFORMANCE_STATE drydock -p "$CONFORMANCE_CLUSTER" "$@"; }
+
+verb=$1
+shift
+case $verb in
+describe)
+	version=$(tool version -o json | sed -n 's/.*"version": *"\([^"]*\)".*/\1/p')
+	printf '{"protocol": 1, "version": "%s", "features": ["restart", "multi-node", "extra-config"]}\n' "$version"
+	;;
+prepare) tool image build --driver="$CONFORMANCE_DRIVER" ;;
+start) tool start --driver="$CONFORMANCE_DRIVER" --offline "$@" ;;
+stop | delete) tool "$verb" ;;
+status)
+	# drydock's JSON has the fields that are needed. It exits 3 for a cluster that is not running, and 4 for none.
+	answer=$(tool status -o json) || case $? in
+	3) ;;
+	4) answer='{"state": "Absent"}' ;;
+	*) exit 1 ;;
+	esac
+	printf '%s\n' "$answer"
+	;;
+exec) tool ssh -n "$1" -- "$2" ;;
+load-image) tool image load "$1" ;;
+*) echo "$verb belongs to a feature that this adapter does not declare" >&2 && exit 1 ;;
+esac

@@ -1,0 +1,58 @@
+package tool
+
+import "fmt"
+
+// StartOptions are passed as flags. A zero field passes none.
+type StartOptions struct {
+	Nodes     int
+	CPUs      int
+	MemoryMiB int
+	// ExtraConfig holds COMPONENT.KEY=VALUE, and UnsetExtraConfig COMPONENT.KEY.
+	ExtraConfig      []string
+	UnsetExtraConfig []string
+	Ingress          bool
+	CNI              CNI
+	// Outside may be Online only in a test host. A new cluster is otherwise offline, if the driver allows.
+	Outside Outside
+}
+
+// Outside says whether a cluster reaches beyond its own network.
+type Outside string
+
+// The choices, beside the zero value.
+const (
+	Online  Outside = "online"
+	Offline Outside = "offline"
+)
+
+// CNI chooses the pod network.
+type CNI string
+
+// The choices, beside the zero value.
+const (
+	WithoutCNI CNI = "none"
+	DefaultCNI CNI = "auto"
+)
+
+// Flags spells the options as drydock does, which is minikube's way where it has them.
+func (o StartOptions) Flags() []string {
+	var flags []string
+	add := func(when bool, name, value string) {
+		if when {
+			flags = append(flags, "--"+name+"="+value)
+		}
+	}
+	add(o.Nodes != 0, "nodes", fmt.Sprint(o.Nodes))
+	add(o.CPUs != 0, "cpus", fmt.Sprint(o.CPUs))
+	add(o.MemoryMiB != 0, "memory", fmt.Sprint(o.MemoryMiB))
+	for _, option := range o.ExtraConfig {
+		add(true, "extra-config", option)
+	}
+	for _, key := range o.UnsetExtraConfig {
+		add(true, "unset-extra-config", key)
+	}
+	add(o.Ingress, "addons", "ingress")
+	add(o.CNI != "", "cni", string(o.CNI))
+	add(o.Outside != "", "offline", fmt.Sprint(o.Outside == Offline))
+	return flags
+}

@@ -1,0 +1,35 @@
+package tool
+
+import (
+	"context"
+	"errors"
+)
+
+// Undeclared supplies the methods that no spec calls unless the tool declares their feature.
+type Undeclared struct{}
+
+// Stop belongs to Restart.
+func (Undeclared) Stop(context.Context) error { return errors.ErrUnsupported }
+
+// AddNode belongs to NodeCommands.
+func (Undeclared) AddNode(context.Context) error { return errors.ErrUnsupported }
+
+// DeleteNode belongs to NodeCommands.
+func (Undeclared) DeleteNode(context.Context, string) error { return errors.ErrUnsupported }
+
+// StartNode belongs to NodeCommands.
+func (Undeclared) StartNode(context.Context, string) error { return errors.ErrUnsupported }
+
+// StopNode belongs to NodeCommands.
+func (Undeclared) StopNode(context.Context, string) error { return errors.ErrUnsupported }
+
+// EnableIngress belongs to IngressAddon.
+func (Undeclared) EnableIngress(context.Context, string) error { return errors.ErrUnsupported }
+
+// DisableIngress belongs to IngressAddon.
+func (Undeclared) DisableIngress(context.Context) error { return errors.ErrUnsupported }
+
+// ControllerArchive belongs to IngressImage.
+func (Undeclared) ControllerArchive(context.Context) (string, error) {
+	return "", errors.ErrUnsupported
+}
