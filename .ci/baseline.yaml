@@ -273,5 +273,18 @@ runs:
       - stopstart/ssh
       - stopstart/stopped
       - stopstart/usable
+  # A stand-in is judged when it is run, and never counts for the real hypervisor.
+  - tool: drydock
+    driver: virtualbox
+    standIn: true
+    required: false
+    mustPass:
+      - stopstart/ssh
+  - tool: drydock
+    driver: vmware
+    standIn: true
+    required: false
+    mustPass:
+      - stopstart/ssh
 # Last, so that a file that was cut short is noticed.
 version: 1

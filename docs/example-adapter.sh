@@ -1,18 +1,19 @@
 #!/bin/sh
 # An adapter for --tool, as other-tools.md describes. It drives drydock, so that it can be tried as it is.
 set -eu
-PATH=$PATH:$(dirname "$0")/../bin
+PATH=$(dirname "$0")/../bin:$PATH
 tool() { DRYDOCK_HOME=$CONFORMANCE_STATE drydock -p "$CONFORMANCE_CLUSTER" "$@"; }
 
 verb=$1
 shift
 case $verb in
 describe)
+	case $CONFORMANCE_DRIVER in none | ssh) echo "this adapter is for drivers that make their own machines" >&2 && exit 1 ;; esac
 	version=$(tool version -o json | sed -n 's/.*"version": *"\([^"]*\)".*/\1/p')
-	printf '{"protocol": 1, "version": "%s", "features": ["restart", "multi-node", "extra-config"]}\n' "$version"
+	printf '{"protocol": 1, "version": "%s", "features": ["restart", "multi-node", "extra-config", "offline"]}\n' "$version"
 	;;
 prepare) tool image build --driver="$CONFORMANCE_DRIVER" ;;
-start) tool start --driver="$CONFORMANCE_DRIVER" --offline "$@" ;;
+start) tool start --driver="$CONFORMANCE_DRIVER" --offline "$@" ;; # A spec's own --offline=false comes later, and wins.
 stop | delete) tool "$verb" ;;
 status)
 	# drydock's JSON has the fields that are needed. It exits 3 for a cluster that is not running, and 4 for none.

@@ -78,8 +78,8 @@ jobs:
 
   gate:
     needs: [drivers, vmware]
-    # Also after a failure, which the matrix is there to show.
-    if: ${{ !cancelled() && needs.drivers.result != 'skipped' }}
+    # Also after a failure: the matrix is there to show it, and a required check that is skipped counts as passed.
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
@@ -99,3 +99,7 @@ jobs:
       - run: make gate
         env:
           RELEASE: ${{ inputs.release }}
+      - name: Every driver's job must have passed
+        run: test "$RESULT" = success
+        env:
+          RESULT: ${{ needs.drivers.result }}

@@ -30,7 +30,10 @@ func gateCommand() *cobra.Command {
 		if *path == "" {
 			return fault.New(fault.BadInput, "gate needs --baseline FILE").Advise("To make one, give --update too.")
 		}
-		if release.Version == "" && release.Tool == "drydock" && !release.Partial && !*update {
+		if release.Version == "" && !release.Partial && !*update {
+			if release.Tool != "drydock" {
+				return fault.New(fault.BadInput, "gate needs the version of %s that is being released", release.Tool).Advise("Give --release VERSION, or --partial.")
+			}
 			release.Version = cli.Version()
 		}
 		release.Today, release.Partial = time.Now(), release.Partial || *update

@@ -74,6 +74,8 @@ func TestGateAndReportExitCodes(t *testing.T) {
 	command(t, 0, "written", "gate", "--baseline", baseline, "--update", dir)
 	command(t, 0, "The gate is open", "gate", "--baseline", baseline, dir)
 	command(t, 1, "not v9", "gate", "--baseline", baseline, "--release", "v9", dir)
+	command(t, 1, "no run that the baseline lists is of that tool", "gate", "--baseline", baseline, "--tool", "other", "--release", "v9", dir)
+	command(t, 2, "--release", "gate", "--baseline", baseline, "--tool", "other", dir)
 	record(reports.Failed)
 	command(t, 0, "BLOCKS", "gate", "--baseline", baseline, "--update", dir)
 	command(t, 1, "a/b must pass", "gate", "--baseline", baseline, dir)

@@ -4,6 +4,7 @@ package shell
 
 import (
 	"fmt"
+	"os"
 	"strings"
 )
 
@@ -24,6 +25,14 @@ func Join(args ...string) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// ToPaste is Join for a command that the user will run later, and that needs this process's rights.
+func ToPaste(args ...string) string {
+	if os.Getenv("SUDO_USER") != "" {
+		args = append([]string{"sudo"}, args...)
+	}
+	return Join(args...)
 }
 
 // Error is a command that failed.

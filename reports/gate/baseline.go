@@ -98,6 +98,13 @@ func parse(content []byte) (Baseline, error) {
 	if len(b.Runs) == 0 {
 		return b, errors.New("it lists no runs")
 	}
+	var places struct{ Runs, Version yaml.Node }
+	if err := yaml.Unmarshal(content, &places); err != nil {
+		return b, err
+	}
+	if places.Version.Line < places.Runs.Line {
+		return b, errors.New(`"version" must come last, so that a file that was cut short is noticed`)
+	}
 	for i, entry := range b.Runs {
 		if slices.ContainsFunc(b.Runs[:i], func(e Entry) bool { return e.Key == entry.Key }) {
 			return b, fmt.Errorf("%s is listed twice", entry.Key)

@@ -50,8 +50,12 @@ func (b Baseline) Judge(runs []reports.Run, release Release) Verdict {
 			v.note(keyOf(run), "not in the baseline, so not judged: %s", run.Counts())
 		}
 	}
-	if !judged && v.Blocks == nil {
+	switch {
+	case v.Blocks != nil:
+	case !judged:
 		v.Blocks = []string{"no run that the baseline lists has a promise that passed"}
+	case release.Version != "" && !slices.ContainsFunc(runs, func(run reports.Run) bool { return run.Tool == release.Tool && b.lists(keyOf(run)) }):
+		v.Blocks = []string{reports.Plain(fmt.Sprintf("the release is %s %s, and no run that the baseline lists is of that tool", release.Tool, release.Version))}
 	}
 	return v
 }

@@ -100,6 +100,7 @@ func TestBadBaselinesAreRefusedByName(t *testing.T) {
 	bad := []string{
 		`{"version": 1, "tool": "drydock", "results": []}`, "runs: []\nversion: 1\n", whole + "---\n" + whole,
 		strings.Replace(whole, "version: 1", "version: 2", 1),
+		"version: 1\n" + strings.Replace(whole, "version: 1", "", 1),
 		strings.Replace(whole, "mustPass", "mustpass", 1),
 		strings.Replace(whole, "    required: true\n", "", 1),
 		strings.Replace(whole, "vmware", "virtualbox", 1),

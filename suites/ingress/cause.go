@@ -51,7 +51,11 @@ func expectCauseOrRepair(ctx context.Context, lab *harness.Lab, o obstacle) {
 	defer cancel()
 	if err := lab.Tool.EnableIngress(limited, o.image); err != nil {
 		if limited.Err() != nil {
-			Fail(fmt.Sprintf("after %s, enabling had neither succeeded nor named a cause: %v", lab.Timeouts.Cause, err))
+			message := fmt.Sprintf("after %s, enabling had neither succeeded nor named a cause: %v", lab.Timeouts.Cause, err)
+			if reason := lab.Withheld[tool.IngressAddon]; reason != "" {
+				message += "\nThere was a second cause to name: " + reason
+			}
+			Fail(message)
 		}
 		failure, ran := errors.AsType[*tool.CommandError](err)
 		if !ran {

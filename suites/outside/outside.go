@@ -49,10 +49,10 @@ func Web(ctx context.Context) netip.AddrPort {
 	}))
 }
 
-// LoopbackResolver makes the host resolve through 127.0.0.53 alone, as under systemd-resolved.
-// The machines beside it get the same answers.
+// LoopbackResolver makes the host resolve through 127.0.0.1 alone, as with dnsmasq or a VPN's client:
+// no file names a server behind it, as one does under systemd-resolved. The machines beside it get the same answers.
 func LoopbackResolver(ctx context.Context, lab *harness.Lab) {
-	const conf, stub = "/etc/resolv.conf", "127.0.0.53"
+	const conf, stub = "/etc/resolv.conf", "127.0.0.1"
 	before, err := os.ReadFile(conf)
 	harness.Arrange(err)
 	write := func(ctx context.Context, text string) { lab.OnHost(ctx, `printf %s "$1" >`+conf, text) }

@@ -137,8 +137,8 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 			return
 		}
 		r.kept.Store(true)
-		j.Message += fmt.Sprintf("\nThe cluster %s was kept. Look: %s\nDelete it: %s", sandbox.Cluster,
-			shell.Join("kubectl", "--kubeconfig="+sandbox.Kubeconfig(), "get", "pods", "-A"), shell.Join(r.SpecCommand[0], "discard", sandbox.Dir))
+		j.Message += fmt.Sprintf("\nThe cluster %s was kept. Its kubeconfig is %s, and the tool's state is in %s.\nDelete it: %s",
+			sandbox.Cluster, sandbox.Kubeconfig(), sandbox.StateDir(), shell.ToPaste(r.SpecCommand[0], "discard", sandbox.Dir))
 	}()
 	j.Cluster, j.Driver, j.Dir = sandbox.Cluster, sandbox.Driver, sandbox.Dir
 	path := filepath.Join(sandbox.Dir, jobFile)

@@ -61,8 +61,10 @@ type Runner struct {
 
 	mu     sync.Mutex
 	report reports.Report
-	info   tool.Info
-	kept   atomic.Bool
+	// results hold what the rounds so far have shown.
+	results []reports.Result
+	info    tool.Info
+	kept    atomic.Bool
 }
 
 // Run checks the selected promises. An error means that the run itself went
@@ -116,11 +118,11 @@ func (r *Runner) check(ctx context.Context, i int, result reports.Result, missin
 	defer r.mu.Unlock()
 	joined := result
 	if round > 1 {
-		joined = r.report.Results[i].And(result)
+		joined = r.results[i].And(result)
 	}
 	// A result has one folder of evidence, and the next run removes only those.
 	var err error
-	for _, dropped := range []string{r.report.Results[i].Evidence, result.Evidence} {
+	for _, dropped := range []string{r.results[i].Evidence, result.Evidence} {
 		if dropped != "" && dropped != joined.Evidence {
 			err = os.RemoveAll(filepath.Join(r.ReportDir, dropped))
 		}
@@ -129,6 +131,11 @@ func (r *Runner) check(ctx context.Context, i int, result reports.Result, missin
 		result.Evidence = joined.Evidence
 	}
 	_, _ = io.WriteString(r.Out, result.Text(r.ReportDir))
+	r.results[i] = joined
+	// Passes count only when all are in, so that a run that is cut short cannot hide a flake.
+	if passes := max(joined.Passes, 1); joined.Outcome == reports.Passed && passes < r.Repeat {
+		joined.Outcome, joined.Message = reports.NotRun, fmt.Sprintf("the run ended after %d of %d rounds, which passed", passes, r.Repeat)
+	}
 	r.report.Results[i], r.report.KubernetesVersion = joined, cmp.Or(r.report.KubernetesVersion, version)
 	return errors.Join(err, r.write())
 }
@@ -172,6 +179,7 @@ func (r *Runner) begin(promises []harness.Promise, selection Selection) error {
 	for _, promise := range promises {
 		r.report.Results = append(r.report.Results, r.pending(promise))
 	}
+	r.results = slices.Clone(r.report.Results)
 	return errors.Join(reports.ClearEvidence(r.ReportDir), r.write())
 }
 

@@ -151,3 +151,21 @@ func TestASpecThatPassesSometimesIsFlakyAndCanBeKept(t *testing.T) {
 		t.Errorf("discard: %v, after %d deletes", err, deleted)
 	}
 }
+
+type cancelling struct{ cancel func() }
+
+func (c cancelling) Write(line []byte) (int, error) { c.cancel(); return len(line), nil }
+
+func TestRepeatsThatWereCutShortAreNoPass(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	r := runner.Runner{
+		NewTool:     func(*tool.Sandbox) tool.Tool { return fakeTool{prepare: func() error { return nil }, deleted: new(0)} },
+		Workload:    func(context.Context) (string, error) { return "unused.tar", nil },
+		SpecCommand: []string{"sh", "-c", alternating, filepath.Join(t.TempDir(), "ran")}, Repeat: 2,
+		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: cancelling{cancel}, Progress: io.Discard,
+	}
+	report, _ := r.Run(ctx, promises(), selection(t, "all", "a/one", "1/1"))
+	if got := report.Results[0]; got.Outcome != reports.NotRun || !strings.Contains(got.Message, "1 of 2") {
+		t.Errorf("got %+v", got)
+	}
+}

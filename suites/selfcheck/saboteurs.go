@@ -18,13 +18,13 @@ type saboteur struct {
 }
 
 func (s saboteur) status(ctx context.Context) tool.Status {
-	status, err := s.Tool.Status(ctx)
+	status, err := s.Status(ctx)
 	harness.Arrange(err)
 	return status
 }
 
 func (s saboteur) exec(ctx context.Context, node, script string, args ...string) string {
-	out, err := s.Tool.Exec(ctx, node, shell.Join(append([]string{"sh", "-ec", script, "script"}, args...)...))
+	out, err := s.Exec(ctx, node, shell.Join(append([]string{"sh", "-ec", script, "script"}, args...)...))
 	harness.Arrange(err)
 	return out
 }
@@ -46,7 +46,7 @@ func (s *keyLoser) Start(ctx context.Context, options tool.StartOptions) error {
 	}
 	// A worker, and by a mount, which holds for a read-only file and ends with the node.
 	s.exec(ctx, s.status(ctx).Nodes[1].Name,
-		`find /run /root /home -maxdepth 3 -name authorized_keys | while read -r file; do mount --bind "$(mktemp)" "$file"; done`)
+		`files=$(find /etc /run /root /home -maxdepth 3 -name authorized_keys | grep .); for file in $files; do mount --bind "$(mktemp)" "$file"; done`)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/suites/harness"
@@ -42,17 +43,19 @@ func newHome(lab *harness.Lab) home {
 			h.realSSH = program
 		}
 	}
+	realHome, err := os.UserHomeDir()
+	harness.Arrange(err)
+	// The engine and the hypervisor stay the user's own.
 	lab.Sandbox.Env = append(lab.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"VBOX_USER_HOME="+virtualBoxHome())
+		"DOCKER_CONFIG="+cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(realHome, ".docker")), "VBOX_USER_HOME="+virtualBoxHome(realHome))
 	return h
 }
 
 // virtualBoxHome is the real one. A user has one VirtualBox service, which
 // would take the made-up home for its registry and hide their VMs.
-func virtualBoxHome() string {
-	home, homeErr := os.UserHomeDir()
-	config, configErr := os.UserConfigDir()
-	harness.Arrange(errors.Join(homeErr, configErr))
+func virtualBoxHome(home string) string {
+	config, err := os.UserConfigDir()
+	harness.Arrange(err)
 	dir := filepath.Join(home, ".VirtualBox")
 	if _, err := os.Stat(dir); runtime.GOOS == "darwin" {
 		dir = filepath.Join(home, "Library", "VirtualBox")
@@ -99,6 +102,13 @@ func (h home) plainSSH(ctx context.Context, program string, node tool.Node, opti
 
 // expectCleanSSHWorks shows that a control fails for the user's settings and nothing else.
 func (h home) expectCleanSSHWorks(ctx context.Context, node tool.Node) {
-	harness.Must(h.plainSSH(ctx, h.realSSH, node, "-F", os.DevNull, "-o", "IdentitiesOnly=yes", "-o", "IdentityAgent=none",
+	harness.Arrange(h.plainSSH(ctx, h.realSSH, node, "-F", os.DevNull, "-o", "IdentitiesOnly=yes", "-o", "IdentityAgent=none",
 		"-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull))
+}
+
+// expectBroken is a control. If plain ssh gets through, the spec has shown nothing about the tool.
+func (h home) expectBroken(ctx context.Context, node tool.Node, says string, options ...string) {
+	if err := h.plainSSH(ctx, h.userSSH, node, options...); err == nil || !strings.Contains(err.Error(), says) {
+		harness.Arrange(errors.Join(fmt.Errorf("plain ssh was to fail with %q", says), err))
+	}
 }

@@ -77,8 +77,9 @@ func isolated(ctx context.Context, lab *harness.Lab) {
 	By("showing that the config does break plain ssh")
 	node := lab.Status(ctx).Nodes[0]
 	h.expectCleanSSHWorks(ctx, node)
-	Expect(h.plainSSH(ctx, h.userSSH, node)).To(HaveOccurred())
-	Expect(h.files()).To(HaveKey("proxy-was-used"))
+	h.expectBroken(ctx, node, "")
+	_, err := os.Stat(h.path("proxy-was-used"))
+	harness.Arrange(err)
 }
 
 func crowdedAgent(ctx context.Context, lab *harness.Lab) {
@@ -104,9 +105,8 @@ func crowdedAgent(ctx context.Context, lab *harness.Lab) {
 	By("showing that each of the two does break plain ssh")
 	node := lab.Status(ctx).Nodes[0]
 	h.expectCleanSSHWorks(ctx, node)
-	Expect(h.plainSSH(ctx, h.userSSH, node)).To(MatchError(ContainSubstring("Host key verification failed")))
-	Expect(h.plainSSH(ctx, h.userSSH, node, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull)).
-		To(MatchError(ContainSubstring("Too many authentication failures")))
+	h.expectBroken(ctx, node, "Host key verification failed")
+	h.expectBroken(ctx, node, "Too many authentication failures", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull)
 }
 
 func newKey() ed25519.PrivateKey {

@@ -99,6 +99,9 @@ func (t Tool) Start(ctx context.Context, options tool.StartOptions) error {
 	if options.Outside == tool.Online && !slices.Contains(t.Sandbox.Features, tool.OfflineSwitch) {
 		options.Outside = "" // Such a tool is never offline.
 	}
+	if !slices.Contains(t.Sandbox.Features, tool.MultiNode) {
+		options.Nodes = 0
+	}
 	return t.run(ctx, append([]string{"start"}, options.Flags()...)...)
 }
 

@@ -27,9 +27,16 @@ func adapter(t *testing.T, script string) external.Tool {
 
 func TestWordsArriveWholeWithTheSandbox(t *testing.T) {
 	a := adapter(t, `printf '%s|' "$CONFORMANCE_CLUSTER" "$CONFORMANCE_DRIVER" "${CONFORMANCE_STATE##*/}" "${KUBECONFIG##*/}" "$@"; exit 1`)
+	a.Sandbox.Features = []tool.Feature{tool.MultiNode}
 	failure, _ := errors.AsType[*tool.CommandError](a.Start(t.Context(), tool.StartOptions{Nodes: 2, ExtraConfig: []string{"a.b=c d'"}}))
 	if want := "c|d|state|kubeconfig|start|--nodes=2|--extra-config=a.b=c d'|"; failure == nil || failure.Output != want {
 		t.Errorf("got %v, want %s", failure, want)
+	}
+}
+
+func TestNoFlagOfAnUndeclaredFeatureIsPassed(t *testing.T) {
+	if err := adapter(t, `[ "$*" = start ]`).Start(t.Context(), tool.StartOptions{Nodes: 1, Outside: tool.Online}); err != nil {
+		t.Error(err)
 	}
 }
 

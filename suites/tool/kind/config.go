@@ -47,11 +47,11 @@ type cluster struct {
 }
 
 // config turns options into patches of kubeadm's v1beta3 files, as kind's manual shows. Their
-// flags are a map, so of a repeated one only the last is kept.
+// flags are a map, which cannot repeat one.
 func config(options tool.StartOptions) ([]byte, error) {
 	c := cluster{Kind: "Cluster", APIVersion: "kind.x-k8s.io/v1alpha4"}
 	c.Nodes = append([]node{{"control-plane"}}, slices.Repeat([]node{{"worker"}}, max(options.Nodes-1, 0))...)
-	for _, option := range options.ExtraConfig {
+	for i, option := range options.ExtraConfig {
 		name, value, _ := strings.Cut(option, "=")
 		component, key, _ := strings.Cut(name, ".")
 		kinds, path := []string{"ClusterConfiguration"}, map[string][]string{
@@ -62,6 +62,8 @@ func config(options tool.StartOptions) ([]byte, error) {
 		switch {
 		case path == nil:
 			return nil, fmt.Errorf("kind's file has no place for %s", name)
+		case slices.ContainsFunc(options.ExtraConfig[:i], func(earlier string) bool { return strings.HasPrefix(earlier, name+"=") }):
+			return nil, fmt.Errorf("kind's file cannot repeat %s", name)
 		case component == "kubelet":
 			kinds = []string{"InitConfiguration", "JoinConfiguration"}
 		case component == "kube-proxy":

@@ -24,3 +24,11 @@ func TestOptionsBecomePatches(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAnOptionIsNeverDroppedSilently(t *testing.T) {
+	for _, options := range [][]string{{"etcd.a=1", "etcd.a=2"}, {"kubeadm.skip-phases=x"}} {
+		if _, err := config(tool.StartOptions{ExtraConfig: options}); err == nil {
+			t.Errorf("%q is accepted", options)
+		}
+	}
+}
