@@ -2,8 +2,8 @@ package stopstart
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -46,7 +46,13 @@ func expectFirstTryWorks(ctx context.Context, lab *harness.Lab) {
 			return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed, nil
 		}))
 	if pod.Status.Phase == corev1.PodFailed {
-		Fail(fmt.Sprintf("the pod's first request failed: %s %v", pod.Status.Message, pod.Status.ContainerStatuses))
+		said := pod.Status.Message
+		for _, container := range pod.Status.ContainerStatuses {
+			if ended := container.State.Terminated; ended != nil {
+				said += ended.Message
+			}
+		}
+		Fail("the pod's first request failed: " + strings.TrimSpace(said))
 	}
 
 	// A pod that first had to wait for the cluster ran, but not at once.

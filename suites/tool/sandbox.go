@@ -77,7 +77,8 @@ func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ..
 
 	began := time.Now()
 	err := cmd.Run()
-	line, output := shell.Join(cmd.Args...), stderr.String()+stdout.String()
+	// Standard error last, since a message shows the end and the cause is there.
+	line, output := shell.Join(cmd.Args...), stdout.String()+stderr.String()
 	_, _ = fmt.Fprintf(s.Transcript, "%s $ %s\n%s\n[%v after %.1fs]\n\n",
 		began.Format("15:04:05.000"), line, strings.TrimSpace(output), cmd.ProcessState, time.Since(began).Seconds())
 	if err != nil {
