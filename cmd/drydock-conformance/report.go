@@ -22,6 +22,7 @@ func reportCommand() *cobra.Command {
 	}
 	page := cmd.Flags().String("html", "", "also write a self-contained web page to this `file`")
 	summary := cmd.Flags().String("markdown", "", "also write a job summary to this `file`")
+	picture := cmd.Flags().String("svg", "", "also write a picture of the table to this `file`")
 	dest := cmd.Flags().String("report-dir", "", "for one tool and driver, also write the merged reports and evidence here")
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
 		runs, err := reports.Collect(dirs...)
@@ -33,19 +34,21 @@ func reportCommand() *cobra.Command {
 		}
 		m := matrix.New(runs)
 		fmt.Fprint(cmd.OutOrStdout(), m.Text())
-		if *summary != "" {
-			err = writeFile(*summary, []byte(m.Markdown()))
-		}
-		if *page == "" || err != nil {
-			return err
-		}
-		content, err := m.HTML()
-		if err != nil {
-			return err
-		}
-		return writeFile(*page, content)
+		markdown := func() ([]byte, error) { return []byte(m.Markdown()), nil }
+		return errors.Join(renderTo(*summary, markdown), renderTo(*page, m.HTML), renderTo(*picture, m.SVG))
 	}
 	return cmd
+}
+
+func renderTo(path string, render func() ([]byte, error)) error {
+	if path == "" {
+		return nil
+	}
+	content, err := render()
+	if err != nil {
+		return err
+	}
+	return writeFile(path, content)
 }
 
 func writeFile(path string, content []byte) error {

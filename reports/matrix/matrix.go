@@ -1,4 +1,4 @@
-// Package matrix shows runs side by side: in a terminal, as Markdown and as a web page.
+// Package matrix shows runs side by side: in a terminal, as Markdown, as a web page and as a picture.
 package matrix
 
 import (

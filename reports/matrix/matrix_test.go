@@ -1,6 +1,7 @@
 package matrix_test
 
 import (
+	"encoding/xml"
 	"errors"
 	"os"
 	"path/filepath"
@@ -84,5 +85,18 @@ func TestPageStandsAloneAndLogTextStaysText(t *testing.T) {
 	}
 	if strings.Contains(text.String(), "a secret") || len(content) > 100_000 {
 		t.Errorf("the page followed a link, or has %d bytes", len(content))
+	}
+}
+
+func TestPictureHoldsTheTableAsText(t *testing.T) {
+	content, err := sample(t).SVG()
+	var picture struct {
+		Labels []string `xml:"text"`
+	}
+	if err := errors.Join(err, xml.Unmarshal(content, &picture)); err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"z/bad", "a/good", "one", "on d", "-", "passed", "t|<b>", "on d (stand-in)", "failed", "-"}; !slices.Equal(picture.Labels, want) {
+		t.Errorf("got %q", picture.Labels)
 	}
 }
