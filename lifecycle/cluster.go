@@ -30,7 +30,7 @@ type cluster struct {
 
 func (c *cluster) findDriver() (err error) {
 	if c.backend, err = c.Driver(c.state.Spec.Driver); err == nil {
-		c.traits = c.backend.Traits()
+		c.traits = c.traitsOf(c.backend)
 	}
 	return err
 }

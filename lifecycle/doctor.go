@@ -89,7 +89,7 @@ func (m *Manager) judge(ctx context.Context, driver NamedDriver, wanted spec.Spe
 	wanted.Driver = driver.Name
 	// In the home itself, which is on the right file system and is no cluster's folder.
 	c := cluster{stored: store.Cluster{Name: "doctor", Dir: m.Home}, state: store.State{Spec: wanted}}
-	traits := driver.Traits()
+	traits := m.traitsOf(driver)
 	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Brought: isBrought(driver.Driver), Remote: traits.Remote}
 	c.state.Spec.Offline = wanted.Offline && !verdict.Brought
 	if err := driver.Check(ctx, c.machine(spec.ControlPlane)); err != nil {

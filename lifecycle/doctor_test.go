@@ -52,6 +52,15 @@ func TestBestDriver(t *testing.T) {
 	}
 }
 
+func TestTheUsersSlowdownReplacesAnyDrivers(t *testing.T) {
+	m := &Manager{Drivers: []NamedDriver{{"silent", silent{}}}, Slowdown: 7}
+	c := cluster{Manager: m, state: store.State{Spec: spec.Default("silent", "")}}
+	verdicts, err := m.Doctor(t.Context(), spec.Change{})
+	if err := errors.Join(err, c.findDriver()); err != nil || verdicts[0].Slowdown != 7 || c.slowed(time.Second) != 7*time.Second {
+		t.Errorf("doctor gives %+v and a cluster %+v: %v", verdicts, c.traits, err)
+	}
+}
+
 func TestSilentGuestFailsWithReasonAndConsole(t *testing.T) {
 	stack := strings.Repeat("a frame\n", 100)
 	for console, want := range map[string][]string{

@@ -5,9 +5,11 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/lifecycle/internal/store"
@@ -25,6 +27,14 @@ type Manager struct {
 	Progress       *progress.Reporter
 	// WaitTimeout, if set, bounds each wait in place of the limit that scales with the driver.
 	WaitTimeout time.Duration
+	// Slowdown, if set, replaces every driver's own, for a slow host.
+	Slowdown int
+}
+
+func (m *Manager) traitsOf(driver drivers.Driver) drivers.Traits {
+	traits := driver.Traits()
+	traits.Slowdown = cmp.Or(m.Slowdown, traits.Slowdown)
+	return traits
 }
 
 // open reads a cluster without locking it. State is replaced atomically, so it is whole.

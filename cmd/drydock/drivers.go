@@ -23,15 +23,18 @@ import (
 
 const maxSlowdown = 100
 
-// allDrivers is the one switch that picks drivers. The preferred one is first.
-func allDrivers(self string) ([]lifecycle.NamedDriver, error) {
-	var slowdown int
-	if text := os.Getenv("DRYDOCK_SLOWDOWN"); text != "" {
-		var err error
-		if slowdown, err = strconv.Atoi(text); err != nil || slowdown < 1 || slowdown > maxSlowdown {
-			return nil, fault.New(fault.BadInput, "DRYDOCK_SLOWDOWN=%q is out of range", text).Advise("Give a whole number from 1 to %d.", maxSlowdown)
-		}
+// readSlowdown returns 0 if the user has set none.
+func readSlowdown() (int, error) {
+	text := os.Getenv("DRYDOCK_SLOWDOWN")
+	slowdown, err := strconv.Atoi(text)
+	if text != "" && (err != nil || slowdown < 1 || slowdown > maxSlowdown) {
+		return 0, fault.New(fault.BadInput, "DRYDOCK_SLOWDOWN=%q is out of range", text).Advise("Give a whole number from 1 to %d.", maxSlowdown)
 	}
+	return slowdown, nil
+}
+
+// allDrivers is the one switch that picks drivers. The preferred one is first.
+func allDrivers(self string, slowdown int) ([]lifecycle.NamedDriver, error) {
 	var emulate bool
 	if text := os.Getenv("DRYDOCK_QEMU_EMULATE"); text != "" {
 		var err error

@@ -54,15 +54,16 @@ func (a *app) setUp() error {
 	home, homeErr := userdirs.Home()
 	cache, cacheErr := userdirs.Cache()
 	self, selfErr := os.Executable()
-	drivers, driversErr := allDrivers(self)
-	if err := cmp.Or(homeErr, cacheErr, selfErr, driversErr); err != nil {
+	slowdown, slowdownErr := readSlowdown()
+	drivers, driversErr := allDrivers(self, slowdown)
+	if err := cmp.Or(homeErr, cacheErr, selfErr, slowdownErr, driversErr); err != nil {
 		return err
 	}
 	m := &a.manager
 	m.Home = home
 	m.Progress = progress.New(a.err, terminalWidth(a.err))
 	m.Images = nodeimage.NewBuilder(cache, m.Progress)
-	m.Drivers = drivers
+	m.Drivers, m.Slowdown = drivers, slowdown
 	m.ForwardCommand = func(cluster string) []string { return []string{self, "helper", "forward", "-p", cluster, home} }
 	return nil
 }
