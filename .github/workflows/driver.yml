@@ -60,6 +60,8 @@ jobs:
         continue-on-error: true
       - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
         run: make selfcheck
+      - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
+        run: make contract TESTHOST=1
       - if: ${{ !cancelled() && (inputs.everything || inputs.driver == 'native') }}
         run: make contract
       - if: always()

@@ -55,7 +55,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, identity drivers
 	go func() { _ = cmd.Wait() }()
 	pid := cmd.Process.Pid
 
-	group, err := planCgroup(m, pid)
+	group, err := planCgroup(ctx, m, pid)
 	if err != nil {
 		return err
 	}

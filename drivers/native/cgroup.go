@@ -37,25 +37,35 @@ type cgroup struct {
 	Dir string `json:"dir,omitempty"`
 }
 
-// planCgroup names a node's cgroup without making it, so that it can be recorded first.
-func planCgroup(m drivers.Machine, pid int) (cgroup, error) {
+// planCgroup names a node's cgroup, so that it can be recorded before it is made.
+// It makes nothing that would outlast the process.
+func planCgroup(ctx context.Context, m drivers.Machine, pid int) (cgroup, error) {
 	// Clusters in two homes may have the same name.
 	home := sha256.Sum256([]byte(m.Dir))
 	name := fmt.Sprintf("drydock-%s-%x", m.Name, home[:4])
+	// With the PID, the last boot's unit may still be on its way out.
+	scope := fmt.Sprintf("%s-%d.scope", name, pid)
 
 	var stat unix.Statfs_t
 	if err := unix.Statfs(cgroupRoot, &stat); err != nil {
 		return cgroup{}, fmt.Errorf("look at %s: %w", cgroupRoot, err)
 	}
-	if stat.Type != unix.CGROUP2_SUPER_MAGIC {
-		hierarchies, err := ownHierarchies(name)
-		return cgroup{Hierarchies: hierarchies}, err
+	_, err := os.Stat("/run/systemd/system")
+	switch hasSystemd, unified := err == nil, stat.Type == unix.CGROUP2_SUPER_MAGIC; {
+	case unified && hasSystemd:
+		return cgroup{Scope: scope}, nil
+	case unified:
+		return cgroup{Dir: filepath.Join(cgroupRoot, name)}, nil
+	case hasSystemd:
+		// Outside a delegated unit, systemd empties and removes the v1 cgroups of
+		// a controller as soon as none of its own units needs that controller.
+		// Delegation alone does not count as a need for cpuacct and blkio.
+		if err := startScope(ctx, scope, pid, enabled("CPUAccounting"), enabled("IOAccounting")); err != nil {
+			return cgroup{}, err
+		}
 	}
-	if _, err := os.Stat("/run/systemd/system"); err == nil {
-		// With the PID, the last boot's unit may still be on its way out.
-		return cgroup{Scope: fmt.Sprintf("%s-%d.scope", name, pid)}, nil
-	}
-	return cgroup{Dir: filepath.Join(cgroupRoot, name)}, nil
+	hierarchies, err := hierarchiesBelow(pid, name)
+	return cgroup{Hierarchies: hierarchies}, err
 }
 
 // create makes the cgroup and moves the process into it.

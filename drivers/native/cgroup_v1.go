@@ -4,6 +4,7 @@ package native
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,10 +25,10 @@ func (h hierarchy) has(controller string) bool {
 	return slices.Contains(strings.Split(h.Controllers, ","), controller)
 }
 
-// ownHierarchies places name below this process's own cgroups, so that a node
-// stays within whatever limits its creator is under.
-func ownHierarchies(name string) ([]hierarchy, error) {
-	own, err := os.ReadFile("/proc/self/cgroup")
+// hierarchiesBelow places name below the process's cgroups, so that a node stays
+// within its scope, or else within whatever limits its creator is under.
+func hierarchiesBelow(pid int, name string) ([]hierarchy, error) {
+	own, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
 	if err != nil {
 		return nil, err
 	}

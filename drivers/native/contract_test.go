@@ -8,6 +8,7 @@ import (
 
 	"github.com/drydock/drydock/drivers/drivertest"
 	"github.com/drydock/drydock/drivers/native"
+	"github.com/drydock/drydock/fixtures/testhost"
 )
 
 func TestContract(t *testing.T) {
@@ -15,5 +16,9 @@ func TestContract(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	drivertest.Run(t, native.Driver{InitCommand: []string{self, initArgument}})
+	driver := native.Driver{InitCommand: []string{self, initArgument}}
+	drivertest.Run(t, driver)
+	if testhost.Inside() {
+		drivertest.RunUnderSystemd(t, driver)
+	}
 }
