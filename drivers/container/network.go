@@ -10,7 +10,7 @@ import (
 
 const taken = `overlap|already used|already being used`
 
-// ensureNetwork keeps the subnet of a cluster that has one, since its certificates hold its addresses.
+// ensureNetwork keeps the subnet of a cluster that has one, unless another network has taken it.
 func (d *Driver) ensureNetwork(ctx context.Context, c cluster, avoid []netip.Prefix) (subnet netip.Prefix, id string, err error) {
 	if found, err := d.Engine.inspect(ctx, "network", c.network()); err != nil {
 		return subnet, "", err
@@ -18,13 +18,13 @@ func (d *Driver) ensureNetwork(ctx context.Context, c cluster, avoid []netip.Pre
 		subnet, err = found.subnet()
 		return subnet, found.ID, err
 	}
-	choices := []netip.Prefix{c.Subnet}
-	if !c.Subnet.IsValid() {
-		routes, err := hostRoutes()
-		if err != nil {
-			return subnet, "", err
-		}
-		choices = freeSubnets(slices.Concat(avoid, routes))
+	routes, err := hostRoutes()
+	if err != nil {
+		return subnet, "", err
+	}
+	choices := freeSubnets(slices.Concat(avoid, routes))
+	if c.Subnet.IsValid() {
+		choices = slices.Insert(choices, 0, c.Subnet)
 	}
 	for _, c.Subnet = range choices {
 		// Only the engine knows all its networks, and another command may be making one.
@@ -32,9 +32,6 @@ func (d *Driver) ensureNetwork(ctx context.Context, c cluster, avoid []netip.Pre
 		if !said(err, taken) {
 			return c.Subnet, id, err
 		}
-	}
-	if len(choices) == 1 {
-		return subnet, "", fault.New(fault.HostUnsuitable, "the cluster's network %s has been taken: %w", c.Subnet, err).Advise("Remove the network that has it now.")
 	}
 	return subnet, "", fault.New(fault.HostUnsuitable, "no subnet is free for the cluster's network").
 		Advise("Remove unused networks with '%s network prune'.", d.Engine.program)

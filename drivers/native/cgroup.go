@@ -37,12 +37,16 @@ type cgroup struct {
 	Dir string `json:"dir,omitempty"`
 }
 
+func cgroupName(m drivers.Machine) string {
+	// Clusters in two homes may have the same name.
+	home := sha256.Sum256([]byte(m.Dir))
+	return fmt.Sprintf("drydock-%s-%x", m.Name, home[:4])
+}
+
 // planCgroup names a node's cgroup, so that it can be recorded before it is made.
 // It makes nothing that would outlast the process.
 func planCgroup(ctx context.Context, m drivers.Machine, pid int) (cgroup, error) {
-	// Clusters in two homes may have the same name.
-	home := sha256.Sum256([]byte(m.Dir))
-	name := fmt.Sprintf("drydock-%s-%x", m.Name, home[:4])
+	name := cgroupName(m)
 	// With the PID, the last boot's unit may still be on its way out.
 	scope := fmt.Sprintf("%s-%d.scope", name, pid)
 

@@ -56,9 +56,13 @@ func setOutbound(ctx context.Context, m drivers.Machine) error {
 	})
 }
 
+func natCommand(m drivers.Machine) []string {
+	return []string{natProgram, "--cidr=" + natNetwork, "--disable-host-loopback", "--enable-seccomp", "--ready-fd=3", "--netns-type=path", networkPath(m), tapName}
+}
+
 func startNAT(ctx context.Context, m drivers.Machine) error {
-	if nat, err := readProcess(natRecordPath(m)); err != nil || nat.alive() {
-		return err
+	if readNAT(m).alive() {
+		return nil
 	}
 	logPath := filepath.Join(m.Dir, "nat.log")
 	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
@@ -72,8 +76,7 @@ func startNAT(ctx context.Context, m drivers.Machine) error {
 	}
 	defer ready.Close()
 
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), natProgram, "--cidr="+natNetwork, "--disable-host-loopback",
-		"--enable-seccomp", "--ready-fd=3", "--netns-type=path", networkPath(m), tapName)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), natProgram, natCommand(m)[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = "/", log, log, []*os.File{readyOut}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(cmd.Start(), readyOut.Close()); err != nil {
@@ -92,11 +95,7 @@ func startNAT(ctx context.Context, m drivers.Machine) error {
 }
 
 func stopNAT(ctx context.Context, m drivers.Machine) error {
-	nat, err := readProcess(natRecordPath(m))
-	if err != nil {
-		return err
-	}
-	if err := nat.end(ctx, unix.SIGKILL, 0); err != nil {
+	if err := readNAT(m).end(ctx, unix.SIGKILL, 0); err != nil {
 		return err
 	}
 	return os.RemoveAll(natRecordPath(m))

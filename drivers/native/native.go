@@ -72,11 +72,13 @@ func (Driver) Console(_ context.Context, m drivers.Machine) (string, error) {
 
 // Start implements drivers.Driver.
 func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
-	init, err := readProcess(recordPath(m))
-	if err != nil {
-		return err
-	}
+	init := readInit(m)
 	if init.alive() {
+		if init.Version == 0 {
+			if err := recordProcess(recordPath(m), init.PID, init.Cgroup); err != nil {
+				return err
+			}
+		}
 		if err := init.Cgroup.limit(ctx, m); err != nil {
 			return err
 		}
@@ -110,13 +112,9 @@ func (Driver) Delete(ctx context.Context, m drivers.Machine) error {
 }
 
 // Inspect implements drivers.Driver.
-func (Driver) Inspect(_ context.Context, m drivers.Machine) (drivers.Status, error) {
-	status := drivers.Status{State: drivers.Stopped, Address: nodeAddress(m)}
-	init, err := readProcess(recordPath(m))
-	if err != nil {
-		return status, err
-	}
-	if init.alive() {
+func (Driver) Inspect(_ context.Context, m drivers.Machine) (status drivers.Status, err error) {
+	status = drivers.Status{State: drivers.Stopped, Address: nodeAddress(m)}
+	if readInit(m).alive() {
 		status.State = drivers.Running
 	} else if _, err = os.Stat(filepath.Join(nodeDir(m), varDir)); errors.Is(err, fs.ErrNotExist) {
 		status.State, err = drivers.Absent, nil
@@ -125,10 +123,7 @@ func (Driver) Inspect(_ context.Context, m drivers.Machine) (drivers.Status, err
 }
 
 func powerOff(ctx context.Context, m drivers.Machine, grace time.Duration) error {
-	init, err := readProcess(recordPath(m))
-	if err != nil {
-		return err
-	}
+	init := readInit(m)
 	// The kernel ends every process of a PID namespace with its first.
 	if err := init.end(ctx, poweroff, grace); err != nil {
 		return fmt.Errorf("power off %s: %w", m.Name, err)

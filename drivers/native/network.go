@@ -80,9 +80,8 @@ func leaveNetwork(ctx context.Context, m drivers.Machine) error {
 		return err
 	}
 	for _, other := range others {
-		init, err := readProcess(recordPath(drivers.Machine{Dir: m.Dir, Name: other.Name()}))
-		if err != nil || init.alive() {
-			return err
+		if readInit(drivers.Machine{Dir: m.Dir, Name: other.Name()}).alive() {
+			return nil
 		}
 	}
 	return errors.Join(stopNAT(ctx, m), removeNetworkNamespace(networkPath(m)))

@@ -49,7 +49,7 @@ func readProcess(path string) (process, error) {
 		err = json.Unmarshal(content, &p)
 	}
 	if err != nil {
-		return p, fmt.Errorf("read %s: %w", path, err)
+		return process{}, fmt.Errorf("read %s: %w", path, err)
 	}
 	return p, nil
 }
