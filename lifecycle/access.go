@@ -2,9 +2,7 @@ package lifecycle
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
@@ -64,42 +62,6 @@ func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
 	return c.stored.Kubeconfig(), err
 }
 
-// Log is the end of one log on a node.
-type Log struct {
-	Node   string `json:"node"`
-	Source string `json:"source"`
-	Text   string `json:"text"`
-}
-
-// Logs returns the last lines from a node's services and its pods in
-// kube-system. It reads the node's files, so it works while the API is down.
-func (m *Manager) Logs(ctx context.Context, name, nodeName string, lines int) (logs []Log, err error) {
-	err = m.onNode(ctx, name, nodeName, func(n *node.Node) error {
-		for _, unit := range []string{n.RuntimeUnit, "kubelet"} {
-			text, err := n.Run(ctx, "journalctl", "--unit="+unit, fmt.Sprint("--lines=", lines), "--output=short-precise")
-			if err != nil {
-				return err
-			}
-			logs = append(logs, Log{Node: n.Name, Source: unit, Text: strings.TrimSpace(text)})
-		}
-		const dir = "/var/log/containers/"
-		found, err := n.Run(ctx, "sh", "-c", `for f in "$0"*_kube-system_*.log; do [ ! -e "$f" ] || echo "$f"; done`, dir)
-		if err != nil {
-			return err
-		}
-		for _, path := range strings.Fields(found) {
-			text, err := n.ContainerLog(ctx, path, lines)
-			if err != nil {
-				text = err.Error() // The kubelet has just removed it; the others still matter.
-			}
-			pod, _, _ := strings.Cut(strings.TrimPrefix(path, dir), "_")
-			logs = append(logs, Log{Node: n.Name, Source: "pod/" + pod, Text: text})
-		}
-		return nil
-	})
-	return logs, err
-}
-
 // LoadImage imports an image archive into every running node and returns the images' names.
 func (m *Manager) LoadImage(ctx context.Context, name, archive string) ([]string, error) {
 	images, err := imagetar.Names(archive)
@@ -111,6 +73,9 @@ func (m *Manager) LoadImage(ctx context.Context, name, archive string) ([]string
 		if err != nil {
 			return err
 		}
+		if err := m.checkSpace(); err != nil {
+			return err
+		}
 		for _, number := range c.state.Spec.Nodes {
 			if !slices.Contains(running, number) {
 				c.Progress.Note("%s is stopped and does not get the image", c.machine(number).Name)
@@ -118,7 +83,9 @@ func (m *Manager) LoadImage(ctx context.Context, name, archive string) ([]string
 		}
 		return c.Progress.Step("load image", func() error {
 			return each(ctx, running, func(ctx context.Context, number int) error {
-				return m.onNode(ctx, name, c.machine(number).Name, func(n *node.Node) error { return n.LoadImage(ctx, archive) })
+				return m.onNode(ctx, name, c.machine(number).Name, func(n *node.Node) error {
+					return m.blameSpace(ctx, []*node.Node{n}, n.LoadImage(ctx, archive))
+				})
 			})
 		})
 	})

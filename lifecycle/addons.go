@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -48,24 +47,16 @@ func (c *cluster) changeAddons(ctx context.Context, next spec.Spec) error {
 	if err != nil {
 		return err
 	}
-	previous := c.state.Spec
-	c.state.Spec = next
 	if !slices.Contains(running, spec.ControlPlane) {
 		c.Progress.Note("the cluster is stopped; the next start applies this")
+		// It has been acknowledged, so the failure of another change must not undo it.
+		if c.state.Spec = next; c.state.Fallback != nil {
+			c.state.Fallback.Addons = next.Addons
+		}
 		return c.save()
 	}
-
-	r := &run{cluster: c, goal: goal{nodes: running}}
-	defer r.disconnect()
-	if err = r.all(ctx); err == nil || ctx.Err() != nil {
-		return err
-	}
-	// Otherwise every later start would fail on the same cause.
-	c.state.Spec = previous
-	if saveErr := c.save(); saveErr != nil || r.objects == nil {
-		return errors.Join(err, saveErr)
-	}
-	return errors.Join(err, c.Progress.Step("restore addons", func() error { return r.placeIngress(ctx) }))
+	c.propose(next, true)
+	return c.converge(ctx, goal{nodes: running, asked: true})
 }
 
 func (r *run) syncAddons(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 )
 
 // busyAttempts is how often a step is run against an API server that is too busy for it.
@@ -20,7 +22,7 @@ const busyAttempts = 4
 func (r *run) patiently(step func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		for attempt := 1; ; attempt++ {
-			err := step(ctx)
+			err := r.pastWebhooks(ctx, step)
 			if attempt == busyAttempts || !busy(err) {
 				return err
 			}
@@ -32,6 +34,20 @@ func (r *run) patiently(step func(context.Context) error) func(context.Context) 
 			}
 		}
 	}
+}
+
+// pastWebhooks repeats a step for as long as a webhook's backend may still be starting.
+func (r *run) pastWebhooks(ctx context.Context, step func(context.Context) error) error {
+	var last error
+	// Not the wait's context: the step has waits of its own.
+	waitErr := r.waiter().For(ctx, "a webhook", func(context.Context) error {
+		last = r.diagnose().Blame(ctx, step(ctx))
+		if errors.Is(last, diagnose.ErrWebhookDown) {
+			return last
+		}
+		return nil
+	})
+	return cmp.Or(waitErr, last)
 }
 
 func busy(err error) bool {

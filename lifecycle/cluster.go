@@ -114,8 +114,9 @@ func (c *cluster) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Timeout = c.slowed(10 * time.Second)
-	apiclient.Direct(config, config.Timeout)
+	// Above the 30 s that a webhook may take, so that the API gets to name it.
+	config.Timeout = max(c.slowed(10*time.Second), 35*time.Second)
+	apiclient.Direct(config, c.slowed(10*time.Second))
 	return config, nil
 }
 

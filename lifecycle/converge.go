@@ -10,8 +10,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/internal/wait"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
@@ -24,6 +22,8 @@ type goal struct {
 	nodes []int
 	// switchContext makes the cluster kubectl's current context.
 	switchContext bool
+	// asked is true if this command names options or addons, and so has failed if they are undone.
+	asked bool
 }
 
 // run is one pass over the steps. Each step fills in fields for the later ones.
@@ -34,7 +34,7 @@ type run struct {
 	image   drivers.Image
 	nodes   []*node.Node
 	plan    kubeadm.Plan
-	admin   []byte
+	pki     kubeadm.PKI
 	api     kubernetes.Interface
 	objects dynamic.Interface
 	joined  time.Time
@@ -47,44 +47,61 @@ type step struct {
 	run  func(context.Context) error
 }
 
-// steps is the whole life cycle. No step belongs to the first start alone.
-func (r *run) steps() []step {
-	steps := []step{
+// machineSteps and kubernetesSteps are the whole life cycle.
+func (r *run) machineSteps() []step {
+	return []step{
 		{"boot nodes", r.bootNodes},
 		{"open ports", r.openPorts},
 	}
-	if r.state.Spec.NoKubernetes {
-		return steps
-	}
-	return append(steps,
-		step{"pass on proxy", r.syncProxy},
-		step{"issue certificates", r.issueCertificates},
-		step{"start control plane", r.startControlPlane},
-		step{"write kubeconfig", r.writeKubeconfig},
-		step{"configure cluster", r.patiently(r.configureCluster)},
-		step{"join nodes", r.patiently(r.joinNodes)},
-		step{"start services", r.awaitServices},
-		step{"prove usable", r.patiently(r.prove)},
-		step{"sync addons", r.patiently(r.syncAddons)},
-	)
 }
 
-// converge saves the spec and brings the cluster to it.
-func (c *cluster) converge(ctx context.Context, g goal) error {
+func (r *run) kubernetesSteps() []step {
+	steps := []step{
+		{"pass on proxy", r.syncProxy},
+		{"issue certificates", r.issueCertificates},
+		{"start control plane", r.startControlPlane},
+		{"write kubeconfig", r.writeKubeconfig},
+		{"configure cluster", r.patiently(r.configureCluster)},
+		{"join nodes", r.patiently(r.joinNodes)},
+		{"start services", r.awaitServices},
+		{"prove usable", r.patiently(r.prove)},
+		{"sync addons", r.patiently(r.syncAddons)},
+	}
+	// On any other cluster, they were checked before they were saved.
+	if f := r.state.Fallback; f != nil && f.New && len(unchecked(nil, r.state.Spec.Options)) > 0 {
+		return append([]step{{checkOptionsStep, r.checkFirstOptions}}, steps...)
+	}
+	return steps
+}
+
+// attempt saves the spec and runs the steps once. It reports whether it got as far as Kubernetes.
+func (c *cluster) attempt(ctx context.Context, g goal) (touched bool, err error) {
 	r := &run{cluster: c, goal: g}
 	defer r.disconnect()
-	return r.all(ctx)
-}
-
-func (r *run) all(ctx context.Context) error {
+	defer func() { err = r.blameSpace(ctx, r.nodes, err) }()
+	if err := r.checkSpace(); err != nil {
+		return false, err
+	}
 	// Before anything is saved: a first build is long, and may fail or be interrupted.
 	if err := r.findImage(ctx); err != nil {
-		return err
+		return false, err
 	}
 	if err := r.save(); err != nil {
-		return err
+		return false, err
 	}
-	for _, s := range r.steps() {
+	if err := r.take(ctx, r.machineSteps()); err != nil {
+		return false, err
+	}
+	if !r.state.Spec.NoKubernetes {
+		if err := r.take(ctx, r.kubernetesSteps()); err != nil {
+			return true, err
+		}
+	}
+	return false, r.commit()
+}
+
+func (r *run) take(ctx context.Context, steps []step) error {
+	for _, s := range steps {
 		if err := r.Progress.Step(s.name, func() error { return s.run(ctx) }); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
@@ -110,24 +127,4 @@ func (r *run) controlPlane() *node.Node { return r.nodes[0] }
 
 func (r *run) diagnose() diagnose.Cluster {
 	return diagnose.Cluster{API: r.api, Nodes: r.nodes, Settled: r.joined, Slowdown: r.traits.Slowdown}
-}
-
-// await waits for something that the node's kubelet must do, and gives up as
-// soon as that kubelet is seen to be failing.
-func (r *run) await(ctx context.Context, n *node.Node, what string, probe wait.Probe) error {
-	return r.waiter().For(ctx, what, func(ctx context.Context) error {
-		err := probe(ctx)
-		if err == nil {
-			return nil
-		}
-		if words := n.KubeletCrashed(ctx); words != "" {
-			return r.componentFailed("kubelet", n, words)
-		}
-		return err
-	})
-}
-
-func (r *run) componentFailed(component string, n *node.Node, words string) error {
-	return fault.New(fault.ComponentFailed, "%s on %s keeps exiting: %s", component, n.Name, words).
-		Advise("If an option is at fault, remove it: drydock start -p %s --unset-extra-config=%s.KEY", r.stored.Name, component)
 }

@@ -56,7 +56,7 @@ func (m *Manager) locked(ctx context.Context, name string, fn func(store.Cluster
 	if err != nil {
 		return err
 	}
-	release, err := stored.Lock(ctx, func() { m.Progress.Note("waiting for another drydock command on %q to finish", name) })
+	release, err := stored.Lock(ctx, func(holder string) { m.Progress.Note("waiting for %s to finish with %q", holder, name) })
 	if err != nil {
 		return err
 	}

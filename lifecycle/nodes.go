@@ -16,17 +16,24 @@ func (m *Manager) AddNode(ctx context.Context, name, address string) (Status, er
 			return err
 		}
 		before := c.state.Spec
+		if joining := c.state.Joining; slices.Contains(before.Nodes, joining) && before.Remote.Addresses[joining] == address {
+			c.Progress.Note("going on with %s, which the last 'node add' did not finish", c.machine(joining).Name)
+			return c.converge(ctx, goal{nodes: including(running, joining)})
+		}
 		change := spec.Change{Nodes: new(len(before.Nodes) + 1)}
 		if address != "" {
 			change.SSHAddresses = append(before.Remote.AddressList(), address)
 		}
-		if c.state.Spec, err = before.Apply(change, history(c.state, true)); err != nil {
+		next, err := before.Apply(change, history(c.state, true))
+		if err != nil {
 			return err
 		}
+		c.propose(next, true)
 		if err := c.checkMachines(ctx, change); err != nil {
 			return err
 		}
 		added := c.state.Spec.Nodes[slices.IndexFunc(c.state.Spec.Nodes, func(n int) bool { return !slices.Contains(before.Nodes, n) })]
+		c.state.Joining = added
 		c.Progress.Note("adding %s", c.machine(added).Name)
 		return c.converge(ctx, goal{nodes: including(running, added)})
 	})
@@ -66,6 +73,9 @@ func (c *cluster) retire(node string) error {
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
 	}
 	c.state.Spec = c.state.Spec.WithoutNode(number)
+	if c.state.Joining == number {
+		c.state.Joining = 0
+	}
 	c.state.Retired = including(c.state.Retired, number)
 	return nil
 }
@@ -97,7 +107,7 @@ func (m *Manager) StopNode(ctx context.Context, name, node string) (Status, erro
 			return err
 		}
 		machine := c.machine(number)
-		if err := c.Progress.Step("stop "+machine.Name, func() error { return c.backend.Stop(ctx, machine) }); err != nil {
+		if err := c.Progress.Step("stop "+machine.Name, func() error { return c.stopMachine(ctx, machine) }); err != nil {
 			return err
 		}
 		if running, err := c.running(ctx); err != nil || running != nil {

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/fault"
@@ -20,17 +21,21 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 		return status, err
 	}
 	err = m.locked(ctx, name, func(store.Cluster) error {
-		c, differences, err := m.plan(ctx, name, change, planned.state.Spec.Driver)
+		c, before, err := m.plan(ctx, name, change, planned.state.Spec.Driver)
 		if err != nil {
 			return err
 		}
 		if c.traits.Caveat != "" {
 			m.Progress.Note("warning: %s", c.traits.Caveat)
 		}
-		for _, line := range differences {
-			m.Progress.Note("changing %s", line)
+		if err := c.takeOver(ctx, before); err != nil {
+			return err
 		}
-		if err := c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true}); err != nil {
+		err = c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true, asked: len(change.SetOptions)+len(change.UnsetOptions)+len(change.Addons) > 0})
+		// What this command made only to ask about the options holds no data.
+		if reason, _ := fault.Explain(err); reason == fault.BadInput && before == nil && c.state.Kubeconfigs == nil {
+			return errors.Join(err, m.remove(ctx, c.stored))
+		} else if err != nil {
 			return err
 		}
 		status, err = c.status(ctx)
@@ -39,9 +44,26 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 	return status, err
 }
 
-// plan returns the cluster with the change applied and checked, but not saved.
+// takeOver says how the cluster differs from what it was, if it was, and has the components check that.
+func (c *cluster) takeOver(ctx context.Context, before *cluster) error {
+	if before == nil {
+		return nil
+	}
+	if damage := c.stored.Damage(); damage != nil {
+		c.Progress.Note("%v; restoring it from its spare", damage)
+	}
+	for _, line := range before.state.Spec.Diff(c.state.Spec) {
+		c.Progress.Note("changing %s", line)
+	}
+	if fallback := c.state.Fallback; fallback != nil && fallback.New {
+		return nil
+	}
+	return before.checkOptions(ctx, c.state.Spec)
+}
+
+// plan returns the cluster with the change applied and checked, but not saved, and as it is stored, if it is.
 // A new one that names no driver gets the given one or, if that is "", the best.
-func (m *Manager) plan(ctx context.Context, name string, change spec.Change, driver string) (c *cluster, differences []string, err error) {
+func (m *Manager) plan(ctx context.Context, name string, change spec.Change, driver string) (c, before *cluster, err error) {
 	stored, err := store.Open(m.Home, name)
 	if err != nil {
 		return nil, nil, err
@@ -63,9 +85,7 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 	if err != nil {
 		return nil, nil, err
 	}
-	if exists {
-		differences = state.Spec.Diff(next)
-	} else if next.KubernetesVersion != nodeimage.KubernetesVersion {
+	if !exists && next.KubernetesVersion != nodeimage.KubernetesVersion {
 		return nil, nil, fault.New(fault.BadInput, "this drydock has no Kubernetes %s", next.KubernetesVersion).
 			Advise("Choose from: %s.", nodeimage.KubernetesVersion)
 	}
@@ -75,23 +95,27 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 		}
 		m.Progress.Note("using the %s driver, the best one that can run here", next.Driver)
 	}
-	state.Spec = next
 
 	c = &cluster{Manager: m, stored: stored, state: state}
+	c.propose(next, exists)
 	if err := c.findDriver(); err != nil {
 		return nil, nil, err
+	}
+	if exists {
+		before = new(*c)
+		before.state = state
 	}
 	if _, err := c.proxy(); err != nil {
 		return nil, nil, err
 	}
-	if err := c.checkMachines(ctx, change); err != nil || next.NoKubernetes {
-		return c, differences, err
+	if err := cmp.Or(c.checkMachines(ctx, change), m.checkSpace()); err != nil || next.NoKubernetes {
+		return c, before, err
 	}
 	status, err := c.backend.Inspect(ctx, c.machine(spec.ControlPlane))
 	if err != nil {
 		return nil, nil, err
 	}
-	return c, differences, cmp.Or(c.checkRanges(status.Address), kubeconfig.Default().Check(c.kubeconfigEntry()))
+	return c, before, cmp.Or(c.checkRanges(status.Address), kubeconfig.Default().Check(c.kubeconfigEntry()))
 }
 
 func (c *cluster) kubeconfigEntry() kubeconfig.Entry {

@@ -57,6 +57,8 @@ type NodeStatus struct {
 	Machine string `json:"machine"`
 	SSHUser string `json:"sshUser"`
 	SSHKey  string `json:"sshKey"`
+	// Components is empty unless the node runs Kubernetes and answers.
+	Components []ComponentStatus `json:"components"`
 }
 
 // AddonStatus says whether an addon is enabled, and where it serves.
@@ -115,7 +117,7 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 		machine, observed := c.machine(number), inspected[i]
 		n := NodeStatus{
 			Name: machine.Name, Role: "worker", State: observed.State, Machine: c.state.Spec.Remote.Addresses[number],
-			SSH: endpoint("", ports[sshRoute(machine.Name)]), SSHUser: "root", SSHKey: c.stored.ClientKey(),
+			SSH: endpoint("", ports[sshRoute(machine.Name)]), SSHUser: "root", SSHKey: c.stored.ClientKey(), Components: []ComponentStatus{},
 		}
 		if observed.Address.IsValid() {
 			n.Address = observed.Address.Addr().String()
@@ -143,8 +145,12 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 
 	if forwardErr != nil {
 		status.Problems = append(status.Problems, forwardErr.Error())
-	} else if !c.state.Spec.NoKubernetes {
+	}
+	if !c.state.Spec.NoKubernetes {
 		status.Problems = append(status.Problems, c.observeKubernetes(ctx, status.Nodes)...)
+	}
+	if c.unfinished() {
+		status.Problems = append(status.Problems, "a change has not finished; unless a drydock command is running, run 'drydock start'")
 	}
 	if len(status.Problems) > 0 {
 		status.State = Degraded

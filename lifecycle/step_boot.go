@@ -26,6 +26,12 @@ func (r *run) boot(ctx context.Context, number int) (*node.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Otherwise it could go off in the middle of this start.
+	if r.stored.Stopping(machine.Name) {
+		if err := r.stopMachine(ctx, machine); err != nil {
+			return nil, err
+		}
+	}
 	options := r.state.Spec.Options
 	boot := drivers.Boot{Image: r.image, Identity: keys.Identity(), Avoid: []netip.Prefix{options.PodRange(), options.ServiceRange()}}
 	if err := r.backend.Start(ctx, machine, boot); err != nil {

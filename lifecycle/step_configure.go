@@ -154,7 +154,7 @@ func (r *run) removeKubeProxy(ctx context.Context) error {
 	}
 	// Its rules would outlive it and shadow those of a replacement.
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		_, err := n.Run(ctx, "ctr", "--namespace=k8s.io", "run", "--rm", "--privileged", "--net-host",
+		_, err := n.Work(ctx, "ctr", "--namespace=k8s.io", "run", "--rm", "--privileged", "--net-host",
 			nodeimage.Repository+"/kube-proxy:"+r.state.Spec.KubernetesVersion, "cleanup-"+rand.Text(), "kube-proxy", "--cleanup")
 		return err
 	})

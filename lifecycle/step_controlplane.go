@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
@@ -15,25 +16,31 @@ func (r *run) issueCertificates(ctx context.Context) (err error) {
 	if r.plan, err = kubeadm.NewPlan(r.state.Spec, r.controlPlane().Identity); err != nil {
 		return err
 	}
-	if r.admin, err = kubeadm.Prepare(ctx, r.state.Spec, r.plan, r.controlPlane()); err != nil {
+	if r.pki, err = kubeadm.Prepare(ctx, r.state.Spec, r.plan, r.controlPlane()); err != nil {
 		return err
 	}
-	return each(ctx, r.nodes[1:], func(ctx context.Context, worker *node.Node) error {
-		return kubeadm.IssueCredentials(ctx, r.controlPlane(), worker)
+	if r.pki.Renewed {
+		r.Progress.Note("renewed the certificates that were expiring, damaged or for another address")
+	}
+	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+		if !n.ControlPlane {
+			if err := r.pki.IssueCredentials(ctx, r.controlPlane(), n); err != nil {
+				return err
+			}
+		}
+		return r.pki.DropUnfitKubeletKeys(ctx, n)
 	})
 }
 
 func (r *run) startControlPlane(ctx context.Context) error {
 	n := r.controlPlane()
-	pods, err := kubeadm.RenderStaticPods(ctx, r.state.Spec, n)
+	pods, err := kubeadm.RenderStaticPods(ctx, r.state.Spec, r.pki, n)
 	if err != nil {
 		return err
 	}
-	replaced, err := kubeadm.ReplaceStaticPods(ctx, n, pods)
-	if err != nil {
+	if err := r.endStalePods(ctx, pods); err != nil {
 		return err
 	}
-	r.noteChange(replaced)
 	// A scheduler that starts before the API server has made its roles is
 	// refused, and backs off for seconds. So it is added last.
 	early, late := pods[:len(pods)-1], pods[len(pods)-1:]
@@ -56,6 +63,34 @@ func (r *run) startControlPlane(ctx context.Context) error {
 		return err
 	}
 	return r.awaitStaticPods(ctx, late)
+}
+
+// endStalePods makes room for the pods. It leaves the kubelet running where that can be done quickly.
+func (r *run) endStalePods(ctx context.Context, pods []kubeadm.StaticPod) error {
+	n := r.controlPlane()
+	stale, err := kubeadm.StalePods(ctx, n, pods)
+	if err != nil || stale == nil {
+		return err
+	}
+	r.noteChange(true)
+	// A kubelet that has yet to hear from the API takes two minutes to let go of a pod.
+	proven, _ := n.ReadFile(ctx, provenPath)
+	settled := len(proven) > 0 && n.Healthy(ctx, pods[1].Health) == nil && n.Healthy(ctx, kubeadm.KubeletHealth) == nil
+	if !settled {
+		if err := kubeadm.StopKubelet(ctx, n); err != nil {
+			return err
+		}
+	}
+	uids, err := kubeadm.EndPods(ctx, n, stale)
+	if err != nil || !settled {
+		return err
+	}
+	waiter := r.waiter()
+	waiter.Timeout, waiter.Explain = r.slowed(10*time.Second), nil
+	if waiter.For(ctx, "the old pods", func(ctx context.Context) error { return kubeadm.Forgotten(ctx, n, uids) }) != nil {
+		return kubeadm.StopKubelet(ctx, n)
+	}
+	return nil
 }
 
 // starvedSlowdown is where the API server takes longer to start than its clients will wait.
@@ -101,6 +136,7 @@ func (r *run) awaitStaticPods(ctx context.Context, pods []kubeadm.StaticPod) err
 // awaitStaticPod returns when the pod of this very revision runs and is healthy.
 func (r *run) awaitStaticPod(ctx context.Context, pod kubeadm.StaticPod) error {
 	n := r.controlPlane()
+	exits := map[string]bool{}
 	return r.await(ctx, n, string(pod.Component), func(ctx context.Context) error {
 		container, err := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, pod.Revision))
 		if err != nil {
@@ -110,6 +146,10 @@ func (r *run) awaitStaticPod(ctx context.Context, pod kubeadm.StaticPod) error {
 			return r.componentFailed(string(pod.Component), n, words)
 		}
 		if container.Exited {
+			// Some give up only after a while. A slow node is allowed more tries.
+			if exits[container.ID] = true; len(exits) > r.traits.Slowdown && r.onTrial(pod.Component) {
+				return r.componentFailed(string(pod.Component), n, n.LastWords(ctx, container))
+			}
 			return fmt.Errorf("it exited with status %d after %s", container.ExitCode, container.Ran)
 		}
 		if !container.Running {

@@ -5,29 +5,34 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/lifecycle/internal/forward"
 	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
 )
 
 func (r *run) writeKubeconfig(ctx context.Context) error {
 	server := "https://" + forward.Address(r.state.Ports[apiRoute])
-	// This file is drydock's alone, so a lock on it is from a command that was killed.
-	if err := os.RemoveAll(r.stored.Kubeconfig() + ".lock"); err != nil {
+	alone, err := kubeconfig.Alone(r.kubeconfigEntry(), r.pki.Admin, server)
+	if err != nil {
 		return err
 	}
-	if _, err := kubeconfig.File(r.stored.Kubeconfig()).Merge(r.kubeconfigEntry(), r.admin, server, true); err != nil {
+	if err := r.stored.SaveKubeconfig(alone); err != nil {
 		return err
 	}
 	if err := r.editKubeconfig(ctx, func() error {
-		path, err := kubeconfig.Default().Merge(r.kubeconfigEntry(), r.admin, server, r.goal.switchContext)
+		path, err := kubeconfig.Default().Merge(ctx, r.kubeconfigEntry(), r.pki.Admin, server, r.goal.switchContext)
 		if err != nil || slices.Contains(r.state.Kubeconfigs, path) {
 			return err
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode()&0o044 != 0 && runtime.GOOS != "windows" {
+			r.Progress.Note("warning: other users can read %s, which now holds the cluster's key; run: %s", path, shell.Join("chmod", "600", path))
 		}
 		r.state.Kubeconfigs = append(r.state.Kubeconfigs, path)
 		return r.save()
@@ -45,8 +50,8 @@ func (r *run) writeKubeconfig(ctx context.Context) error {
 	return errors.Join(apiErr, objectsErr)
 }
 
-// editKubeconfig takes turns with commands on other clusters. clientcmd's own
-// lock fails instead of waiting, and does not cover the read.
+// editKubeconfig takes turns with commands on other clusters. Unlike kubectl's
+// lock, this one ends with its holder.
 func (m *Manager) editKubeconfig(ctx context.Context, edit func() error) error {
 	release, err := lockfile.Acquire(ctx, filepath.Join(m.Home, "kubeconfig.lock"), func() {})
 	if err != nil {

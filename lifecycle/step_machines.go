@@ -30,25 +30,26 @@ func (r *run) bootNodes(ctx context.Context) error {
 		}
 	}
 	r.nodes = make([]*node.Node, len(r.goal.nodes))
-	return each(ctx, r.goal.nodes, func(ctx context.Context, number int) (err error) {
-		r.nodes[slices.Index(r.goal.nodes, number)], err = r.boot(ctx, number)
-		return err
+	return each(ctx, r.goal.nodes, func(ctx context.Context, number int) error {
+		n, err := r.boot(ctx, number)
+		if r.nodes[slices.Index(r.goal.nodes, number)] = n; err != nil || r.state.Spec.NoKubernetes {
+			return err
+		}
+		if err := r.waiter().For(ctx, "the work that a killed command left on "+n.Name, n.Idle); err != nil {
+			return err
+		}
+		return checkNodeSpace(ctx, n)
 	})
 }
 
 // deleteRetired removes the machines of deleted nodes.
 func (c *cluster) deleteRetired(ctx context.Context) error {
-	err := each(ctx, c.state.Retired, func(ctx context.Context, number int) error {
+	return each(ctx, c.state.Retired, func(ctx context.Context, number int) error {
 		machine := c.machine(number)
 		// Stopped first, so that its pods end in good order.
-		if err := c.backend.Stop(ctx, machine); err != nil {
+		if err := c.stopMachine(ctx, machine); err != nil {
 			return err
 		}
 		return errors.Join(c.backend.Delete(ctx, machine), c.stored.ForgetKeys(machine.Name))
 	})
-	if err != nil || !c.state.Spec.NoKubernetes || c.state.Retired == nil {
-		return err
-	}
-	c.state.Retired = nil // There is no API that has to forget them.
-	return c.save()
 }

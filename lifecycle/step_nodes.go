@@ -9,7 +9,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
@@ -41,9 +44,6 @@ func (r *run) joinNodes(ctx context.Context) error {
 
 // forgetRetired removes deleted nodes from the API, with the pods that were on them.
 func (r *run) forgetRetired(ctx context.Context) error {
-	if r.state.Retired == nil {
-		return nil
-	}
 	core := r.api.CoreV1()
 	for _, number := range r.state.Retired {
 		name := r.machine(number).Name
@@ -61,8 +61,7 @@ func (r *run) forgetRetired(ctx context.Context) error {
 			}
 		}
 	}
-	r.state.Retired = nil
-	return r.save()
+	return nil
 }
 
 // register returns when the API has heard from the node in this boot. Until
@@ -73,7 +72,9 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 			return err
 		}
 	}
+	labels, labelled := map[string]string{"node-role.kubernetes.io/control-plane": "", kubeadm.PrimaryLabel: "true"}, false
 	if err := r.awaitNode(ctx, n, "to register", func(object *corev1.Node) error {
+		labelled = k8slabels.SelectorFromSet(labels).Matches(k8slabels.Set(object.Labels))
 		if object.Status.NodeInfo.BootID != n.BootID {
 			return errors.New("its kubelet has not reported since the node booted")
 		}
@@ -81,23 +82,28 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 			return errors.New("the controller manager has not given it a pod range")
 		}
 		return nil
-	}); err != nil || !n.ControlPlane {
+	}); err != nil || !n.ControlPlane || labelled {
 		return err
 	}
-	_, err := r.api.CoreV1().Nodes().Apply(ctx, coreapply.Node(n.Name).WithLabels(map[string]string{
-		"node-role.kubernetes.io/control-plane": "", kubeadm.PrimaryLabel: "true",
-	}), applyOptions())
+	_, err := r.api.CoreV1().Nodes().Apply(ctx, coreapply.Node(n.Name).WithLabels(labels), applyOptions())
 	return err
 }
 
 func (r *run) awaitNode(ctx context.Context, n *node.Node, what string, check func(*corev1.Node) error) error {
-	return r.await(ctx, n, "node "+n.Name+" "+what, func(ctx context.Context) error {
-		object, err := r.api.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
+	nodes := r.api.CoreV1().Nodes()
+	return r.await(ctx, n, "node "+n.Name+" "+what, r.rehearsing(func(ctx context.Context) error {
+		object, err := nodes.Get(ctx, n.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		return check(object)
-	})
+	}, func(ctx context.Context) error {
+		_, err := nodes.Patch(ctx, n.Name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, "status")
+		if apierrors.IsNotFound(err) {
+			_, err = nodes.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		}
+		return err
+	}))
 }
 
 func ready(object *corev1.Node) error {

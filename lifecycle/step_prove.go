@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func (r *run) prove(ctx context.Context) error {
 	}
 
 	claim := []byte(kubeadm.Revision(fmt.Append(nil, reach, options)))
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+	if err := each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
 		if proven, err := n.ReadFile(ctx, provenPath); err != nil || (string(proven) == string(claim) && !r.changed.Load()) {
 			return err
 		}
@@ -50,7 +51,10 @@ func (r *run) prove(ctx context.Context) error {
 		}
 		_, err := n.SyncFile(ctx, provenPath, claim)
 		return err
-	})
+	}); err != nil {
+		return err
+	}
+	return r.noteUsable()
 }
 
 func probePod(nodeName string, hostNetwork bool, target []string) *corev1.Pod {
@@ -63,17 +67,24 @@ func probePod(nodeName string, hostNetwork bool, target []string) *corev1.Pod {
 			HostNetwork:                  hostNetwork,
 			RestartPolicy:                corev1.RestartPolicyNever,
 			AutomountServiceAccountToken: new(false),
-			Containers:                   []corev1.Container{{Name: "probe", Image: nodeimage.ProbeImage, ImagePullPolicy: corev1.PullNever, Args: target}},
+			Containers: []corev1.Container{{
+				Name: "probe", Image: nodeimage.ProbeImage, ImagePullPolicy: corev1.PullNever, Args: target,
+				// What the strictest Pod Security Standard asks for.
+				SecurityContext: &corev1.SecurityContext{
+					RunAsNonRoot: new(true), RunAsUser: new(int64(65534)), AllowPrivilegeEscalation: new(false),
+					Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				},
+			}},
 		},
 	}
 }
 
 func (r *run) runProbe(ctx context.Context, n *node.Node, template *corev1.Pod) (err error) {
 	pods := r.api.CoreV1().Pods(metav1.NamespaceSystem)
-	// By label, which also clears away the probe of a command that was killed.
+	// By label, which also clears away the probe of a command that was interrupted.
 	defer func() {
-		err = errors.Join(err, pods.DeleteCollection(context.WithoutCancel(ctx), *metav1.NewDeleteOptions(0),
-			metav1.ListOptions{LabelSelector: probeLabel + "=" + n.Name}))
+		err = cmp.Or(err, pods.DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{LabelSelector: probeLabel + "=" + n.Name}))
 	}()
 	var name string
 	return r.await(ctx, n, "a new pod on "+n.Name, func(ctx context.Context) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
@@ -17,8 +18,8 @@ const kubeProxyPods = "k8s-app=kube-proxy"
 // reach is how far a new pod can get, given what the user left out.
 type reach struct{ network, services, dns bool }
 
-func (r *run) reach() reach {
-	s := r.state.Spec
+func (c *cluster) reach() reach {
+	s := c.state.Spec
 	network := s.CNI != spec.CNINone
 	services := !s.Options.Skips(spec.PhaseKubeProxy)
 	// CoreDNS is a pod behind a Service.
@@ -38,7 +39,7 @@ func (r *run) awaitServices(ctx context.Context) error {
 }
 
 func (r *run) awaitKubeProxy(ctx context.Context, n *node.Node) error {
-	return r.await(ctx, n, "kube-proxy on "+n.Name, func(ctx context.Context) error {
+	return r.await(ctx, n, "kube-proxy on "+n.Name, r.rehearsing(func(ctx context.Context) error {
 		pods, err := r.diagnose().Pods(ctx, kubeProxyPods)
 		if err != nil {
 			return err
@@ -52,7 +53,15 @@ func (r *run) awaitKubeProxy(ctx context.Context, n *node.Node) error {
 			}
 		}
 		return errors.New("the node has no pod with the current configuration yet")
-	})
+	}, func(ctx context.Context) error {
+		set, err := r.api.AppsV1().DaemonSets(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
+		if err != nil || set.Status.UpdatedNumberScheduled >= set.Status.DesiredNumberScheduled {
+			return err
+		}
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "kube-proxy-", Labels: set.Spec.Template.Labels}, Spec: set.Spec.Template.Spec}
+		_, err = r.api.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err
+	}))
 }
 
 // removePods ends the pods of a deleted controller. The garbage collector

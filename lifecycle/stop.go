@@ -22,8 +22,16 @@ func (m *Manager) Stop(ctx context.Context, name string) error {
 		return err
 	}
 	return m.locked(ctx, name, func(stored store.Cluster) error {
-		return m.Progress.Step("stop "+name, func() error { return m.shutDown(ctx, stored, drivers.Driver.Stop) })
+		return m.Progress.Step("stop "+name, func() error {
+			return m.shutDown(ctx, stored, func(driver drivers.Driver, ctx context.Context, machine drivers.Machine) error {
+				return stored.WhileStopping(machine.Name, func() error { return driver.Stop(ctx, machine) })
+			})
+		})
 	})
+}
+
+func (c *cluster) stopMachine(ctx context.Context, machine drivers.Machine) error {
+	return c.stored.WhileStopping(machine.Name, func() error { return c.backend.Stop(ctx, machine) })
 }
 
 // Delete removes the cluster and all its data, and reports whether there was one.
@@ -33,15 +41,19 @@ func (m *Manager) Delete(ctx context.Context, name string) (existed bool, err er
 		return false, err
 	}
 	return true, m.locked(ctx, name, func(stored store.Cluster) error {
-		return m.Progress.Step("delete "+name, func() error {
-			if err := m.shutDown(ctx, stored, drivers.Driver.Delete); err != nil {
-				return err
-			}
-			if err := m.removeContext(ctx, stored); err != nil {
-				return err
-			}
-			return stored.Remove()
-		})
+		return m.remove(ctx, stored)
+	})
+}
+
+func (m *Manager) remove(ctx context.Context, stored store.Cluster) error {
+	return m.Progress.Step("delete "+stored.Name, func() error {
+		if err := m.shutDown(ctx, stored, drivers.Driver.Delete); err != nil {
+			return err
+		}
+		if err := m.removeContext(ctx, stored); err != nil {
+			return err
+		}
+		return stored.Remove()
 	})
 }
 
@@ -67,10 +79,9 @@ func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(
 func (m *Manager) removeContext(ctx context.Context, stored store.Cluster) error {
 	state, _ := stored.Load() // Damaged state lists no files, which is no reason to stop.
 	return m.editKubeconfig(ctx, func() error {
-		for _, path := range slices.Concat(kubeconfig.Default().Paths(), state.Kubeconfigs) {
-			if err := kubeconfig.Remove(path, kubeconfig.Entry{Name: stored.Name, Dir: stored.Dir}); err != nil {
-				m.Progress.Note("left a kubeconfig as it is: %v", err)
-			}
+		paths := slices.Concat(kubeconfig.Default().Paths(), state.Kubeconfigs)
+		if err := kubeconfig.Remove(ctx, paths, kubeconfig.Entry{Name: stored.Name, Dir: stored.Dir}); err != nil {
+			m.Progress.Note("left a kubeconfig as it is: %v", err)
 		}
 		return nil
 	})

@@ -16,10 +16,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/shell"
-	"github.com/drydock/drydock/lifecycle"
 )
-
-const maxLogLines = 100_000
 
 func nodeFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().StringP("node", "n", "", "the node (default: the control plane)")
@@ -101,26 +98,4 @@ func (a *app) runKubectl(ctx context.Context, program, config string, args []str
 		return exit{code: max(failed.ExitCode(), 1)}
 	}
 	return err
-}
-
-func (a *app) logsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "logs", Short: "Show the logs of a node's services and system pods", Args: cobra.NoArgs}
-	node := nodeFlag(cmd)
-	lines := cmd.Flags().Int("length", 60, "the number of lines from each log")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *lines < 1 || *lines > maxLogLines {
-			return fault.New(fault.BadInput, "--length=%d is out of range", *lines).Advise("Give between 1 and %d.", maxLogLines)
-		}
-		logs, err := a.manager.Logs(cmd.Context(), a.cluster, *node, *lines)
-		if err != nil {
-			return err
-		}
-		return show(a, map[string][]lifecycle.Log{"logs": logs}, func(io.Writer) {
-			// Past the table, which would rearrange a log's tabs.
-			for _, log := range logs {
-				fmt.Fprintf(a.out, "==> %s: %s <==\n%s\n\n", log.Node, log.Source, log.Text)
-			}
-		})
-	}
-	return cmd
 }

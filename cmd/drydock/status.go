@@ -58,14 +58,30 @@ func printStatus(w io.Writer, s lifecycle.Status) {
 }
 
 func printNodes(w io.Writer, s lifecycle.Status) {
-	fmt.Fprintln(w, "NODE\tROLE\tSTATE\tREADY\tADDRESS\tSSH")
+	fmt.Fprintln(w, "NODE\tROLE\tSTATE\tREADY\tADDRESS\tSSH\tCOMPONENTS")
 	for _, n := range s.Nodes {
 		ready := fmt.Sprint(n.Ready)
 		if s.KubernetesVersion == "" {
 			ready = "-"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Role, n.State, ready, n.Address, cmp.Or(n.SSH, "-"))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Role, n.State, ready, n.Address, cmp.Or(n.SSH, "-"), sumUp(n.Components))
 	}
+}
+
+func sumUp(components []lifecycle.ComponentStatus) string {
+	var failing []string
+	for _, component := range components {
+		if !component.Healthy {
+			failing = append(failing, component.Name)
+		}
+	}
+	switch {
+	case len(components) == 0:
+		return "-"
+	case failing == nil:
+		return "healthy"
+	}
+	return "failing: " + strings.Join(failing, ", ")
 }
 
 func (a *app) listCommand() *cobra.Command {

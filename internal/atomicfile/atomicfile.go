@@ -11,6 +11,21 @@ import (
 // Write replaces a file's content.
 func Write(path string, content []byte, mode fs.FileMode) error { return write(path, content, mode) }
 
+// Edit is Write for a file of the user's, which keeps its links, mode and owner. A new one is private.
+func Edit(path string, content []byte) error {
+	// Opening follows a link that leads nowhere yet, and respects a file that is read-only.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	before, statErr := file.Stat()
+	target, linkErr := filepath.EvalSymlinks(path)
+	if err := errors.Join(statErr, linkErr, file.Close()); err != nil {
+		return err
+	}
+	return writeLike(target, content, before)
+}
+
 // MakeOnce has fill make a file or folder, unless it exists, and moves it into
 // place. The name that fill is given has the same extension.
 func MakeOnce(path string, fill func(dest string) error) error {

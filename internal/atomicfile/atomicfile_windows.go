@@ -11,3 +11,7 @@ import (
 func write(path string, content []byte, _ fs.FileMode) error {
 	return atomic.WriteFile(path, bytes.NewReader(content))
 }
+
+func writeLike(path string, content []byte, like fs.FileInfo) error {
+	return write(path, content, like.Mode())
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Reason is a code that scripts may match on. Codes are never renamed.
@@ -18,6 +19,7 @@ const (
 	NotRunning      Reason = "NOT_RUNNING"
 	StateUnreadable Reason = "STATE_UNREADABLE"
 	HostUnsuitable  Reason = "HOST_UNSUITABLE"
+	DiskFull        Reason = "DISK_FULL"
 	ImageBuild      Reason = "IMAGE_BUILD_FAILED"
 	Hypervisor      Reason = "HYPERVISOR_FAILED"
 	Engine          Reason = "ENGINE_FAILED"
@@ -25,6 +27,7 @@ const (
 	Kubeconfig      Reason = "KUBECONFIG_UNUSABLE"
 	NodeUnreachable Reason = "NODE_UNREACHABLE"
 	ComponentFailed Reason = "COMPONENT_FAILED"
+	Admission       Reason = "BLOCKED_BY_OBJECT"
 	PodTaint        Reason = "POD_BLOCKED_BY_TAINT"
 	PodLabel        Reason = "POD_BLOCKED_BY_LABEL"
 	PodPort         Reason = "POD_BLOCKED_BY_PORT"
@@ -65,6 +68,9 @@ func (e *Error) Unwrap() error { return e.cause }
 func Explain(err error) (Reason, string) {
 	if errors.Is(err, context.Canceled) {
 		return Interrupted, "Run the command again to finish it."
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		return DiskFull, "Free some disk space, then run the command again."
 	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known.Reason, known.Advice

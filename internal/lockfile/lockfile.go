@@ -30,7 +30,13 @@ func Acquire(ctx context.Context, path string, contended func()) (release func()
 			return nil, fmt.Errorf("lock %s: %w", path, err)
 		}
 		if isCurrent(lock) {
-			return func() { _ = os.Remove(path); _ = lock.Close() }, nil
+			return func() {
+				// If someone has removed the file, the one in its place is another holder's.
+				if isCurrent(lock) {
+					_ = os.Remove(path)
+				}
+				_ = lock.Close()
+			}, nil
 		}
 		_ = lock.Close()
 	}

@@ -41,9 +41,10 @@ func (o Options) check() error {
 	return o.checkKubeadm()
 }
 
+const anew = "Delete the cluster to change it, or start another with -p."
+
 // checkTransition refuses, by name, what an existing cluster could not apply.
 func checkTransition(from, to Spec, registered bool) error {
-	const anew = "Delete the cluster to change it, or start another with -p."
 	refuse := func(name, advice string) error {
 		return fault.New(fault.Unchangeable, "%s cannot change on an existing cluster", name).Advise("%s", advice)
 	}
@@ -66,12 +67,26 @@ func checkTransition(from, to Spec, registered bool) error {
 	case to.Options.DNSDomain() != from.Options.DNSDomain():
 		return refuse(dnsDomainKey, "It is "+from.Options.DNSDomain()+". "+anew)
 	}
-	for name, advice := range map[string]string{
-		"kubelet.node-labels": "Use 'kubectl label nodes'.", "kubelet.register-with-taints": "Use 'kubectl taint nodes'.", "kubelet.provider-id": anew,
-	} {
+	for name, advice := range fixedOnceRegistered() {
 		if registered && differs(name) {
-			return refuse(name, "A kubelet reads it only when it first registers. "+advice)
+			return refuse(name, advice)
 		}
 	}
 	return nil
+}
+
+// fixedOnceRegistered says, for each option that cannot change once the API has been up, why not.
+func fixedOnceRegistered() map[string]string {
+	const first, data = "A kubelet reads it only when it first registers. ", "It would leave the cluster's data behind. "
+	return map[string]string{
+		"kubelet.node-labels": first + "Use 'kubectl label nodes'.", "kubelet.register-with-taints": first + "Use 'kubectl taint nodes'.",
+		"kubelet.provider-id": first + anew, "apiserver.etcd-prefix": data + anew, "etcd.wal-dir": data + anew,
+	}
+}
+
+// Fixed returns kubeadm's options, and those that can no longer be taken away.
+func (o Options) Fixed(registered bool) Options {
+	return slices.DeleteFunc(slices.Clone(o), func(option Option) bool {
+		return option.Component != Kubeadm && (!registered || fixedOnceRegistered()[option.Name()] == "")
+	})
 }

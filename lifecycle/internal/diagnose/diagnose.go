@@ -34,6 +34,10 @@ func (c Cluster) Deployment(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	if replicas := deployment.Spec.Replicas; replicas != nil && *replicas == 0 {
+		return fault.New(fault.Admission, "the Deployment %q is scaled to 0", name).
+			Advise("Run 'kubectl scale -n kube-system deployment %s --replicas=1', then 'drydock start'.", name)
+	}
 	for _, condition := range deployment.Status.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
 			return fmt.Errorf("deployment %s cannot create its pod: %s", name, condition.Message)

@@ -27,20 +27,25 @@ type Client struct{ Dir string }
 // then gives it exactly this plan.
 func (c Client) Ensure(ctx context.Context, command []string, plan Plan) (Ports, error) {
 	var exited <-chan error
-	if !lockfile.Held(lockPath(c.Dir)) {
-		var err error
-		if exited, err = c.launch(ctx, command); err != nil {
-			return nil, fmt.Errorf("start the port forwarder: %w", err)
-		}
-	}
 	var ports Ports
 	err := wait.Waiter{Timeout: controlTimeout}.For(ctx, "the port forwarder", func(ctx context.Context) (err error) {
+		// Asked each time: the one that holds the lock may be on its way out.
+		if exited == nil && !lockfile.Held(lockPath(c.Dir)) {
+			if exited, err = c.launch(ctx, command); err != nil {
+				return fault.New(fault.Failed, "start the port forwarder: %w", err)
+			}
+		}
+		ports, err = c.call(ctx, http.MethodPut, &plan)
 		select {
-		case err := <-exited:
+		case ended := <-exited:
+			// It has lost to one that a killed command had just launched.
+			if lockfile.Held(lockPath(c.Dir)) {
+				exited = nil
+				return err
+			}
 			log, _ := os.ReadFile(c.logPath())
-			return fault.New(fault.Failed, "the port forwarder ended: %v\n%s", err, log)
+			return fault.New(fault.Failed, "the port forwarder ended: %v\n%s", ended, log)
 		default:
-			ports, err = c.call(ctx, http.MethodPut, &plan)
 			return err
 		}
 	})

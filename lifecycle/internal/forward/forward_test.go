@@ -2,11 +2,13 @@ package forward
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"os"
 	"testing"
 	"time"
 
@@ -88,5 +90,19 @@ func TestControlNeedsTheToken(t *testing.T) {
 	new(server).handler(t.Context(), "secret", func() { stopped = true })(response, httptest.NewRequestWithContext(t.Context(), http.MethodDelete, "/", nil))
 	if stopped || response.Code != http.StatusUnauthorized {
 		t.Errorf("status %d, stopped %v", response.Code, stopped)
+	}
+}
+
+func TestAForwarderThatNoCommandCouldReachEnds(t *testing.T) {
+	for _, path := range []func(string) string{contactPath, lockPath} {
+		dir := t.TempDir()
+		ports, err := serve(t, dir).Ensure(t.Context(), nil, Plan{Routes: map[string]Route{"a": {NodePort: echo(t)}}})
+		must(t, errors.Join(err, os.Remove(path(dir))))
+		must(t, wait.Waiter{Timeout: 10 * time.Second}.For(t.Context(), "its port to close", func(ctx context.Context) error {
+			if conn, err := dial(ctx, drivers.Machine{}, ports["a"]); err == nil {
+				return errors.Join(errors.New("it is open"), conn.Close())
+			}
+			return nil
+		}))
 	}
 }

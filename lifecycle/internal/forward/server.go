@@ -3,11 +3,13 @@
 package forward
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/netip"
@@ -93,7 +95,7 @@ func Serve(ctx context.Context, dir string, nodes Nodes) error {
 	if err := atomicfile.Write(contactPath(dir), content, 0o600); err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(contactPath(dir)) }()
+	go stopWhenLost(ctx, dir, content, stop)
 
 	s := &server{nodes: nodes, listeners: map[string]net.Listener{}}
 	defer func() { _, _ = s.update(ctx, &Plan{}) }()
@@ -103,6 +105,23 @@ func Serve(ctx context.Context, dir string, nodes Nodes) error {
 		return err
 	}
 	return nil
+}
+
+// stopWhenLost ends a forwarder whose files are damaged or gone, since no command could reach it any more.
+func stopWhenLost(ctx context.Context, dir string, contact []byte, stop func()) {
+	defer stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+		found, err := os.ReadFile(contactPath(dir))
+		// Any other error, such as having no descriptor left, says nothing of the files.
+		if (err == nil || errors.Is(err, fs.ErrNotExist)) && (!bytes.Equal(found, contact) || !lockfile.Held(lockPath(dir))) {
+			return
+		}
+	}
 }
 
 // handler lists the ports on GET, replaces the plan on PUT and stops on DELETE.

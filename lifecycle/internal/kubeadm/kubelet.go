@@ -73,8 +73,12 @@ func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node) (restarted bool
 	if err != nil {
 		return false, err
 	}
+	credentials, err := n.ReadFile(ctx, kubeletKubeconfig)
+	if err != nil {
+		return false, err
+	}
 	command := shell.Join(kubeletCommand(s, n.Identity)...)
-	revision := Revision(config, []byte(command))
+	revision := Revision(config, []byte(command), credentials)
 	if _, err := n.SyncFile(ctx, kubeletConfigPath, config); err != nil {
 		return false, err
 	}
@@ -102,30 +106,4 @@ func backingOff(ctx context.Context, n *node.Node) bool {
 	// If the runtime is not up yet, nothing has crashed in this boot.
 	containers, _ := n.Containers(ctx, func(_, annotations map[string]string) bool { return annotations[RevisionKey] != "" })
 	return slices.ContainsFunc(containers, func(c node.Container) bool { return c.Exited })
-}
-
-// IssueCredentials gives a worker a certificate in its own name, unless it has
-// one. Unlike "kubeadm join", this needs no token and no running API server.
-func IssueCredentials(ctx context.Context, controlPlane, worker *node.Node) error {
-	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || len(current) > 0 {
-		return err
-	}
-	ca, err := controlPlane.ReadFile(ctx, caPath)
-	if err != nil {
-		return err
-	}
-	if _, err := worker.SyncFile(ctx, caPath, ca); err != nil {
-		return err
-	}
-	// The kubelet complains every second about a folder that is missing.
-	if _, err := worker.Run(ctx, "mkdir", "-p", manifestDir); err != nil {
-		return err
-	}
-	kubeconfig, err := controlPlane.Run(ctx, "kubeadm", "kubeconfig", "user", "--config="+configPath,
-		"--client-name=system:node:"+worker.Name, "--org=system:nodes")
-	if err != nil {
-		return err
-	}
-	_, err = worker.SyncFile(ctx, kubeletKubeconfig, []byte(kubeconfig))
-	return err
 }

@@ -43,10 +43,10 @@ func NewPlan(s spec.Spec, controlPlane node.Identity) (Plan, error) {
 	plan := Plan{
 		Corefile:          Corefile(s.Options.DNSDomain(), s.Offline),
 		ConfigRevision:    Revision(clusterYAML, kubeletYAML),
-		KubeProxyRevision: Revision(proxyYAML),
+		KubeProxyRevision: Revision(proxyYAML, []byte(controlPlane.IP())),
 		KubeProxyHealth:   proxyHealthURL(proxy.HealthzBindAddress),
 	}
-	plan.CoreDNSRevision = Revision([]byte(plan.Corefile))
+	plan.CoreDNSRevision = Revision([]byte(plan.Corefile), []byte(controlPlane.IP()))
 	dnsPatch, dnsErr := yaml.Marshal(corednsPatch(plan.CoreDNSRevision, controlPlane.IP()))
 	proxyPatch, patchErr := yaml.Marshal(kubeProxyPatch(plan.KubeProxyRevision))
 	plan.Files = map[string][]byte{

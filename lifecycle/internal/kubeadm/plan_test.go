@@ -65,7 +65,7 @@ func TestStaticPodKeepsDollarsAndFollowsItsPort(t *testing.T) {
 	p := StaticPod{Component: spec.Scheduler}
 	err := p.adapt([]byte(`spec: {containers: [{command: ["--x=$(A)$$"], ports: [{containerPort: 10259}],
   startupProbe: {httpGet: {scheme: HTTPS, path: /livez, port: probe-port}}}]}`),
-		spec.Options{{Component: spec.Scheduler, Key: "secure-port", Value: "1234"}}, "192.0.2.1", 1)
+		spec.Options{{Component: spec.Scheduler, Key: "secure-port", Value: "1234"}}, "", node.Identity{Address: netip.MustParsePrefix("192.0.2.1/24"), Slowdown: 1})
 	var pod corev1.Pod
 	if err != nil || yaml.Unmarshal(p.manifest, &pod) != nil {
 		t.Fatal(err)

@@ -10,47 +10,55 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// ReplaceStaticPods ends the pods whose manifests have changed and installs the
-// new ones. If there were any, it leaves the kubelet stopped.
-//
-// A running kubelet would do the swap itself, but it retries the new pod only
-// after 10 s, and after two minutes if it has just started.
-func ReplaceStaticPods(ctx context.Context, n *node.Node, pods []StaticPod) (replaced bool, err error) {
-	var stale []spec.Component
+// StalePods returns the pods that must end before the given ones can run, the API's clients first.
+func StalePods(ctx context.Context, n *node.Node, pods []StaticPod) ([]StaticPod, error) {
+	var stale []StaticPod
 	for _, pod := range pods {
 		current, err := n.ReadFile(ctx, pod.path())
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		if len(current) > 0 && !bytes.Equal(current, pod.manifest) {
-			stale = append(stale, pod.Component)
-		}
-	}
-	if stale == nil {
-		return false, nil
-	}
-	if slices.Contains(stale, spec.Etcd) {
 		// Without etcd it would hang on the call that the kubelet makes before starting etcd.
-		stale = append(stale, spec.APIServer)
+		losesEtcd := pod.Component == spec.APIServer && stale != nil
+		if len(current) > 0 && (losesEtcd || !bytes.Equal(current, pod.manifest)) {
+			stale = append(stale, pod)
+		}
 	}
-	if _, err := n.Run(ctx, "sh", "-c", `systemctl stop kubelet && systemctl start "$0"`, n.RuntimeUnit); err != nil {
-		return false, err
-	}
-	for _, pod := range slices.Backward(pods) {
-		if !slices.Contains(stale, pod.Component) {
-			continue
+	slices.Reverse(stale)
+	return stale, nil
+}
+
+// EndPods withdraws the pods and ends them, and returns their UIDs.
+func EndPods(ctx context.Context, n *node.Node, pods []StaticPod) (uids []string, err error) {
+	for _, pod := range pods {
+		if err := pod.Withdraw(ctx, n); err != nil {
+			return nil, err
 		}
 		// Only etcd has state to put away. The API server would wait for its watchers.
 		var grace time.Duration
 		if pod.Component == spec.Etcd {
 			grace = 10 * time.Second
 		}
-		if err := n.StopPods(ctx, map[string]string{"tier": "control-plane", "component": pod.name}, grace); err != nil {
-			return false, err
+		ended, err := n.StopPods(ctx, map[string]string{"tier": "control-plane", "component": pod.Name}, grace)
+		if err != nil {
+			return nil, err
 		}
-		if _, err := pod.Install(ctx, n); err != nil {
-			return false, err
-		}
+		uids = append(uids, ended...)
 	}
-	return true, nil
+	return uids, nil
+}
+
+// Forgotten is nil once the kubelet has removed the pods' cgroups, which is the last
+// that it does for them. Given a successor before then, it would put it off for 10 s.
+func Forgotten(ctx context.Context, n *node.Node, uids []string) error {
+	_, err := n.Run(ctx, append([]string{"sh", "-c",
+		`for uid; do for dir in /sys/fs/cgroup/kubepods/*/"pod$uid" /sys/fs/cgroup/*/kubepods/*/"pod$uid"; do [ ! -e "$dir" ] || exit; done; done`,
+		"forgotten"}, uids...)...)
+	return err
+}
+
+// StopKubelet leaves the containers running. SyncKubelet starts it again.
+func StopKubelet(ctx context.Context, n *node.Node) error {
+	_, err := n.Work(ctx, "sh", "-c", `systemctl stop kubelet && systemctl start "$0"`, n.RuntimeUnit)
+	return err
 }

@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -19,45 +20,49 @@ import (
 
 // StaticPod is one component of the control plane.
 type StaticPod struct {
-	Component spec.Component
-	Revision  string
+	Component      spec.Component
+	Name, Revision string
 	// Health is where, within the node, it says that it is ready.
 	Health string
 
-	name     string
 	manifest []byte
 }
 
 const stagingDir = "/run/drydock/manifests"
 
-// RenderStaticPods returns the control plane's pods, each after those it needs.
-func RenderStaticPods(ctx context.Context, s spec.Spec, n *node.Node) ([]StaticPod, error) {
+// ControlPlanePods names the pods, each after those it needs.
+func ControlPlanePods() []StaticPod {
+	return []StaticPod{
+		{Component: spec.Etcd, Name: "etcd"},
+		{Component: spec.APIServer, Name: "kube-apiserver"},
+		{Component: spec.ControllerManager, Name: "kube-controller-manager"},
+		{Component: spec.Scheduler, Name: "kube-scheduler"},
+	}
+}
+
+// RenderStaticPods returns ControlPlanePods as they should be.
+func RenderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node) ([]StaticPod, error) {
 	// kubeadm writes only to the folder that the kubelet watches, so it is shown
 	// another in its place.
-	if _, err := n.Run(ctx, "unshare", "--mount", "sh", "-ec", `mkdir -p "$1" "$2"; mount --bind "$1" "$2"
+	if _, err := n.Work(ctx, "unshare", "--mount", "sh", "-ec", `mkdir -p "$1" "$2"; rm -f "$1"/*.yaml; mount --bind "$1" "$2"
 kubeadm init phase etcd local --config="$3"; kubeadm init phase control-plane all --config="$3"`,
 		"render", stagingDir, manifestDir, configPath); err != nil {
 		return nil, err
 	}
-	pods := []StaticPod{
-		{Component: spec.Etcd, name: "etcd"},
-		{Component: spec.APIServer, name: "kube-apiserver"},
-		{Component: spec.ControllerManager, name: "kube-controller-manager"},
-		{Component: spec.Scheduler, name: "kube-scheduler"},
-	}
+	pods := ControlPlanePods()
 	for i := range pods {
-		rendered, err := n.ReadFile(ctx, stagingDir+"/"+pods[i].name+".yaml")
+		rendered, err := n.ReadFile(ctx, stagingDir+"/"+pods[i].Name+".yaml")
 		if err != nil {
 			return nil, err
 		}
-		if err := pods[i].adapt(rendered, s.Options, n.IP(), int32(n.Slowdown)); err != nil {
-			return nil, fmt.Errorf("kubeadm's manifest for %s: %w", pods[i].name, err)
+		if err := pods[i].adapt(rendered, s.Options, pki.Revision, n.Identity); err != nil {
+			return nil, fmt.Errorf("kubeadm's manifest for %s: %w", pods[i].Name, err)
 		}
 	}
 	return pods, nil
 }
 
-func (p StaticPod) path() string { return manifestDir + "/" + p.name + ".yaml" }
+func (p StaticPod) path() string { return manifestDir + "/" + p.Name + ".yaml" }
 
 // Install hands the pod to the kubelet, and reports whether it differs from the last.
 func (p StaticPod) Install(ctx context.Context, n *node.Node) (changed bool, err error) {
@@ -70,14 +75,48 @@ func (p StaticPod) Withdraw(ctx context.Context, n *node.Node) error {
 	return err
 }
 
-func (p *StaticPod) adapt(rendered []byte, options spec.Options, nodeIP string, slowdown int32) error {
-	var pod corev1.Pod
-	if err := yaml.Unmarshal(rendered, &pod); err != nil {
+// ReadInstalled fills in the pod from the manifest that the kubelet has.
+func (p *StaticPod) ReadInstalled(ctx context.Context, n *node.Node) error {
+	manifest, err := n.ReadFile(ctx, p.path())
+	if err != nil {
 		return err
 	}
-	if len(pod.Spec.Containers) != 1 || pod.Spec.Containers[0].StartupProbe == nil || len(pod.Spec.Containers[0].Ports) == 0 {
-		return fmt.Errorf("want one container with a port and a start-up probe")
+	if len(manifest) == 0 {
+		return fmt.Errorf("%s is missing", p.path())
 	}
+	pod, err := parsePod(manifest)
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.path(), err)
+	}
+	p.Revision, p.Health = pod.Annotations[RevisionKey], healthURL(pod.Spec.Containers[0], n.IP())
+	return nil
+}
+
+func parsePod(manifest []byte) (pod corev1.Pod, err error) {
+	if err := yaml.Unmarshal(manifest, &pod); err != nil {
+		return pod, err
+	}
+	if containers := pod.Spec.Containers; len(containers) != 1 || len(containers[0].Ports) == 0 ||
+		containers[0].StartupProbe == nil || cmp.Or(containers[0].ReadinessProbe, containers[0].StartupProbe).HTTPGet == nil {
+		return pod, errors.New("want one container with a port and HTTP probes")
+	}
+	return pod, nil
+}
+
+func healthURL(container corev1.Container, nodeIP string) string {
+	get := cmp.Or(container.ReadinessProbe, container.StartupProbe).HTTPGet
+	return (&url.URL{
+		Scheme: strings.ToLower(string(get.Scheme)), Path: get.Path,
+		Host: net.JoinHostPort(cmp.Or(get.Host, nodeIP), strconv.Itoa(int(container.Ports[0].ContainerPort))),
+	}).String()
+}
+
+func (p *StaticPod) adapt(rendered []byte, options spec.Options, pkiRevision string, n node.Identity) error {
+	pod, err := parsePod(rendered)
+	if err != nil {
+		return err
+	}
+	slowdown := int32(n.Slowdown)
 	container := &pod.Spec.Containers[0]
 	for i, word := range container.Command {
 		// The kubelet would expand $(NAME) and halve $$.
@@ -99,17 +138,13 @@ func (p *StaticPod) adapt(rendered []byte, options spec.Options, nodeIP string, 
 		}
 	}
 
-	get := cmp.Or(container.ReadinessProbe, startup).HTTPGet
-	p.Health = (&url.URL{
-		Scheme: strings.ToLower(string(get.Scheme)), Path: get.Path,
-		Host: net.JoinHostPort(cmp.Or(get.Host, nodeIP), strconv.Itoa(int(port.ContainerPort))),
-	}).String()
+	p.Health = healthURL(*container, n.IP())
 
 	unmarked, err := yaml.Marshal(pod)
 	if err != nil {
 		return err
 	}
-	p.Revision = Revision(unmarked)
+	p.Revision = Revision(unmarked, []byte(pkiRevision))
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, RevisionKey, p.Revision)
 	p.manifest, err = yaml.Marshal(pod)
 	return err

@@ -2,11 +2,13 @@
 package kubeconfig
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
@@ -84,77 +86,121 @@ func (f Files) Check(e Entry) error {
 	return nil
 }
 
-// Merge stores the admin's credentials for server, and returns the file that holds them.
-func (f Files) Merge(e Entry, admin []byte, server string, makeCurrent bool) (string, error) {
+// credentials are what an admin.conf holds.
+type credentials struct{ authority, certificate, key []byte }
+
+func readCredentials(admin []byte) (credentials, error) {
 	issued, err := clientcmd.Load(admin)
 	if err != nil {
-		return "", err
+		return credentials{}, err
 	}
 	source := issued.Contexts[issued.CurrentContext]
 	if source == nil || issued.Clusters[source.Cluster] == nil || issued.AuthInfos[source.AuthInfo] == nil {
-		return "", errors.New("the control plane's admin.conf has no complete context")
+		return credentials{}, errors.New("the control plane's admin.conf has no complete context")
 	}
-	config, err := f.load()
-	if err != nil {
-		return "", err
-	}
-	raw, err := json.Marshal(mark{Dir: e.Dir})
-	if err != nil {
-		return "", err
-	}
+	user := issued.AuthInfos[source.AuthInfo]
+	return credentials{issued.Clusters[source.Cluster].CertificateAuthorityData, user.ClientCertificateData, user.ClientKeyData}, nil
+}
 
-	// Existing entries are edited, which keeps their file and what the user set in them.
-	if config.Clusters[e.Name] == nil {
-		config.Clusters[e.Name] = api.NewCluster()
+// Alone returns a kubeconfig that holds nothing but the admin's credentials for server.
+func Alone(e Entry, admin []byte, server string) ([]byte, error) {
+	c, err := readCredentials(admin)
+	if err != nil {
+		return nil, err
 	}
-	if config.AuthInfos[e.Name] == nil {
-		config.AuthInfos[e.Name] = api.NewAuthInfo()
-	}
-	if config.Contexts[e.Name] == nil {
-		config.Contexts[e.Name] = &api.Context{Cluster: e.Name, AuthInfo: e.Name}
-	}
-	cluster, user := config.Clusters[e.Name], config.AuthInfos[e.Name]
-	cluster.Server, cluster.CertificateAuthorityData = server, issued.Clusters[source.Cluster].CertificateAuthorityData
+	config := api.NewConfig()
+	e.setCluster(config, c, server)
+	e.setUser(config, c)
+	e.setContext(config)
+	config.CurrentContext = e.Name
+	return clientcmd.Write(*config)
+}
+
+// The setters edit an entry that exists, which keeps what the user set in it.
+func (e Entry) setCluster(config *api.Config, c credentials, server string) {
+	cluster := cmp.Or(config.Clusters[e.Name], api.NewCluster())
+	raw, _ := json.Marshal(mark{Dir: e.Dir}) // Any string can be marshalled.
+	// client-go refuses an entry that has both a file and data.
+	cluster.Server, cluster.CertificateAuthority, cluster.CertificateAuthorityData = server, "", c.authority
 	cluster.Extensions[extension] = &runtime.Unknown{Raw: raw, ContentType: runtime.ContentTypeJSON}
-	user.ClientCertificateData = issued.AuthInfos[source.AuthInfo].ClientCertificateData
-	user.ClientKeyData = issued.AuthInfos[source.AuthInfo].ClientKeyData
-	if makeCurrent {
-		config.CurrentContext = e.Name
-	}
+	config.Clusters[e.Name] = cluster
+}
 
-	path := cluster.LocationOfOrigin
-	if path == "" {
-		path = f.access.GetDefaultFilename()
-	}
-	if err := f.save(config); err != nil {
+func (e Entry) setUser(config *api.Config, c credentials) {
+	user := cmp.Or(config.AuthInfos[e.Name], api.NewAuthInfo())
+	user.ClientCertificate, user.ClientCertificateData, user.ClientKey, user.ClientKeyData = "", c.certificate, "", c.key
+	config.AuthInfos[e.Name] = user
+}
+
+func (e Entry) setContext(config *api.Config) {
+	config.Contexts[e.Name] = cmp.Or(config.Contexts[e.Name], &api.Context{Cluster: e.Name, AuthInfo: e.Name})
+}
+
+// Merge stores the admin's credentials for server, and returns the file that holds them.
+// As with kubectl, an entry stays in its file, and what is new goes to the first that exists.
+func (f Files) Merge(ctx context.Context, e Entry, admin []byte, server string, makeCurrent bool) (string, error) {
+	c, err := readCredentials(admin)
+	if err != nil {
 		return "", err
 	}
-	return filepath.Abs(path)
+	merged, err := f.load()
+	if err != nil {
+		return "", err
+	}
+	first := f.access.GetDefaultFilename()
+	clusterFile := cmp.Or(cmp.Or(merged.Clusters[e.Name], &api.Cluster{}).LocationOfOrigin, first)
+	userFile := cmp.Or(cmp.Or(merged.AuthInfos[e.Name], &api.AuthInfo{}).LocationOfOrigin, clusterFile)
+	contextFile := cmp.Or(cmp.Or(merged.Contexts[e.Name], &api.Context{}).LocationOfOrigin, clusterFile)
+	for _, path := range slices.Compact([]string{clusterFile, userFile, contextFile, first}) {
+		if err := edit(ctx, path, func(config *api.Config) {
+			if path == clusterFile {
+				e.setCluster(config, c, server)
+			}
+			if path == userFile {
+				e.setUser(config, c)
+			}
+			if path == contextFile {
+				e.setContext(config)
+			}
+			if path == first && makeCurrent {
+				config.CurrentContext = e.Name
+			}
+		}); err != nil {
+			return "", err
+		}
+	}
+	return filepath.Abs(userFile)
 }
 
-// Remove deletes the entries from one file, if they are this cluster's.
-func Remove(path string, e Entry) error {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
+// Remove deletes the entries from each of the files, if they are this cluster's.
+// One file's failure does not spare the others.
+func Remove(ctx context.Context, paths []string, e Entry) error {
+	var errs []error
+	var ours, unmarked []string
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		config, err := File(path).load()
+		switch {
+		case err != nil:
+			errs = append(errs, err)
+		case owner(config, e.Name) == e.Dir:
+			ours = append(ours, path)
+		case config.Clusters[e.Name] == nil:
+			unmarked = append(unmarked, path)
+		}
 	}
-	f := File(path)
-	config, err := f.load()
-	if err != nil || owner(config, e.Name) != e.Dir {
-		return err
+	if ours == nil {
+		return errors.Join(errs...)
 	}
-	delete(config.Clusters, e.Name)
-	delete(config.AuthInfos, e.Name)
-	delete(config.Contexts, e.Name)
-	if config.CurrentContext == e.Name {
-		config.CurrentContext = ""
+	// The mark goes last, so that an interrupted removal can be repeated.
+	for _, path := range append(unmarked, ours...) {
+		errs = append(errs, edit(ctx, path, func(config *api.Config) {
+			delete(config.Clusters, e.Name)
+			delete(config.AuthInfos, e.Name)
+			delete(config.Contexts, e.Name)
+			if config.CurrentContext == e.Name {
+				config.CurrentContext = ""
+			}
+		}))
 	}
-	return f.save(config)
-}
-
-func (f Files) save(config *api.Config) error {
-	if err := clientcmd.ModifyConfig(f.access, *config, false); err != nil {
-		return fault.New(fault.Kubeconfig, "update the kubeconfig: %w", err).
-			Advise("Make %s writable, and remove a .lock file beside it if no kubectl is running.", f.access.GetDefaultFilename())
-	}
-	return nil
+	return errors.Join(errs...)
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/tools/clientcmd"
@@ -54,17 +55,17 @@ func TestMergeAndRemoveLeaveTheUsersFileAsItWas(t *testing.T) {
 	must(t, os.Symlink(target, link))
 	before := load(t, target)
 
-	_, err := kubeconfig.File(link).Merge(dev(), []byte(admin), "https://127.0.0.1:1", true)
+	_, err := kubeconfig.File(link).Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", true)
 	must(t, err)
 	merged := load(t, target)
 	if merged.CurrentContext != "dev" || merged.Clusters["dev"].Server != "https://127.0.0.1:1" || string(merged.AuthInfos["dev"].ClientKeyData) != "key" {
 		t.Errorf("merged: %+v", merged)
 	}
-	must(t, kubeconfig.Remove(link, kubeconfig.Entry{Name: "dev", Dir: "/another/home/dev"}))
+	must(t, kubeconfig.Remove(t.Context(), []string{link}, kubeconfig.Entry{Name: "dev", Dir: "/another/home/dev"}))
 	if load(t, target).Contexts["dev"] == nil {
 		t.Error("another home's cluster of the same name was removed")
 	}
-	must(t, kubeconfig.Remove(link, dev()))
+	must(t, kubeconfig.Remove(t.Context(), []string{link}, dev()))
 	if diff := cmp.Diff(before, load(t, target)); diff != "" {
 		t.Error(diff)
 	}
@@ -75,7 +76,7 @@ func TestMergeAndRemoveLeaveTheUsersFileAsItWas(t *testing.T) {
 
 func TestEntryStaysInItsFileWithTheUsersEdits(t *testing.T) {
 	first, second := write(t, users), write(t, "")
-	_, err := kubeconfig.File(second).Merge(dev(), []byte(admin), "https://127.0.0.1:1", false)
+	_, err := kubeconfig.File(second).Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", false)
 	must(t, err)
 	edited := load(t, second)
 	edited.Contexts["dev"].Namespace = "team"
@@ -83,7 +84,7 @@ func TestEntryStaysInItsFileWithTheUsersEdits(t *testing.T) {
 
 	t.Setenv("KUBECONFIG", first+string(os.PathListSeparator)+second)
 	must(t, kubeconfig.Default().Check(dev()))
-	path, err := kubeconfig.Default().Merge(dev(), []byte(admin), "https://127.0.0.1:2", false)
+	path, err := kubeconfig.Default().Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:2", false)
 	must(t, err)
 	after := load(t, second)
 	if path != second || after.Clusters["dev"].Server != "https://127.0.0.1:2" || after.Contexts["dev"].Namespace != "team" {
@@ -99,7 +100,7 @@ func TestCheckRefusesAForeignEntryAndABrokenFile(t *testing.T) {
 		t.Error("the user's own context would be overwritten")
 	}
 	shared, neighbour := kubeconfig.File(write(t, "")), kubeconfig.Entry{Name: "dev", Dir: t.TempDir()}
-	_, err := shared.Merge(neighbour, []byte(admin), "https://127.0.0.1:1", false)
+	_, err := shared.Merge(t.Context(), neighbour, []byte(admin), "https://127.0.0.1:1", false)
 	must(t, err)
 	must(t, shared.Check(neighbour))
 	if err := shared.Check(dev()); err == nil {
@@ -111,5 +112,31 @@ func TestCheckRefusesAForeignEntryAndABrokenFile(t *testing.T) {
 	broken := write(t, "clusters: [")
 	if err := kubeconfig.File(broken).Check(dev()); err == nil || !strings.Contains(err.Error(), broken) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestALockWhoseHolderHasDiedIsTakenOver(t *testing.T) {
+	path := write(t, users)
+	must(t, os.WriteFile(path+".lock", nil, 0o600))
+	synctest.Test(t, func(t *testing.T) {
+		_, err := kubeconfig.File(path).Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", true)
+		must(t, err)
+	})
+	if left, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*")); len(left) != 1 || load(t, path).Contexts["dev"] == nil {
+		t.Errorf("the folder holds %v", left)
+	}
+}
+
+func TestRemoveClearsTheCurrentContextOfAnotherFile(t *testing.T) {
+	first, second := write(t, users), write(t, "")
+	_, err := kubeconfig.File(second).Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", false)
+	must(t, err)
+	t.Setenv("KUBECONFIG", first+string(os.PathListSeparator)+second)
+	_, err = kubeconfig.Default().Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", true)
+	must(t, err)
+	before := load(t, first).CurrentContext
+	must(t, kubeconfig.Remove(t.Context(), kubeconfig.Default().Paths(), dev()))
+	if after := load(t, first).CurrentContext; before != "dev" || after != "" || len(load(t, second).AuthInfos) != 0 {
+		t.Errorf("the current context went from %q to %q, and %+v is left", before, after, load(t, second))
 	}
 }

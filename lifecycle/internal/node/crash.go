@@ -52,6 +52,11 @@ func (n *Node) Crashed(ctx context.Context, c Container) string {
 	if since < n.slowed(backoffSign) {
 		return ""
 	}
+	return n.LastWords(ctx, c)
+}
+
+// LastWords says how a container ended.
+func (n *Node) LastWords(ctx context.Context, c Container) string {
 	log, err := n.ContainerLog(ctx, c.LogPath, logLines)
 	if err != nil {
 		log = err.Error()
@@ -79,6 +84,24 @@ func (n *Node) KubeletCrashed(ctx context.Context) string {
 	if restarts-*n.watch.restarts < kubeletRestarts {
 		return ""
 	}
+	return n.kubeletWords(ctx)
+}
+
+// KubeletState says what systemd makes of the kubelet and, if it has failed, what it last said.
+func (n *Node) KubeletState(ctx context.Context) string {
+	out, err := n.Run(ctx, "systemctl", "show", "--value", "--property=SubState", "kubelet")
+	switch state := strings.TrimSpace(out); {
+	case err != nil:
+		return err.Error()
+	case state == "dead":
+		return "its service is stopped"
+	case state == "running":
+		return "its service runs"
+	}
+	return "its service keeps exiting: " + n.kubeletWords(ctx)
+}
+
+func (n *Node) kubeletWords(ctx context.Context) string {
 	log, err := n.Run(ctx, "journalctl", "--boot", "--identifier=kubelet", "--output=cat", "--lines="+strconv.Itoa(logLines))
 	if err != nil {
 		log = err.Error()

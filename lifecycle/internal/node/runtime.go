@@ -29,8 +29,11 @@ type Container struct {
 type PodMatch func(labels, annotations map[string]string) bool
 
 // WithUID matches the pod that has the UID in the API.
-func WithUID(uid string) PodMatch {
-	return func(labels, _ map[string]string) bool { return labels["io.kubernetes.pod.uid"] == uid }
+func WithUID(uid string) PodMatch { return WithLabel("io.kubernetes.pod.uid", uid) }
+
+// WithLabel matches pods that have the label.
+func WithLabel(key, value string) PodMatch {
+	return func(labels, _ map[string]string) bool { return labels[key] == value }
 }
 
 // WithAnnotation matches pods that have the annotation.
@@ -89,29 +92,32 @@ func (n *Node) newest(ctx context.Context, podID string) (Container, error) {
 	}, nil
 }
 
-// StopPods ends the pods in kube-system that have the labels, behind the kubelet's back.
-func (n *Node) StopPods(ctx context.Context, labels map[string]string, grace time.Duration) error {
+// StopPods ends the pods in kube-system that have the labels, behind the kubelet's back, and returns their UIDs.
+func (n *Node) StopPods(ctx context.Context, labels map[string]string, grace time.Duration) (uids []string, err error) {
 	runtime := cri.NewRuntimeServiceClient(n.runtime)
 	selector := map[string]string{"io.kubernetes.pod.namespace": "kube-system"}
 	maps.Copy(selector, labels)
 	pods, err := runtime.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: &cri.PodSandboxFilter{LabelSelector: selector}})
 	if err != nil {
-		return n.runtimeError(err)
+		return nil, n.runtimeError(err)
 	}
 	for _, pod := range pods.Items {
 		list, err := runtime.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{PodSandboxId: pod.Id}})
 		if err != nil {
-			return n.runtimeError(err)
+			return nil, n.runtimeError(err)
 		}
 		for _, container := range list.Containers {
 			// One that does not stop here is killed with its pod.
 			_, _ = runtime.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: container.Id, Timeout: int64(grace.Seconds())})
 		}
 		if _, err := runtime.StopPodSandbox(ctx, &cri.StopPodSandboxRequest{PodSandboxId: pod.Id}); err != nil {
-			return n.runtimeError(err)
+			return nil, n.runtimeError(err)
+		}
+		if pod.State == cri.PodSandboxState_SANDBOX_READY {
+			uids = append(uids, pod.Metadata.Uid)
 		}
 	}
-	return nil
+	return uids, nil
 }
 
 func (n *Node) runtimeError(err error) error {
@@ -134,7 +140,7 @@ func (n *Node) LoadImage(ctx context.Context, file string) error {
 		return err
 	}
 	defer archive.Close()
-	_, err = n.Feed(ctx, archive, "ctr", "--namespace=k8s.io", "images", "import", "--local", "-")
+	_, err = n.Feed(ctx, archive, "ctr", "--namespace=k8s.io", "images", "import", "--local", "--sync-fs", "-")
 	return err
 }
 

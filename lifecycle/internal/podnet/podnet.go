@@ -50,7 +50,7 @@ func Sync(ctx context.Context, n *node.Node, allPods netip.Prefix, peers []Peer)
 	if _, err := n.SyncFile(ctx, scriptPath, []byte(script(n.Address.Addr(), allPods, peers))); err != nil {
 		return err
 	}
-	if _, err := n.Run(ctx, "sh", scriptPath); err != nil {
+	if _, err := n.Work(ctx, "sh", scriptPath); err != nil {
 		return err
 	}
 	config, err := json.MarshalIndent(struct {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -34,17 +35,17 @@ func (c Cluster) ClientKey() string { return filepath.Join(c.Dir, "id_ed25519") 
 
 func (c Cluster) hostKey(node string) string { return filepath.Join(c.Dir, "host-keys", node) }
 
-// EnsureKeys makes a node's keys unless they exist. The caller holds the lock.
+// EnsureKeys makes a node's keys unless they exist, and mends a copy that is damaged. The caller holds the lock.
 func (c Cluster) EnsureKeys(node string) error {
 	for _, path := range []string{c.ClientKey(), c.hostKey(node)} {
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-			continue
+		found, err := readKey(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			found.pem, err = sshclient.NewKey()
 		}
-		key, err := sshclient.NewKey()
 		if err != nil {
 			return err
 		}
-		if err := writePrivate(path, key); err != nil {
+		if err := writeTwice(path, found.pem); err != nil {
 			return err
 		}
 	}
@@ -52,25 +53,30 @@ func (c Cluster) EnsureKeys(node string) error {
 }
 
 // Keys reads a node's keys.
-func (c Cluster) Keys(node string) (keys Keys, err error) {
-	if keys.Client, _, err = readKey(c.ClientKey()); err == nil {
-		keys.Host, keys.hostPEM, err = readKey(c.hostKey(node))
-	}
-	return keys, err
+func (c Cluster) Keys(node string) (Keys, error) {
+	client, clientErr := readKey(c.ClientKey())
+	host, hostErr := readKey(c.hostKey(node))
+	return Keys{Client: client.signer, Host: host.signer, hostPEM: host.pem}, cmp.Or(clientErr, hostErr)
 }
 
 // ForgetKeys makes sure that a later node of this name is another machine.
-func (c Cluster) ForgetKeys(node string) error { return os.RemoveAll(c.hostKey(node)) }
+func (c Cluster) ForgetKeys(node string) error {
+	return errors.Join(os.RemoveAll(c.hostKey(node)+spareSuffix), os.RemoveAll(c.hostKey(node)))
+}
 
-func readKey(path string) (ssh.Signer, []byte, error) {
-	var key ssh.Signer
-	content, err := os.ReadFile(path)
-	if err == nil {
-		key, err = ssh.ParsePrivateKey(content)
-	}
+type key struct {
+	signer ssh.Signer
+	pem    []byte
+}
+
+func readKey(path string) (key, error) {
+	found, err := readEither(path, func(content []byte) (key, error) {
+		signer, err := ssh.ParsePrivateKey(content)
+		return key{signer, content}, err
+	})
 	if err != nil {
-		return nil, nil, fault.New(fault.StateUnreadable, "cannot use the key %s: %w", path, err).
+		return key{}, fault.New(fault.StateUnreadable, "cannot use the key %s: %w", path, err).
 			Advise("Remove the file, then run 'drydock stop' and 'drydock start' to issue a new one.")
 	}
-	return key, content, nil
+	return found, nil
 }

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/lockfile"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -23,12 +23,24 @@ const Version = 1
 type State struct {
 	Version int       `json:"version"`
 	Spec    spec.Spec `json:"spec"`
+	// Fallback is set while the spec's options or addons have yet to prove themselves.
+	Fallback *Fallback `json:"fallback,omitempty"`
+	// Joining is the number of a node that "node add" has not finished with.
+	Joining int `json:"joining,omitempty"`
 	// Retired holds the numbers of deleted nodes until the API has forgotten them too.
 	Retired []int `json:"retired,omitempty"`
 	// Ports holds the last loopback port of each route, to be asked for again.
 	Ports map[string]uint16 `json:"ports,omitempty"`
 	// Kubeconfigs lists the user's files that were given the cluster's context.
 	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
+}
+
+// Fallback is what a cluster goes back to if a change does not work.
+type Fallback struct {
+	Options spec.Options `json:"options"`
+	Addons  []spec.Addon `json:"addons"`
+	// New means that Kubernetes has never been usable, so there is nothing to go back to.
+	New bool `json:"new,omitempty"`
 }
 
 // Cluster is one cluster's folder, which may not exist.
@@ -58,10 +70,20 @@ func folders(dir string) ([]string, error) {
 	return names, nil
 }
 
-// Lock gives the caller the sole right to change the cluster.
-func (c Cluster) Lock(ctx context.Context, contended func()) (release func(), err error) {
-	return lockfile.Acquire(ctx, c.Dir+".lock", contended)
+// Lock gives the caller the sole right to change the cluster. If it has to wait, it says for whom.
+func (c Cluster) Lock(ctx context.Context, contended func(holder string)) (release func(), err error) {
+	release, err = lockfile.Acquire(ctx, c.lockPath(), func() {
+		holder, _ := os.ReadFile(c.lockPath())
+		contended(cmp.Or(string(holder), "another drydock command"))
+	})
+	if err == nil {
+		// Only a courtesy, which a full disk must not turn into a failure.
+		_ = os.WriteFile(c.lockPath(), fmt.Appendf(nil, "the drydock command with process ID %d", os.Getpid()), 0o600)
+	}
+	return release, err
 }
+
+func (c Cluster) lockPath() string { return c.Dir + ".lock" }
 
 // Exists reports whether anything of the cluster is stored.
 func (c Cluster) Exists() bool {
@@ -76,17 +98,13 @@ func (c Cluster) Kubeconfig() string { return filepath.Join(c.Dir, "kubeconfig")
 
 // Load reads the state. If there is none, the reason is fault.NotFound.
 func (c Cluster) Load() (State, error) {
-	content, err := os.ReadFile(c.statePath())
+	state, err := readEither(c.statePath(), decode)
 	if errors.Is(err, fs.ErrNotExist) {
 		// With disks and no state, a fresh start would apply defaults to them.
 		if machines, _ := c.Machines(); len(machines) == 0 {
 			return State{}, fault.New(fault.NotFound, "there is no cluster %q", c.Name).
 				Advise("Create it with 'drydock start -p %s', or see 'drydock list'.", c.Name)
 		}
-	}
-	var state State
-	if err == nil {
-		state, err = decode(content)
 	}
 	if err != nil {
 		return State{}, fault.New(fault.StateUnreadable, "cannot use %s: %w", c.statePath(), err).
@@ -101,8 +119,8 @@ func decode(content []byte) (State, error) {
 	if err := json.Unmarshal(content, &header); err != nil {
 		return State{}, err
 	}
-	if header.Version != Version {
-		return State{}, fmt.Errorf("it has format %d, and this drydock reads format %d", header.Version, Version)
+	if header.Version > Version {
+		return State{}, fmt.Errorf("%w: it is format %d, and this drydock reads format %d", errFormat, header.Version, Version)
 	}
 	var state State
 	if err := json.Unmarshal(content, &state); err != nil {
@@ -114,6 +132,17 @@ func decode(content []byte) (State, error) {
 	return state, nil
 }
 
+// Damage says why Load has to take the state from its spare, if it does.
+func (c Cluster) Damage() error {
+	if _, err := read(c.statePath(), decode); err != nil {
+		return fmt.Errorf("cannot use %s: %w", c.statePath(), err)
+	}
+	return nil
+}
+
+// SaveKubeconfig replaces the file at Kubeconfig.
+func (c Cluster) SaveKubeconfig(content []byte) error { return writePrivate(c.Kubeconfig(), content) }
+
 // Save replaces the state atomically.
 func (c Cluster) Save(state State) error {
 	state.Version = Version
@@ -121,15 +150,8 @@ func (c Cluster) Save(state State) error {
 	if err != nil {
 		return err
 	}
-	return writePrivate(c.statePath(), append(content, '\n'))
+	return writeTwice(c.statePath(), append(content, '\n'))
 }
 
 // Remove deletes the folder. The machines must be gone.
 func (c Cluster) Remove() error { return os.RemoveAll(c.Dir) }
-
-func writePrivate(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, content, 0o600)
-}

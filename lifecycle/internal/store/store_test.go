@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func must(t *testing.T, err error) {
@@ -87,4 +89,43 @@ func TestKeysAreStablePerNodeAndEverythingIsPrivate(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestAnyOneDamagedFileLosesNothing(t *testing.T) {
+	c, _ := open(t)
+	want := store.State{Version: store.Version, Spec: spec.Default("native", "v1")}
+	must(t, errors.Join(c.Save(want), c.EnsureKeys("dev")))
+	first, err := c.Keys("dev")
+	must(t, err)
+	must(t, filepath.WalkDir(c.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		whole, err := os.ReadFile(path)
+		must(t, err)
+		for _, damage := range []func() error{
+			func() error { return os.Truncate(path, 0) },
+			func() error { return os.Truncate(path, int64(len(whole)/2)) },
+			func() error { return os.Remove(path) },
+		} {
+			must(t, damage())
+			state, stateErr := c.Load()
+			keys, keysErr := c.Keys("dev")
+			must(t, errors.Join(stateErr, keysErr, c.Save(state), c.EnsureKeys("dev")))
+			mended, _ := os.ReadFile(path)
+			if !cmp.Equal(want, state) || !cmp.Equal(first.Identity(), keys.Identity()) || string(mended) != string(whole) {
+				t.Errorf("%s: the state is %+v, and the file holds %q", path, state, mended)
+			}
+		}
+		return nil
+	}))
+}
+
+func TestTheSpareDoesNotHideALaterFormat(t *testing.T) {
+	c, path := open(t)
+	must(t, c.Save(store.State{Spec: spec.Default("native", "v1")}))
+	must(t, os.WriteFile(path, []byte(`{"version": 2}`), 0o600))
+	if _, err := c.Load(); err == nil {
+		t.Error("a later release's cluster was opened")
+	}
 }

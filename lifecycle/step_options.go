@@ -1,0 +1,66 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
+)
+
+const checkOptionsStep = "check options"
+
+// unchecked returns the components that take flags and get other ones than they had.
+func unchecked(before, after spec.Options) []spec.Component {
+	return slices.DeleteFunc([]spec.Component{spec.APIServer, spec.ControllerManager, spec.Scheduler, spec.Etcd, spec.Kubelet},
+		func(c spec.Component) bool {
+			return len(after.For(c)) == 0 || slices.Equal(before.For(c), after.For(c))
+		})
+}
+
+func checkFlags(ctx context.Context, n *node.Node, s spec.Spec, components []spec.Component) error {
+	if _, err := n.Run(ctx, "systemctl", "start", n.RuntimeUnit); err != nil {
+		return err
+	}
+	return each(ctx, components, func(ctx context.Context, c spec.Component) error { return kubeadm.CheckFlags(ctx, n, s, c) })
+}
+
+// checkOptions is for a cluster that has a control plane, and runs before next is saved.
+// One that is stopped is booted as it was, and stopped again if it refuses.
+func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
+	components, machine := unchecked(c.state.Spec.Options, next.Options), c.machine(spec.ControlPlane)
+	if len(components) == 0 {
+		return nil
+	}
+	before, err := c.backend.Inspect(ctx, machine)
+	if err != nil || before.State == drivers.Absent {
+		return err
+	}
+	return c.Progress.Step(checkOptionsStep, func() error {
+		if err := c.stored.EnsureKeys(machine.Name); err != nil {
+			return err
+		}
+		var n *node.Node
+		if before.State == drivers.Running && !c.stored.Stopping(machine.Name) {
+			n, err = c.awaitSSH(ctx, spec.ControlPlane)
+		} else {
+			n, err = (&run{cluster: c}).boot(ctx, spec.ControlPlane)
+		}
+		if err != nil {
+			return err
+		}
+		defer n.Close()
+		if err = checkFlags(ctx, n, next, components); err != nil && before.State == drivers.Stopped {
+			return errors.Join(err, c.stopMachine(ctx, machine))
+		}
+		return err
+	})
+}
+
+// checkFirstOptions is for a new cluster, which had no programs to ask until now.
+func (r *run) checkFirstOptions(ctx context.Context) error {
+	return checkFlags(ctx, r.controlPlane(), r.state.Spec, unchecked(nil, r.state.Spec.Options))
+}
