@@ -8,6 +8,7 @@ TESTHOST   ?=
 PARALLEL   ?=
 REPEAT     ?=
 SEED       ?=
+STEPS      ?=
 KEEP       ?=
 REPORT_DIR ?= _artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),-standin)
 BASELINE   ?= .ci/baseline.yaml
@@ -33,7 +34,7 @@ GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: help build install test lint host-packages standin bundle import contract e2e selfcheck report gate docs clean
+.PHONY: help build install test lint host-packages standin bundle import contract e2e selfcheck soak report gate docs clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -89,6 +90,10 @@ e2e: host-packages build standin ## Check the promises on real clusters; reports
 selfcheck: REPORT_DIR := $(REPORT_DIR)-selfcheck
 selfcheck: host-packages build standin ## Show that the specs catch a sabotaged tool
 	@$(call conformance,selfcheck)
+
+soak: REPORT_DIR := $(REPORT_DIR)-soak
+soak: host-packages build standin ## Take STEPS random steps, drawn from SEED, and check that nothing is lost
+	@$(call conformance,soak) $(STEPS:%=--steps=%)
 
 conformance = mkdir -p "$$REPORT_DIR" && OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance $(1) \
 	--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \

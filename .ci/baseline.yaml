@@ -5,12 +5,20 @@ runs:
     required: true
     mustPass:
       - extraconfig/existing
+      - extraconfig/minimal
       - extraconfig/new
       - extraconfig/remove
+      - extraconfig/rollback
       - extraconfig/skip-phases
+      - extraconfig/unknown
       - extraconfig/verbatim
+      - host/concurrent
+      - host/kubeconfig
+      - host/names
       - host/network
       - host/offline
+      - host/paths
+      - host/private
       - host/proxy
       - host/residue
       - ingress/cause-image
@@ -27,6 +35,14 @@ runs:
       - multinode/membership
       - multinode/network
       - multinode/one-node
+      - recovery/address
+      - recovery/certificates
+      - recovery/damaged-state
+      - recovery/disk-full
+      - recovery/failed-start
+      - recovery/interrupted
+      - recovery/power-loss
+      - recovery/status
       - selfcheck/dropped-options
       - selfcheck/false-ingress
       - selfcheck/forgotten-phases
@@ -201,6 +217,7 @@ runs:
       - multinode/network
       - multinode/one-node
       - recovery/clock
+      - recovery/power-loss
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data

@@ -2,7 +2,10 @@
 # An adapter for --tool, as other-tools.md describes. It drives drydock, so that it can be tried as it is.
 set -eu
 PATH=$(dirname "$0")/../bin:$PATH
-tool() { DRYDOCK_HOME=$CONFORMANCE_STATE drydock -p "$CONFORMANCE_CLUSTER" "$@"; }
+export DRYDOCK_HOME="$CONFORMANCE_STATE"
+tool() { drydock -p "$CONFORMANCE_CLUSTER" "$@"; }
+# For the commands that a spec may kill.
+become() { exec drydock -p "$CONFORMANCE_CLUSTER" "$@"; }
 
 verb=$1
 shift
@@ -13,8 +16,8 @@ describe)
 	printf '{"protocol": 1, "version": "%s", "features": ["restart", "multi-node", "extra-config", "offline"]}\n' "$version"
 	;;
 prepare) tool image build --driver="$CONFORMANCE_DRIVER" ;;
-start) tool start --driver="$CONFORMANCE_DRIVER" --offline "$@" ;; # A spec's own --offline=false comes later, and wins.
-stop | delete) tool "$verb" ;;
+start) become start --driver="$CONFORMANCE_DRIVER" --offline "$@" ;; # A spec's own --offline=false comes later, and wins.
+stop | delete) become "$verb" ;;
 status)
 	# drydock's JSON has the fields that are needed. It exits 3 for a cluster that is not running, and 4 for none.
 	answer=$(tool status -o json) || case $? in

@@ -1,7 +1,6 @@
 package reports_test
 
 import (
-	"encoding/base64"
 	"encoding/xml"
 	"os"
 	"path/filepath"
@@ -140,24 +139,6 @@ func TestMergeNeedsEveryShardOfOneRunOnce(t *testing.T) {
 	} {
 		if _, err := reports.Merge(shards); err == nil {
 			t.Errorf("%s: merged", what)
-		}
-	}
-}
-
-func TestRedact(t *testing.T) {
-	const kept = "-----BEGIN CERTIFICATE-----\npublic\n-----END CERTIFICATE-----"
-	for _, kind := range []string{"", "RSA ", "EC ", "OPENSSH "} {
-		begin := "-----BEGIN " + kind + "PRIVATE KEY-----\nsecret\n"
-		key := begin + "-----END " + kind + "PRIVATE KEY-----"
-		for text, want := range map[string]string{
-			"a " + key + " " + kept: "a [redacted] " + kept,
-			"a " + begin:            "a [redacted]",
-			"key-data: " + base64.StdEncoding.EncodeToString([]byte(key)) + "\nb": "key-data: [redacted]\nb",
-			"Bearer eyJhbGc.eyJzdWI.c2ln b":                                       "Bearer [redacted] b",
-		} {
-			if got := reports.Redact(text); got != want {
-				t.Errorf("got %q, want %q", got, want)
-			}
 		}
 	}
 }

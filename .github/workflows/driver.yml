@@ -56,10 +56,12 @@ jobs:
         run: test -s "_artifacts/drydock-$DRIVER/report.json"
       - name: The promises that change the host
         if: ${{ !cancelled() && inputs.everything && contains(fromJSON('["native", "docker", "podman"]'), inputs.driver) }}
-        run: make e2e TESTHOST=1 FOCUS='^host/|/slow-pull$|/engine$' "REPORT_DIR=_artifacts/drydock-$DRIVER-test-host"
+        run: make e2e TESTHOST=1 FOCUS='^host/(network|offline|proxy|residue)$|/slow-pull$|/engine$|/disk-full$|/address$' "REPORT_DIR=_artifacts/drydock-$DRIVER-test-host"
         continue-on-error: true
       - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
         run: make selfcheck
+      - if: ${{ !cancelled() && inputs.everything }}
+        run: make soak
       - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
         run: make contract TESTHOST=1
       - if: ${{ !cancelled() && (inputs.everything || inputs.driver == 'native') }}

@@ -21,7 +21,7 @@ func main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := cli.Group("drydock-conformance", "Check a cluster manager's lifecycle promises on real Kubernetes",
-		runCommand(), selfcheckCommand(), listCommand(), reportCommand(), gateCommand(), discardCommand(), testHostCommand(), specCommand())
+		runCommand(), selfcheckCommand(), soakCommand(), listCommand(), reportCommand(), gateCommand(), discardCommand(), testHostCommand(), specCommand())
 	root.Version = cli.Version()
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -58,7 +58,7 @@ func selfcheckCommand() *cobra.Command {
 
 type runOptions struct {
 	tool, driver, level, focus, shard, reportDir, dirSuffix, rerun string
-	parallel, repeat                                               int
+	parallel, repeat, steps                                        int
 	seed                                                           int64
 	keepFailed                                                     bool
 	where                                                          *place
@@ -93,12 +93,17 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 	return nil
 }
 
+// drawSeed may be called again, and keeps the seed that it drew.
+func (o *runOptions) drawSeed(cmd *cobra.Command) {
+	if !cmd.Flags().Changed("seed") && o.seed == 0 {
+		o.seed = 1 + rand.Int64N(1e9)
+	}
+}
+
 func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 	subject, toolErr := findTool(o.tool)
 	o.driver = cmp.Or(o.driver, subject.defaultDriver)
-	if !cmd.Flags().Changed("seed") {
-		o.seed = 1 + rand.Int64N(1e9)
-	}
+	o.drawSeed(cmd)
 	selection, selectErr := runner.Select(o.level, o.focus, o.shard)
 	cache, cacheErr := userdirs.Cache()
 	self, selfErr := os.Executable()
@@ -133,10 +138,17 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 // rerunCommand never gives up a machine: whoever pastes it gets a test host.
 func (o *runOptions) rerunCommand(name string, standIn bool) string {
 	if standIn { // Only make sets one up.
-		target := map[string]string{"run": "e2e", "selfcheck": "selfcheck"}[name]
-		return shell.Join("make", target, "TOOL="+o.tool, "DRIVER="+o.driver, "STANDIN=1", fmt.Sprint("SEED=", o.seed), "FOCUS=")
+		target := strings.Replace(name, "run", "e2e", 1)
+		words := []string{"make", target, "TOOL=" + o.tool, "DRIVER=" + o.driver, "STANDIN=1", fmt.Sprint("SEED=", o.seed)}
+		if o.steps != 0 {
+			words = append(words, fmt.Sprint("STEPS=", o.steps))
+		}
+		return shell.Join(append(words, "FOCUS=")...)
 	}
 	words := []string{"drydock-conformance", name, "--tool=" + o.tool, "--driver=" + o.driver, fmt.Sprint("--seed=", o.seed)}
+	if o.steps != 0 {
+		words = append(words, fmt.Sprint("--steps=", o.steps))
+	}
 	if o.where.testHost {
 		words = append(words, "--test-host")
 	}

@@ -5,8 +5,10 @@ import (
 
 	"github.com/drydock/drydock/internal/cli"
 	"github.com/drydock/drydock/suites"
+	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/runner"
 	"github.com/drydock/drydock/suites/selfcheck"
+	"github.com/drydock/drydock/suites/soak"
 )
 
 // specCommand is the process that run starts for each spec.
@@ -14,9 +16,18 @@ func specCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "spec DIR", Hidden: true, Args: cli.Named,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return runner.RunJob(args[0], append(suites.Promises(), selfcheck.Promises(suites.Promises())...), adapter)
+			return runner.RunJob(args[0], findPromise, adapter)
 		},
 	}
+}
+
+func findPromise(id string) (harness.Promise, bool) {
+	for _, promise := range append(suites.Promises(), selfcheck.Promises(suites.Promises())...) {
+		if promise.ID == id {
+			return promise, true
+		}
+	}
+	return soak.Find(id)
 }
 
 func discardCommand() *cobra.Command {

@@ -121,7 +121,9 @@ func stock(ctx context.Context, job *testhost.Job, r *runner.Runner, subject sub
 		job.Outfit, err = peers.Minikube(ctx, r.Cache, building)
 	case subject.argument != "drydock":
 		job.Programs = []string{subject.argument}
-	case slices.ContainsFunc(promises, func(p harness.Promise) bool { return slices.Contains(p.Needs, tool.IngressAddon) }):
+	case slices.ContainsFunc(promises, func(p harness.Promise) bool {
+		return slices.Contains(slices.Concat(p.Needs, p.Uses), tool.IngressAddon)
+	}):
 		var ingress string
 		ingress, err = nodeimage.NewBuilder(r.Cache, building).Exact().Ingress(ctx)
 		job.Files = append(job.Files, ingress)

@@ -15,15 +15,15 @@ import (
 
 // Promises returns the family.
 func Promises() []harness.Promise {
-	options := []tool.Feature{tool.ExtraConfig}
+	options, changes := []tool.Feature{tool.ExtraConfig}, []tool.Feature{tool.ExtraConfig, tool.Restart}
 	return []harness.Promise{{
 		ID: "extraconfig/new", Level: reports.Core, Needs: options, Check: onNew,
 		Text: "On a new cluster, an option for each component is in effect, also where it overrides a default such as bind-address.",
 	}, {
-		ID: "extraconfig/existing", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart}, Check: onExisting,
+		ID: "extraconfig/existing", Level: reports.Core, Needs: changes, Check: onExisting,
 		Text: "An option for each component takes effect on a running cluster and on a stopped one, on every node, with data kept.",
 	}, {
-		ID: "extraconfig/skip-phases", Level: reports.Core, Needs: []tool.Feature{tool.ExtraConfig, tool.Restart}, Check: skipPhases,
+		ID: "extraconfig/skip-phases", Level: reports.Core, Needs: changes, Check: skipPhases,
 		Text: "With kubeadm.skip-phases=addon/kube-proxy, start succeeds, and kube-proxy is absent then and after a restart.",
 	}, {
 		ID: "extraconfig/remove", Level: reports.Extended, Needs: []tool.Feature{tool.ExtraConfig, tool.UnsetExtraConfig, tool.Restart}, Check: remove,
@@ -31,6 +31,15 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "extraconfig/verbatim", Level: reports.Extended, Needs: options, Check: verbatim,
 		Text: "Values reach the component unaltered whatever punctuation they hold, and repeated flags keep their order.",
+	}, {
+		ID: "extraconfig/minimal", Level: reports.Extended, Needs: changes, Check: minimal,
+		Text: "A change restarts only the components it concerns.",
+	}, {
+		ID: "extraconfig/unknown", Level: reports.Extended, Needs: changes, Check: unknown,
+		Text: "A flag that a component does not have is refused in its own words, and nothing is restarted or stored.",
+	}, {
+		ID: "extraconfig/rollback", Level: reports.Extended, Needs: changes, Check: rollback,
+		Text: "An option that a component rejects fails within 60 s, quoting it; the cluster runs on with its last working options and its data, and a plain start works.",
 	}}
 }
 

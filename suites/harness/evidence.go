@@ -9,15 +9,21 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"sigs.k8s.io/yaml"
 
-	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/suites/witness"
 )
 
-// gatherEvidence saves what explains a failure while the cluster still exists.
-// Whatever cannot be had is replaced by the reason, and the rest goes on.
 func (l *Lab) gatherEvidence(ctx context.Context) {
-	if !wentWrong() {
-		return
+	if wentWrong() && !l.evidenceSaved {
+		l.SaveEvidence(ctx)
 	}
+}
+
+// SaveEvidence saves what explains a failure while the cluster still exists.
+// Whatever cannot be had is replaced by the reason, and the rest goes on.
+func (l *Lab) SaveEvidence(ctx context.Context) {
+	l.evidenceSaved = true
+	client, connectErr := witness.Connect(l.Sandbox, l.Timeouts.Request)
 	ginkgo.By("gathering evidence")
 	Arrange(os.MkdirAll(l.EvidenceDir, 0o755))
 	save := func(name string, get func(context.Context) (string, error)) {
@@ -27,16 +33,16 @@ func (l *Lab) gatherEvidence(ctx context.Context) {
 		if err != nil {
 			text += fmt.Sprintf("\nCould not be gathered: %v\n", err)
 		}
-		Arrange(os.WriteFile(filepath.Join(l.EvidenceDir, name), []byte(reports.Redact(text)), 0o644))
+		Arrange(os.WriteFile(filepath.Join(l.EvidenceDir, name), []byte(redact.Text(text)), 0o644))
 	}
-	save("commands.log", func(context.Context) (string, error) { return l.transcript.String(), nil })
+	save("commands.log", func(context.Context) (string, error) { return string(l.transcript.Contents()), nil })
 
 	for _, resource := range []string{"nodes", "pods", "events"} {
 		save(resource+".yaml", func(ctx context.Context) (string, error) {
-			if l.API == nil {
-				return "", fmt.Errorf("the cluster never started")
+			if connectErr != nil {
+				return "", connectErr
 			}
-			raw, err := l.API.CoreV1().RESTClient().Get().Resource(resource).MaxRetries(0).SetHeader("Accept", "application/json").DoRaw(ctx)
+			raw, err := client.API.CoreV1().RESTClient().Get().Resource(resource).MaxRetries(0).SetHeader("Accept", "application/json").DoRaw(ctx)
 			if err != nil {
 				return "", err
 			}

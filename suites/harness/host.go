@@ -41,3 +41,14 @@ func (l *Lab) OnHost(ctx context.Context, script string, args ...string) string 
 	Arrange(err)
 	return strings.TrimSpace(out)
 }
+
+// Sibling returns a lab for another cluster, which the runner deletes after this one.
+// With the same folder, the two share the tool's state and the kubeconfig.
+func (l *Lab) Sibling(cluster, folder string) *Lab {
+	ginkgo.GinkgoHelper()
+	sandbox, err := l.Sandbox.Sibling(cluster, folder)
+	Arrange(err)
+	sibling := &Lab{Setup: l.Setup, transcript: l.transcript}
+	sibling.Sandbox, sibling.Tool = sandbox, l.NewTool(sandbox)
+	return sibling
+}

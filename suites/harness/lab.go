@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,17 +9,17 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/kubernetes/test/e2e/framework"
 	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
 
-	"github.com/drydock/drydock/internal/apiclient"
 	"github.com/drydock/drydock/suites/tool"
+	"github.com/drydock/drydock/suites/witness"
 )
 
 // Lab is a spec's cluster. Its methods fail the spec when the tool does.
@@ -30,9 +29,10 @@ type Lab struct {
 	API    kubernetes.Interface
 	Config *rest.Config
 
-	transcript *bytes.Buffer
-	namespace  string
-	version    string
+	transcript    *gbytes.Buffer
+	namespace     string
+	version       string
+	evidenceSaved bool
 }
 
 // Must fails the spec with the error's own words.
@@ -62,21 +62,23 @@ func (l *Lab) Start(ctx context.Context, options tool.StartOptions) {
 	}
 	ginkgo.By("starting the cluster")
 	Must(l.Tool.Start(ctx, options))
+	l.Connect()
+}
 
-	file, err := clientcmd.LoadFromFile(l.Sandbox.Kubeconfig())
+// Connect makes API and Config anew from the kubeconfig.
+func (l *Lab) Connect() {
+	ginkgo.GinkgoHelper()
+	client, err := witness.Connect(l.Sandbox, l.Timeouts.Request)
 	Must(err)
-	name := file.CurrentContext
-	for other := range file.Contexts {
-		if strings.Contains(other, l.Sandbox.Cluster) {
-			name = other
-		}
-	}
-	framework.TestContext.KubeContext = name
-	l.Config, err = clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
-	Must(err)
-	apiclient.Direct(l.Config, l.Timeouts.Request)
-	l.API, err = kubernetes.NewForConfig(l.Config)
-	Must(err)
+	l.API, l.Config, framework.TestContext.KubeContext = client.API, client.Config, client.Context
+}
+
+// ExpectUsable proves that the cluster has that many nodes, and that a new pod on each resolves a Service and reaches it.
+func (l *Lab) ExpectUsable(ctx context.Context, nodes int) {
+	ginkgo.GinkgoHelper()
+	l.Connect()
+	l.LoadWorkload(ctx)
+	Must(witness.Usable(ctx, l.API, nodes, l.Timeouts.Workload))
 }
 
 // Stop stops the cluster.

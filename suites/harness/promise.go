@@ -17,8 +17,12 @@ type Promise struct {
 	Text  string
 	// Needs are the features without which the promise is unsupported.
 	Needs []tool.Feature
+	// Uses are those that it takes if the tool has them, and that may need preparing.
+	Uses []tool.Feature
 	// Alone keeps other specs from running meanwhile, since this one changes or compares the host.
 	Alone bool
+	// Length, if set, multiplies the time limit of a spec that takes many starts. The longest begin first.
+	Length int
 	// MustFail, if set, turns the verdict round: the spec passes by failing with a message that matches.
 	MustFail *regexp.Regexp
 	// Check fails through Gomega.

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
+	"github.com/onsi/gomega/gbytes"
 	"k8s.io/kubernetes/test/e2e/framework"
 
 	"github.com/drydock/drydock/reports"
@@ -18,7 +18,9 @@ import (
 
 // Setup is what a spec is given.
 type Setup struct {
-	Tool     tool.Tool
+	Tool tool.Tool
+	// NewTool is for a sibling's sandbox.
+	NewTool  func(*tool.Sandbox) tool.Tool
 	Sandbox  *tool.Sandbox
 	Features []tool.Feature
 	Withheld map[tool.Feature]string
@@ -35,7 +37,7 @@ type Setup struct {
 // Run checks the promise and deletes its cluster. Ginkgo and the e2e framework
 // keep global state, so a process can call it once. An interrupt signal ends it early.
 func Run(promise Promise, setup Setup) (verdict Verdict) {
-	lab := &Lab{Setup: setup, transcript: &bytes.Buffer{}}
+	lab := &Lab{Setup: setup, transcript: gbytes.NewBuffer()}
 	setup.Sandbox.Transcript = lab.transcript
 
 	family, name, _ := strings.Cut(promise.ID, "/")
@@ -45,11 +47,11 @@ func Run(promise Promise, setup Setup) (verdict Verdict) {
 			ginkgo.DeferCleanup(lab.deleteCluster, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
 			ginkgo.DeferCleanup(lab.gatherEvidence, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
 			promise.Check(ctx, lab)
-		}, ginkgo.NodeTimeout(setup.Timeouts.Spec))
+		}, ginkgo.NodeTimeout(setup.Timeouts.Spec*time.Duration(max(promise.Length, 1))))
 		// In the container: the framework's dry run of the tree drops nodes at the top level.
 		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { verdict = judge(report, promise.MustFail) })
 	})
-	configureFramework(setup.Sandbox, setup.Timeouts.poll)
+	configureFramework(setup.Sandbox, setup.Timeouts.Poll)
 	// That dry run has reported a pass.
 	verdict = Verdict{Outcome: reports.Errored, Message: "Ginkgo ran no spec"}
 

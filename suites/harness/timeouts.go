@@ -19,7 +19,8 @@ type Timeouts struct {
 	// Request is for one request.
 	Request time.Duration
 
-	poll time.Duration
+	// Poll is the pause between two looks.
+	Poll time.Duration
 }
 
 // NewTimeouts returns the limits for nodes that are that many times slower than the bare host.
@@ -27,6 +28,6 @@ func NewTimeouts(slowdown int) Timeouts {
 	second := time.Duration(max(slowdown, 1)) * time.Second
 	return Timeouts{
 		Spec: 600 * second, Cleanup: 120 * second, Workload: 60 * second, Propagation: 20 * second,
-		Cause: 60 * second, Quiet: 3 * second, Request: 10 * second, poll: second / 5,
+		Cause: 60 * second, Quiet: 3 * second, Request: 10 * second, Poll: second / 5,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/drydock/drydock/internal/redact"
 	"github.com/drydock/drydock/reports"
 )
 
@@ -79,7 +80,7 @@ func describe(report ginkgo.SpecReport, steps []reports.Step) string {
 			lines = append(lines, "Last step: "+step.Text)
 		}
 	}
-	return reports.Redact(strings.Join(append(lines, "At "+report.Failure.Location.String()), "\n"))
+	return redact.Text(strings.Join(append(lines, "At "+report.Failure.Location.String()), "\n"))
 }
 
 // steps gives each By the time until the next.
@@ -94,7 +95,7 @@ func steps(report ginkgo.SpecReport) []reports.Step {
 			next = events[i+1].TimelineLocation
 		}
 		all = append(all, reports.Step{
-			Text: reports.Redact(event.Message), Start: seconds(report.StartTime, at.Time), Seconds: seconds(at.Time, next.Time),
+			Text: redact.Text(event.Message), Start: seconds(report.StartTime, at.Time), Seconds: seconds(at.Time, next.Time),
 			Failed: report.Failed() && at.Order < failure && failure < next.Order,
 		})
 	}

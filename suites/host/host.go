@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 
 	. "github.com/onsi/ginkgo/v2"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/tool"
 )
+
+// onLinux is where more than files and the kubeconfig can be compared.
+const onLinux = runtime.GOOS == "linux"
 
 // Promises returns the family.
 func Promises() []harness.Promise {
@@ -27,6 +31,21 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "host/offline", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.OfflineSwitch}, Alone: true, Check: offline,
 		Text: "A pod reaches an outside server by address and by name, and neither it nor its node does while the cluster is offline.",
+	}, {
+		ID: "host/kubeconfig", Level: reports.Extended, Needs: []tool.Feature{tool.Restart}, Check: kubeconfig,
+		Text: "KUBECONFIG is read as kubectl reads it. Other entries, the user's edits, links and modes survive; a file that does not parse is left alone and named.",
+	}, {
+		ID: "host/concurrent", Level: reports.Extended, Needs: []tool.Feature{tool.Restart, tool.ExtraConfig}, Check: concurrent,
+		Text: "Commands on different clusters run at once; on the same cluster they wait their turn or say who holds it.",
+	}, {
+		ID: "host/paths", Level: reports.Extended, Check: paths,
+		Text: "Everything works from folders with spaces, punctuation, non-ASCII letters and long paths.",
+	}, {
+		ID: "host/names", Level: reports.Extended, Needs: []tool.Feature{tool.MultiNode, tool.SideBySide}, Check: names,
+		Text: "A cluster name either works throughout, colliding with no other cluster, or is refused before anything is made.",
+	}, {
+		ID: "host/private", Level: reports.Extended, Check: private,
+		Text: "Other users cannot read the cluster's keys, its helpers listen only on the loopback, and no join token stays valid.",
 	}}
 }
 
@@ -38,7 +57,7 @@ func residue(ctx context.Context, lab *harness.Lab) {
 	serveWeb(ctx, lab, 1)
 
 	By("finding the cluster on the host")
-	running := findTraces(lab)
+	running := lab.Traces()
 	// A search that cannot find a running cluster would find no residue either.
 	if onLinux && running.Processes == nil {
 		harness.Arrange(errors.New("no process carries the cluster's name, so its residue could not be told"))
@@ -47,7 +66,7 @@ func residue(ctx context.Context, lab *harness.Lab) {
 	By("deleting the cluster")
 	harness.Must(lab.Tool.Delete(ctx))
 	harness.Same("the state after delete", tool.Absent, lab.Status(ctx).State)
-	harness.Same("what is left of the cluster", traces{}, findTraces(lab))
+	harness.Same("what is left of the cluster", harness.Traces{}, lab.Traces())
 	after := readSettings(ctx, lab)
 	// The kernel adds settings when it loads a module, such as connection tracking.
 	maps.DeleteFunc(after.Kernel, func(path, _ string) bool { _, existed := before.Kernel[path]; return !existed })

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drydock/drydock/internal/detach"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/redact"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
@@ -36,8 +37,8 @@ const jobFile = "job.json"
 // Adapter finds a tool by what --tool was given.
 type Adapter func(name string) (func(*tool.Sandbox) tool.Tool, error)
 
-// open reads the job in dir, and returns its tool.
-func (j *job) open(dir string, adapter Adapter) (tool.Tool, *tool.Sandbox, error) {
+// open reads the job in dir, and returns what makes its tool.
+func (j *job) open(dir string, adapter Adapter) (func(*tool.Sandbox) tool.Tool, *tool.Sandbox, error) {
 	if err := j.read(filepath.Join(dir, jobFile)); err != nil {
 		return nil, nil, fault.New(fault.BadInput, "%s holds no cluster of a spec: %w", dir, err).Advise("Give the folder that --keep-failed named.")
 	}
@@ -46,7 +47,7 @@ func (j *job) open(dir string, adapter Adapter) (tool.Tool, *tool.Sandbox, error
 		return nil, nil, err
 	}
 	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir, Machines: j.Machines, Features: j.Info.Features, Transcript: io.Discard}
-	return newTool(sandbox), sandbox, nil
+	return newTool, sandbox, nil
 }
 
 func (j *job) read(path string) error {
@@ -66,18 +67,18 @@ func (j *job) write(path string) error {
 }
 
 // RunJob is the whole of a spec's process.
-func RunJob(dir string, promises []harness.Promise, adapter Adapter) error {
+func RunJob(dir string, find func(id string) (harness.Promise, bool), adapter Adapter) error {
 	var j job
-	subject, sandbox, err := j.open(dir, adapter)
+	newTool, sandbox, err := j.open(dir, adapter)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(promises, func(p harness.Promise) bool { return p.ID == j.ID })
-	if i < 0 {
+	promise, found := find(j.ID)
+	if !found {
 		return fmt.Errorf("there is no promise %q", j.ID)
 	}
-	j.Verdict = harness.Run(promises[i], harness.Setup{
-		Tool: subject, Sandbox: sandbox, Features: j.Info.Features, Withheld: j.Info.Withheld, Seed: j.Seed, KeepFailed: j.KeepFailed,
+	j.Verdict = harness.Run(promise, harness.Setup{
+		Tool: newTool(sandbox), NewTool: newTool, Sandbox: sandbox, Features: j.Info.Features, Withheld: j.Info.Withheld, Seed: j.Seed, KeepFailed: j.KeepFailed,
 		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Info.Slowdown),
 	})
 	return j.write(filepath.Join(dir, jobFile))
@@ -86,14 +87,14 @@ func RunJob(dir string, promises []harness.Promise, adapter Adapter) error {
 // Discard deletes a cluster that KeepFailed left in dir.
 func Discard(ctx context.Context, dir string, adapter Adapter) error {
 	var j job
-	subject, sandbox, err := j.open(dir, adapter)
+	newTool, sandbox, err := j.open(dir, adapter)
 	if err != nil {
 		return err
 	}
 	if filepath.Base(sandbox.Dir) != sandbox.Cluster || filepath.Base(filepath.Dir(sandbox.Dir)) != runsDir {
 		return fault.New(fault.BadInput, "%s holds no cluster of a spec", dir)
 	}
-	return sweep(ctx, subject, sandbox, j.Info.Slowdown)
+	return sweep(ctx, newTool, sandbox, j.Info.Slowdown)
 }
 
 // runSpec fills in the result from a process that runs the spec.
@@ -109,14 +110,14 @@ func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, 
 	log, err := r.runJob(ctx, &j)
 	switch {
 	case err != nil:
-		result.Outcome, result.Message = reports.Errored, reports.Redact(strings.TrimSpace(j.Message+"\n"+err.Error()))
+		result.Outcome, result.Message = reports.Errored, redact.Text(strings.TrimSpace(j.Message+"\n"+err.Error()))
 	case j.Outcome != "":
 		result.Outcome, result.Message = j.Outcome, j.Message
 	}
 	result.Steps = j.Steps
 	if result.Outcome.Bad() {
 		result.Evidence = filepath.ToSlash(evidence)
-		err = errors.Join(os.MkdirAll(j.EvidenceDir, 0o755), os.WriteFile(filepath.Join(j.EvidenceDir, "spec.log"), []byte(reports.Redact(log)), 0o644))
+		err = errors.Join(os.MkdirAll(j.EvidenceDir, 0o755), os.WriteFile(filepath.Join(j.EvidenceDir, "spec.log"), []byte(redact.Text(log)), 0o644))
 	} else {
 		err = os.RemoveAll(j.EvidenceDir)
 	}
@@ -133,7 +134,7 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	}
 	defer func() {
 		if !r.KeepFailed || !j.Outcome.Bad() {
-			err = errors.Join(err, sweep(ctx, r.NewTool(sandbox), sandbox, r.info.Slowdown))
+			err = errors.Join(err, sweep(ctx, r.NewTool, sandbox, r.info.Slowdown))
 			return
 		}
 		r.kept.Store(true)
@@ -162,12 +163,18 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	return string(output), fmt.Errorf("the spec's process ended with no result (%s); see spec.log", cmd.ProcessState)
 }
 
-// sweep deletes the cluster again, for a spec whose process died before it could.
-func sweep(ctx context.Context, subject tool.Tool, sandbox *tool.Sandbox, slowdown int) error {
+// sweep deletes the cluster again, for a spec whose process died before it could, and its siblings.
+func sweep(ctx context.Context, newTool func(*tool.Sandbox) tool.Tool, sandbox *tool.Sandbox, slowdown int) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), harness.NewTimeouts(slowdown).Cleanup)
 	defer cancel()
-	if err := subject.Delete(ctx); err != nil {
-		return fmt.Errorf("the cluster %s is left in %s: %w", sandbox.Cluster, sandbox.StateDir(), err)
+	siblings, err := sandbox.Siblings()
+	for _, s := range append(siblings, sandbox) {
+		if deleteErr := newTool(s).Delete(ctx); deleteErr != nil {
+			err = errors.Join(err, fmt.Errorf("the cluster %s is left in %s: %w", s.Cluster, s.StateDir(), deleteErr))
+		}
+	}
+	if err != nil {
+		return err
 	}
 	return os.RemoveAll(sandbox.Dir)
 }

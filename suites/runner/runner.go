@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/drydock/drydock/internal/redact"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
@@ -158,7 +159,7 @@ func (r *Runner) abandon(ctx context.Context, cause error) error {
 		return ctx.Err()
 	}
 	for i := range r.report.Results {
-		r.report.Results[i].Outcome, r.report.Results[i].Message = reports.Errored, reports.Redact("set-up failed: "+cause.Error())
+		r.report.Results[i].Outcome, r.report.Results[i].Message = reports.Errored, redact.Text("set-up failed: "+cause.Error())
 	}
 	return errors.Join(cause, r.write())
 }
@@ -211,6 +212,7 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archi
 	var needs []tool.Feature
 	for _, promise := range promises {
 		needs = append(needs, promise.Needs...)
+		needs = append(needs, slices.DeleteFunc(slices.Clone(promise.Uses), func(f tool.Feature) bool { return !slices.Contains(info.Features, f) })...)
 	}
 	if err := subject.Prepare(ctx, needs); err != nil {
 		return "", err

@@ -22,6 +22,7 @@ func order(promises []harness.Promise, seed int64, round int) []int {
 			shared = append(shared, i)
 		}
 	}
+	slices.SortStableFunc(shared, func(a, b int) int { return promises[b].Length - promises[a].Length })
 	return append(shared, alone...)
 }
 

@@ -26,6 +26,10 @@ type Sandbox struct {
 	Features []Feature
 	// Dir is private to the sandbox.
 	Dir string
+	// Folder, if set, is where in Dir the state and the kubeconfig are.
+	Folder string
+	// MoreKubeconfigs follow Kubeconfig in KUBECONFIG.
+	MoreKubeconfigs []string
 	// Env is added to the environment of every command.
 	Env []string
 	// Transcript gets each command with its output.
@@ -41,10 +45,18 @@ type Machine struct {
 }
 
 // StateDir is where an adapter must make its tool keep state.
-func (s *Sandbox) StateDir() string { return filepath.Join(s.Dir, "state") }
+func (s *Sandbox) StateDir() string { return filepath.Join(s.Dir, s.Folder, "state") }
 
-// Kubeconfig is the only kubeconfig that the tool and the specs see.
-func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.Dir, "kubeconfig") }
+// Kubeconfig is the first of Kubeconfigs.
+func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.Dir, s.Folder, "kubeconfig") }
+
+// Kubeconfigs are the only ones that the tool and the specs see.
+func (s *Sandbox) Kubeconfigs() []string {
+	return append([]string{s.Kubeconfig()}, s.MoreKubeconfigs...)
+}
+
+// Mark is a variable that every process which the sandbox starts has, and passes on to its own.
+func (s *Sandbox) Mark() string { return "CONFORMANCE_SANDBOX=" + s.Dir }
 
 // CommandError is a command that failed.
 type CommandError struct {
@@ -65,7 +77,7 @@ func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ..
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = append(append(cmd.Environ(), s.Env...), env...)
 	// Without the second, a client with no kubeconfig would turn to the cluster that CI runs in.
-	cmd.Env = append(cmd.Env, "KUBECONFIG="+s.Kubeconfig(), "KUBERNETES_SERVICE_HOST=")
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+strings.Join(s.Kubeconfigs(), string(os.PathListSeparator)), "KUBERNETES_SERVICE_HOST=", s.Mark())
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if s.Progress != nil {
@@ -76,7 +88,7 @@ func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ..
 	cmd.WaitDelay = 10 * time.Second
 
 	began := time.Now()
-	err := cmd.Run()
+	err := run(ctx, cmd)
 	// Standard error last, since a message shows the end and the cause is there.
 	line, output := shell.Join(cmd.Args...), stdout.String()+stderr.String()
 	_, _ = fmt.Fprintf(s.Transcript, "%s $ %s\n%s\n[%v after %.1fs]\n\n",

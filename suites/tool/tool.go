@@ -27,6 +27,8 @@ type Tool interface {
 	Exec(ctx context.Context, node, command string) (string, error)
 	// LoadImage puts an image archive on every node.
 	LoadImage(ctx context.Context, archive string) error
+	// List returns what the tool prints of all its clusters, if it declares Listing.
+	List(ctx context.Context) (string, error)
 
 	Nodes
 	Ingress
@@ -64,6 +66,11 @@ const (
 	IngressAddon     Feature = "ingress"
 	IngressImage     Feature = "ingress-image"
 	NoCNI            Feature = "no-cni"
+	Listing          Feature = "list"
+	// SideBySide means that several clusters can run at once.
+	SideBySide Feature = "side-by-side"
+	// PowerCut means that a node is a container or a virtual machine, which a spec may switch off from within.
+	PowerCut Feature = "power-cut"
 	// NestedProxyFields means that a kube-proxy option may name a field within a field.
 	NestedProxyFields Feature = "nested-proxy-fields"
 	// OwnClock means that nodes are virtual machines, whose clocks a spec may set.
@@ -85,7 +92,7 @@ const (
 func Declarable() []Feature {
 	return []Feature{
 		Restart, MultiNode, NodeCommands, Sizes, ExtraConfig, UnsetExtraConfig, NestedProxyFields, SSH, IngressAddon, IngressImage,
-		NoCNI, OwnClock, OfflineSwitch, WholeMachine, Remote, SSHConfigFile, DockerDaemon,
+		NoCNI, OwnClock, OfflineSwitch, WholeMachine, Remote, SSHConfigFile, DockerDaemon, Listing, SideBySide, PowerCut,
 	}
 }
 

@@ -33,3 +33,6 @@ func (Undeclared) DisableIngress(context.Context) error { return errors.ErrUnsup
 func (Undeclared) ControllerArchive(context.Context) (string, error) {
 	return "", errors.ErrUnsupported
 }
+
+// List belongs to Listing.
+func (Undeclared) List(context.Context) (string, error) { return "", errors.ErrUnsupported }

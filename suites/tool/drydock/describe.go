@@ -33,14 +33,14 @@ type verdict struct {
 }
 
 func (v verdict) features() []tool.Feature {
-	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.NestedProxyFields, tool.IngressAddon, tool.IngressImage, tool.NoCNI}
+	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.NestedProxyFields, tool.IngressAddon, tool.IngressImage, tool.NoCNI, tool.Listing}
 	add := func(when bool, more ...tool.Feature) {
 		if when {
 			features = append(features, more...)
 		}
 	}
 	add(!v.Brought || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH)
-	add(!v.Brought, tool.Sizes, tool.OfflineSwitch)
+	add(!v.Brought, tool.Sizes, tool.OfflineSwitch, tool.SideBySide, tool.PowerCut)
 	add(v.Brought, tool.WholeMachine)
 	add(v.Remote, tool.Remote, tool.SSHConfigFile)
 	add(v.OwnClock, tool.OwnClock)
@@ -49,7 +49,7 @@ func (v verdict) features() []tool.Feature {
 }
 
 func (t Tool) doctor(ctx context.Context) (verdict, error) {
-	out, runErr := t.output(ctx, "doctor", "--driver="+t.Sandbox.Driver, "--offline", "-o", "json")
+	out, runErr := t.output(tool.Unwatched(ctx), "doctor", "--driver="+t.Sandbox.Driver, "--offline", "-o", "json")
 	var said struct {
 		Drivers []verdict
 		Error   struct {

@@ -105,6 +105,9 @@ func (t Tool) Start(ctx context.Context, options tool.StartOptions) error {
 	return t.run(ctx, append([]string{"start"}, options.Flags()...)...)
 }
 
+// List implements tool.Tool.
+func (t Tool) List(ctx context.Context) (string, error) { return t.output(ctx, "list") }
+
 // Stop implements tool.Tool.
 func (t Tool) Stop(ctx context.Context) error { return t.run(ctx, "stop") }
 

@@ -42,7 +42,7 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	if err != nil {
 		return tool.Info{}, fault.New(fault.HostUnsuitable, "%w", err).Advise("Put kind on the PATH.")
 	}
-	return tool.Info{Version: "v" + strings.TrimSpace(out), Features: []tool.Feature{tool.MultiNode, tool.ExtraConfig, tool.NestedProxyFields}}, nil
+	return tool.Info{Version: "v" + strings.TrimSpace(out), Features: []tool.Feature{tool.MultiNode, tool.ExtraConfig, tool.NestedProxyFields, tool.SideBySide}}, nil
 }
 
 // Prepare implements tool.Tool. It makes a cluster once, which pulls the node image, and makes

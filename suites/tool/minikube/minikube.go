@@ -50,6 +50,9 @@ func (t Tool) run(ctx context.Context, args ...string) error {
 	return err
 }
 
+// List implements tool.Tool.
+func (t Tool) List(ctx context.Context) (string, error) { return t.output(ctx, "profile", "list") }
+
 // Stop implements tool.Tool.
 func (t Tool) Stop(ctx context.Context) error { return t.run(ctx, "stop") }
 

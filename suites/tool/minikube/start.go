@@ -38,16 +38,16 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	if err != nil {
 		return tool.Info{}, fault.New(fault.HostUnsuitable, "%w", err).Advise("Put minikube on the PATH.")
 	}
-	info := tool.Info{Version: strings.TrimSpace(out), Features: []tool.Feature{tool.Restart, tool.ExtraConfig}}
+	info := tool.Info{Version: strings.TrimSpace(out), Features: []tool.Feature{tool.Restart, tool.ExtraConfig, tool.Listing}}
 	switch {
 	case t.bare():
 		info.Features = append(info.Features, tool.WholeMachine)
 	case t.Sandbox.Driver == "ssh":
 		info.Features = append(info.Features, tool.WholeMachine, tool.SSH)
 	case t.container():
-		info.Features = append(info.Features, tool.MultiNode, tool.NodeCommands, tool.SSH)
+		info.Features = append(info.Features, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.SideBySide, tool.PowerCut)
 	default:
-		info.Features, info.Slowdown = append(info.Features, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.OwnClock), 2
+		info.Features, info.Slowdown = append(info.Features, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.SideBySide, tool.PowerCut, tool.OwnClock), 2
 	}
 	// Otherwise the host has no route to the node, and ingress needs a tunnel.
 	if !slices.Contains([]string{"podman", "qemu", "qemu2"}, t.Sandbox.Driver) && (runtime.GOOS == "linux" || !t.container()) {

@@ -1,4 +1,4 @@
-package host
+package harness
 
 import (
 	"io/fs"
@@ -6,26 +6,22 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-
-	"github.com/drydock/drydock/suites/harness"
 )
 
-// onLinux is where more than files and the kubeconfig can be compared.
-const onLinux = runtime.GOOS == "linux"
-
-// traces are the things on the host that carry the cluster's name, which is
+// Traces are the things on the host that carry the cluster's name, which is
 // random. Other specs' clusters come and go meanwhile, and do not count.
-type traces struct{ Processes, Mounts, Cgroups, Files []string }
+type Traces struct{ Processes, Mounts, Cgroups, Files []string }
 
-func findTraces(lab *harness.Lab) traces {
-	name := lab.Sandbox.Cluster
-	found := traces{Files: named(lab.Sandbox.StateDir(), name)}
-	if !onLinux {
+// Traces finds them. Off Linux, it finds only files.
+func (l *Lab) Traces() Traces {
+	name := l.Sandbox.Cluster
+	found := Traces{Files: named(l.Sandbox.StateDir(), name)}
+	if runtime.GOOS != "linux" {
 		return found
 	}
 
 	processes, err := filepath.Glob("/proc/[0-9]*")
-	harness.Arrange(err)
+	Arrange(err)
 	for _, dir := range processes {
 		// A process that ends meanwhile reads as empty. So does a zombie's command line.
 		command, _ := os.ReadFile(dir + "/cmdline")
@@ -36,7 +32,7 @@ func findTraces(lab *harness.Lab) traces {
 	}
 
 	mounts, err := os.ReadFile("/proc/self/mountinfo")
-	harness.Arrange(err)
+	Arrange(err)
 	for line := range strings.Lines(string(mounts)) {
 		if strings.Contains(line, name) {
 			found.Mounts = append(found.Mounts, line)
@@ -50,7 +46,7 @@ func findTraces(lab *harness.Lab) traces {
 // selfDir is the spec's own process, whose arguments name the cluster too.
 func selfDir() string {
 	dir, err := filepath.EvalSymlinks("/proc/self")
-	harness.Arrange(err)
+	Arrange(err)
 	return dir
 }
 

@@ -1,0 +1,100 @@
+package model_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drydock/drydock/suites/mishap"
+	"github.com/drydock/drydock/suites/soak/model"
+	"github.com/drydock/drydock/suites/tool"
+)
+
+// fake is a tool with one node and at most one fault.
+type fake struct {
+	tool.Tool
+	fault, identity  string
+	options          map[string]string
+	stopped, killing bool
+}
+
+func (f *fake) Start(_ context.Context, o tool.StartOptions) error {
+	if f.fault == "renamed" && f.stopped && len(f.options) > 0 {
+		f.identity += "'"
+	}
+	f.stopped = false
+	changed := maps.Clone(f.options)
+	for i, option := range o.ExtraConfig {
+		key, value, _ := strings.Cut(option, "=")
+		if bad := !slices.Contains(model.OptionKeys(), key); bad && f.fault != "accepting" {
+			if f.fault == "no rollback" {
+				f.options = changed
+			}
+			return errors.New("unknown flag")
+		}
+		if i == 0 || !f.killing || f.fault != "half a change" {
+			changed[key] = value
+		}
+	}
+	f.options = changed
+	return nil
+}
+
+func (f *fake) Stop(context.Context) error {
+	f.stopped = f.fault != "still running"
+	return nil
+}
+
+func (f *fake) Status(context.Context) (tool.Status, error) {
+	return tool.Status{State: map[bool]tool.State{true: tool.Stopped, false: tool.Running}[f.stopped], Nodes: []tool.Node{{Name: "a"}}}, nil
+}
+
+func (f *fake) Interrupt(ctx context.Context, _ model.Kill, command func(context.Context) error) (bool, error) {
+	f.killing = true
+	_ = command(ctx) // Nobody sees how a killed command would have ended.
+	f.killing = false
+	return true, nil
+}
+
+func (*fake) CutPower(context.Context, string) error { return nil }
+func (*fake) Damage(int, mishap.Harm) error          { return nil }
+
+func (f *fake) Observe(context.Context) (model.Seen, error) {
+	return model.Seen{Nodes: map[string]string{"a": f.identity}, Options: maps.Clone(f.options)}, nil
+}
+
+func TestEachFaultIsFoundAndShrunkToItsFewSteps(t *testing.T) {
+	for fault, most := range map[string]int{"": 0, "renamed": 3, "accepting": 1, "no rollback": 1, "half a change": 1, "still running": 1} {
+		for seed := range int64(10) {
+			replay := func(steps []model.Step) int {
+				if taken, err := model.Run(t.Context(), &fake{fault: fault, identity: "a", options: map[string]string{}}, steps, func(int) {}); err != nil {
+					return taken
+				}
+				return 0
+			}
+			steps := model.Draw(seed, 300, []tool.Feature{tool.ExtraConfig, tool.PowerCut})
+			short := model.Shrink(steps[:replay(steps)], 100, replay)
+			if len(short) > most || (replay(short) > 0) != (fault != "") {
+				t.Errorf("%q with seed %d shrinks to %q", fault, seed, short)
+			}
+		}
+	}
+}
+
+func TestASeedAlwaysMeansTheSameStepsAndOnlyDeclaredOnes(t *testing.T) {
+	long := model.Draw(7, 200, nil)
+	if diff := cmp.Diff(long[:50], model.Draw(7, 50, nil)); diff != "" || fmt.Sprint(long) == fmt.Sprint(model.Draw(8, 200, nil)) {
+		t.Errorf("the steps do not follow from the seed: %s", diff)
+	}
+	for _, step := range long {
+		if !slices.Contains([]model.Action{model.Start, model.Stop, model.Damage}, step.Action) {
+			t.Errorf("a tool with no feature has to %s", step)
+		}
+	}
+}
