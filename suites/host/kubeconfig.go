@@ -42,7 +42,9 @@ func kubeconfig(ctx context.Context, lab *harness.Lab) {
 		harness.Same("the user's context", seeded.Contexts["work"], now.Contexts["work"])
 		Expect(os.Readlink(link)).To(Equal(target), "the link")
 		if runtime.GOOS != "windows" {
-			Expect(os.Stat(target)).To(HaveField("Mode().Perm()", fs.FileMode(0o640)))
+			info, err := os.Stat(target)
+			harness.Must(err)
+			harness.Same("the file's mode", fs.FileMode(0o640), info.Mode().Perm())
 		}
 		Expect(os.ReadFile(other)).To(BeEquivalentTo(otherKubeconfig), "the second file")
 		Expect(absent).NotTo(BeAnExistingFile())
