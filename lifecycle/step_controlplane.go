@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
@@ -75,7 +76,14 @@ func (r *run) endStalePods(ctx context.Context, pods []kubeadm.StaticPod) error 
 	r.noteChange(true)
 	// A kubelet that has yet to hear from the API takes two minutes to let go of a pod.
 	proven, _ := n.ReadFile(ctx, provenPath)
-	settled := len(proven) > 0 && n.Healthy(ctx, pods[1].Health) == nil && n.Healthy(ctx, kubeadm.KubeletHealth) == nil
+	apiServer := pods[1]
+	apiUp := n.Healthy(ctx, apiServer.Health) == nil
+	settled := len(proven) > 0 && apiUp && n.Healthy(ctx, kubeadm.KubeletHealth) == nil
+	// After an outage, the API's clients wait up to a minute before they try again. New ones try at once.
+	isAPIServer := func(pod kubeadm.StaticPod) bool { return pod.Component == apiServer.Component }
+	if i := slices.IndexFunc(stale, isAPIServer); i >= 0 && len(proven) > 0 && !apiUp {
+		stale, r.outage = slices.Concat(pods[2:], stale[i:]), true
+	}
 	if !settled {
 		if err := kubeadm.StopKubelet(ctx, n); err != nil {
 			return err

@@ -20,7 +20,11 @@ func StalePods(ctx context.Context, n *node.Node, pods []StaticPod) ([]StaticPod
 		}
 		// Without etcd it would hang on the call that the kubelet makes before starting etcd.
 		losesEtcd := pod.Component == spec.APIServer && stale != nil
-		if len(current) > 0 && (losesEtcd || !bytes.Equal(current, pod.manifest)) {
+		// A killed command may have withdrawn one and not ended it. If the runtime is not up yet, none runs.
+		older, _ := n.Containers(ctx, func(labels, annotations map[string]string) bool {
+			return labels["tier"] == "control-plane" && labels["component"] == pod.Name && annotations[RevisionKey] != pod.Revision
+		})
+		if older != nil || (len(current) > 0 && (losesEtcd || !bytes.Equal(current, pod.manifest))) {
 			stale = append(stale, pod)
 		}
 	}
