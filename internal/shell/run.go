@@ -12,7 +12,7 @@ func Run(cmd *exec.Cmd) ([]byte, error) {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	// After a cancel, grandchildren may still hold the pipes.
 	cmd.WaitDelay = 2 * time.Second
-	if err := cmd.Run(); err != nil {
+	if err := runTied(cmd); err != nil {
 		return nil, &Error{Args: cmd.Args, Output: stdout.String() + stderr.String(), Err: err}
 	}
 	return stdout.Bytes(), nil
