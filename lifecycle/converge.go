@@ -38,8 +38,8 @@ type run struct {
 	api     kubernetes.Interface
 	objects dynamic.Interface
 	joined  time.Time
-	// outage is set if a running cluster had lost its API server.
-	outage bool
+	// backedOff is set if the API's clients are quicker restarted than waited for.
+	backedOff bool
 	// changed is set by a step that had to touch Kubernetes.
 	changed atomic.Bool
 }

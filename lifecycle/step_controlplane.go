@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
@@ -64,41 +62,6 @@ func (r *run) startControlPlane(ctx context.Context) error {
 		return err
 	}
 	return r.awaitStaticPods(ctx, late)
-}
-
-// endStalePods makes room for the pods. It leaves the kubelet running where that can be done quickly.
-func (r *run) endStalePods(ctx context.Context, pods []kubeadm.StaticPod) error {
-	n := r.controlPlane()
-	stale, err := kubeadm.StalePods(ctx, n, pods)
-	if err != nil || stale == nil {
-		return err
-	}
-	r.noteChange(true)
-	// A kubelet that has yet to hear from the API takes two minutes to let go of a pod.
-	proven, _ := n.ReadFile(ctx, provenPath)
-	apiServer := pods[1]
-	apiUp := n.Healthy(ctx, apiServer.Health) == nil
-	settled := len(proven) > 0 && apiUp && n.Healthy(ctx, kubeadm.KubeletHealth) == nil
-	// After an outage, the API's clients wait up to a minute before they try again. New ones try at once.
-	isAPIServer := func(pod kubeadm.StaticPod) bool { return pod.Component == apiServer.Component }
-	if i := slices.IndexFunc(stale, isAPIServer); i >= 0 && len(proven) > 0 && !apiUp {
-		stale, r.outage = slices.Concat(pods[2:], stale[i:]), true
-	}
-	if !settled {
-		if err := kubeadm.StopKubelet(ctx, n); err != nil {
-			return err
-		}
-	}
-	uids, err := kubeadm.EndPods(ctx, n, stale)
-	if err != nil || !settled {
-		return err
-	}
-	waiter := r.waiter()
-	waiter.Timeout, waiter.Explain = r.slowed(10*time.Second), nil
-	if waiter.For(ctx, "the old pods", func(ctx context.Context) error { return kubeadm.Forgotten(ctx, n, uids) }) != nil {
-		return kubeadm.StopKubelet(ctx, n)
-	}
-	return nil
 }
 
 // starvedSlowdown is where the API server takes longer to start than its clients will wait.

@@ -68,7 +68,7 @@ func (r *run) forgetRetired(ctx context.Context) error {
 // then its Ready condition is the one stored before the stop.
 func (r *run) register(ctx context.Context, n *node.Node) error {
 	if !n.ControlPlane {
-		if r.outage {
+		if r.backedOff {
 			if err := kubeadm.StopKubelet(ctx, n); err != nil {
 				return err
 			}

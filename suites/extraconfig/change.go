@@ -43,8 +43,11 @@ func serve(ctx context.Context, lab *harness.Lab, options ...string) (node strin
 
 func minimal(ctx context.Context, lab *harness.Lab) {
 	node := serve(ctx, lab)
-	// In the order of choice.options. The API server's only store is etcd.
-	concerned := [][]string{{"kube-apiserver"}, {"kube-controller"}, {"kube-scheduler"}, {"etcd", "kube-apiserver"}, {"kubelet"}, {"kube-proxy"}}
+	// In the order of choice.options. Without etcd the API is away for long, and its clients may have to begin anew.
+	concerned := [][]string{
+		{"kube-apiserver"}, {"kube-controller"}, {"kube-scheduler"},
+		{"etcd", "kube-apiserver", "kube-controller", "kube-scheduler", "kubelet"}, {"kubelet"}, {"kube-proxy"},
+	}
 	for i, option := range firstChoice().options() {
 		before := processes(ctx, lab, node)
 		By("setting " + option)

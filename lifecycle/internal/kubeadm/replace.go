@@ -66,3 +66,16 @@ func StopKubelet(ctx context.Context, n *node.Node) error {
 	_, err := n.Work(ctx, "sh", "-c", `systemctl stop kubelet && systemctl start "$0"`, n.RuntimeUnit)
 	return err
 }
+
+// NoteAPIRestart records that the API server is about to restart, and reports whether
+// its clients still remember the last time.
+func NoteAPIRestart(ctx context.Context, n *node.Node) (again bool, err error) {
+	// client-go forgets after two minutes in which it did not have to retry, which begin once the API is back.
+	const path, memory = stagingDir + "/restarted", 3 * time.Minute
+	text, err := n.ReadFile(ctx, path)
+	if err != nil {
+		return false, err
+	}
+	last, _ := time.Parse(time.RFC3339, string(text)) // With no file, it is long ago.
+	return time.Since(last) < memory, n.WriteFile(ctx, path, []byte(time.Now().Format(time.RFC3339)))
+}
