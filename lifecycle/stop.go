@@ -23,7 +23,7 @@ func (m *Manager) Stop(ctx context.Context, name string) error {
 	}
 	return m.locked(ctx, name, func(stored store.Cluster) error {
 		return m.Progress.Step("stop "+name, func() error {
-			return m.shutDown(ctx, stored, func(driver drivers.Driver, ctx context.Context, machine drivers.Machine) error {
+			return m.shutDown(ctx, stored, func(driver drivers.Driver, machine drivers.Machine) error {
 				return stored.WhileStopping(machine.Name, func() error { return driver.Stop(ctx, machine) })
 			})
 		})
@@ -47,7 +47,7 @@ func (m *Manager) Delete(ctx context.Context, name string) (existed bool, err er
 
 func (m *Manager) remove(ctx context.Context, stored store.Cluster) error {
 	return m.Progress.Step("delete "+stored.Name, func() error {
-		if err := m.shutDown(ctx, stored, drivers.Driver.Delete); err != nil {
+		if err := m.shutDown(ctx, stored, func(driver drivers.Driver, machine drivers.Machine) error { return driver.Delete(ctx, machine) }); err != nil {
 			return err
 		}
 		if err := m.removeContext(ctx, stored); err != nil {
@@ -58,7 +58,7 @@ func (m *Manager) remove(ctx context.Context, stored store.Cluster) error {
 }
 
 // shutDown ends the forwarder and applies verb to every machine that is on disk.
-func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(drivers.Driver, context.Context, drivers.Machine) error) error {
+func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(drivers.Driver, drivers.Machine) error) error {
 	found, err := stored.Machines()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(
 			return err
 		}
 		// Not the group's context: one machine's failure must not spare the others.
-		errs = append(errs, each(ctx, machines, func(_ context.Context, machine drivers.Machine) error { return verb(driver, ctx, machine) }))
+		errs = append(errs, each(ctx, machines, func(_ context.Context, machine drivers.Machine) error { return verb(driver, machine) }))
 	}
 	return errors.Join(errs...)
 }

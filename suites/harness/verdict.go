@@ -39,6 +39,16 @@ func Arrange(err error) {
 // Explain puts a cause that was found afterwards at the head of the failure's message.
 func Explain(cause string) { ginkgo.AddReportEntry(explanation, cause) }
 
+// TellPrefix marks a line of a spec's output that the runner shows at once.
+const TellPrefix = "progress: "
+
+// Tell is By for a spec so long that the user should see it move.
+func Tell(text string) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By(text)
+	fmt.Println("\n" + TellPrefix + text)
+}
+
 func wentWrong() bool {
 	report := ginkgo.CurrentSpecReport()
 	return report.Failed() && report.State != types.SpecStateInterrupted

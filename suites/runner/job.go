@@ -153,14 +153,16 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	cmd.SysProcAttr = detach.Attributes()
 	cmd.Cancel = func() error { return detach.Interrupt(cmd.Process) }
 	cmd.WaitDelay = harness.NewTimeouts(r.info.Slowdown).Cleanup
-	output, err := cmd.CombinedOutput()
+	output := &relay{to: r.Progress}
+	cmd.Stdout, cmd.Stderr = output, output
+	err = cmd.Run()
 	if cmd.ProcessState == nil && ctx.Err() == nil {
 		return "", err
 	}
 	if err := j.read(path); err != nil || j.Outcome != "" || ctx.Err() != nil {
-		return string(output), err
+		return output.log.String(), err
 	}
-	return string(output), fmt.Errorf("the spec's process ended with no result (%s); see spec.log", cmd.ProcessState)
+	return output.log.String(), fmt.Errorf("the spec's process ended with no result (%s); see spec.log", cmd.ProcessState)
 }
 
 // sweep deletes the cluster again, for a spec whose process died before it could, and its siblings.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	. "github.com/onsi/ginkgo/v2"
-
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/soak/model"
@@ -45,9 +43,9 @@ func Find(id string) (harness.Promise, bool) {
 func soak(ctx context.Context, lab *harness.Lab, seed int64, count int) {
 	steps := model.Draw(seed, count, slices.DeleteFunc(slices.Clone(lab.Features), func(f tool.Feature) bool { return lab.Withheld[f] != "" }))
 	w := &world{Tool: lab.Tool, lab: lab}
-	taken, err := w.run(ctx, steps, func(i int) { By(fmt.Sprintf("%d: %s", i+1, steps[i])) })
+	taken, err := w.run(ctx, steps, func(i int) { harness.Tell(fmt.Sprintf("%d: %s", i+1, steps[i])) })
 	if err == nil {
-		By(fmt.Sprintf("%d steps, with %d kills that ended a command, kept all %d acknowledged writes", taken, w.kills, w.ledger.Len()))
+		harness.Tell(fmt.Sprintf("%d steps, with %d kills that ended a command, kept all %d acknowledged writes", taken, w.kills, w.ledger.Len()))
 		return
 	}
 	if errors.Is(err, tool.ErrAdapter) || taken == 0 || ctx.Err() != nil {
@@ -70,7 +68,7 @@ func shrink(ctx context.Context, lab *harness.Lab, steps []model.Step) string {
 	var last error
 	short := model.Shrink(steps, replays, func(candidate []model.Step) int {
 		tries++
-		By(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
+		harness.Tell(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
 		fresh := lab.Sibling(fmt.Sprintf("%s-r%d", lab.Sandbox.Cluster, tries), fmt.Sprint("replay-", tries))
 		taken, err := (&world{Tool: fresh.Tool, lab: fresh}).run(ctx, candidate, func(int) {})
 		harness.Must(fresh.Tool.Delete(ctx))
