@@ -95,6 +95,9 @@ func killChanges(ctx context.Context, lab *harness.Lab, k *killer, expectKept fu
 	inEffect := func() [2]string {
 		return [2]string{lab.Process(ctx, node, "kube-apiserver").Last("max-requests-inflight"), lab.Process(ctx, node, "kubelet").Last("max-pods")}
 	}
+	// A tool may announce a first value in other words than a later one.
+	harness.Must(change()(ctx))
+	value++
 	for i, s := range rehearse(ctx, change()) {
 		old := inEffect()
 		value++
