@@ -116,11 +116,13 @@ func (r *run) awaitStaticPod(ctx context.Context, pod kubeadm.StaticPod) error {
 		if words := n.Crashed(ctx, container); words != "" {
 			return r.componentFailed(string(pod.Component), n, words)
 		}
-		if container.Exited {
+		if container.Failed() {
 			// Some give up only after a while. A slow node is allowed more tries.
 			if exits[container.ID] = true; len(exits) > r.traits.Slowdown && r.onTrial(pod.Component) {
 				return r.componentFailed(string(pod.Component), n, n.LastWords(ctx, container))
 			}
+		}
+		if container.Exited {
 			return fmt.Errorf("it exited with status %d after %s", container.ExitCode, container.Ran)
 		}
 		if !container.Running {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -36,8 +37,7 @@ type watch struct {
 // Crashed returns the container's own words once it is certain that it cannot
 // start, and "" until then.
 func (n *Node) Crashed(ctx context.Context, c Container) string {
-	const killed, terminated = 137, 143
-	if !c.Exited || c.Ran > n.slowed(quickExit) || c.ExitCode == killed || c.ExitCode == terminated {
+	if !c.Failed() || c.Ran > n.slowed(quickExit) {
 		return ""
 	}
 	n.watch.mu.Lock()
@@ -61,7 +61,7 @@ func (n *Node) LastWords(ctx context.Context, c Container) string {
 	if err != nil {
 		log = err.Error()
 	}
-	return fmt.Sprintf("exit status %d: %s", c.ExitCode, complaint(log))
+	return fmt.Sprintf("exit status %d: %s", c.ExitCode, cmp.Or(complaint(log), c.Message))
 }
 
 // KubeletCrashed returns the kubelet's own words if it keeps exiting, and otherwise "".

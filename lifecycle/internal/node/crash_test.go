@@ -20,3 +20,17 @@ func TestComplaintIsFoundBeforeTheUsage(t *testing.T) {
 		t.Errorf("with no known form, got %q", got)
 	}
 }
+
+func TestAContainerThatWasStoppedFromOutsideHasNotFailed(t *testing.T) {
+	for c, want := range map[Container]bool{
+		{Exited: true, ExitCode: 1}: true,
+		{Exited: true, ExitCode: 128, Message: "OCI runtime create failed: no such file"}:      true,
+		{Exited: true, ExitCode: 128, Message: "failed to create shim task: context canceled"}: false,
+		{Exited: true, ExitCode: 137}: false,
+		{Running: true}:               false,
+	} {
+		if c.Failed() != want {
+			t.Errorf("%+v: want %v", c, want)
+		}
+	}
+}

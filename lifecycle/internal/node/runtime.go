@@ -23,6 +23,15 @@ type Container struct {
 	ExitCode int32
 	Ran      time.Duration
 	LogPath  string
+	// Message is the runtime's own, such as why it could not start the program.
+	Message string
+}
+
+// Failed reports whether it has ended by a fault of its own. One that was killed has
+// not, nor has one whose start was called off because the kubelet was stopped.
+func (c Container) Failed() bool {
+	const killed, terminated = 137, 143
+	return c.Exited && c.ExitCode != killed && c.ExitCode != terminated && !strings.Contains(c.Message, context.Canceled.Error())
 }
 
 // PodMatch selects pods by their runtime labels and their annotations.
@@ -85,7 +94,7 @@ func (n *Node) newest(ctx context.Context, podID string) (Container, error) {
 	}
 	status := response.Status
 	return Container{
-		ID: status.Id, LogPath: status.LogPath, ExitCode: status.ExitCode,
+		ID: status.Id, LogPath: status.LogPath, ExitCode: status.ExitCode, Message: status.Message,
 		Running: status.State == cri.ContainerState_CONTAINER_RUNNING,
 		Exited:  status.State == cri.ContainerState_CONTAINER_EXITED,
 		Ran:     time.Duration(status.FinishedAt - cmp.Or(status.StartedAt, status.CreatedAt)),
