@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -21,11 +22,19 @@ func unchecked(before, after spec.Options) []spec.Component {
 		})
 }
 
-func checkFlags(ctx context.Context, n *node.Node, s spec.Spec, components []spec.Component) error {
+func (c *cluster) checkFlags(ctx context.Context, n *node.Node, s spec.Spec, components []spec.Component) error {
 	if _, err := n.Run(ctx, "systemctl", "start", n.RuntimeUnit); err != nil {
 		return err
 	}
-	return each(ctx, components, func(ctx context.Context, c spec.Component) error { return kubeadm.CheckFlags(ctx, n, s, c) })
+	return each(ctx, components, func(ctx context.Context, component spec.Component) error {
+		err := kubeadm.CheckFlags(ctx, n, s, component)
+		// Only a verdict refuses the change. It may be the very one that mends the node, and can still be undone.
+		if reason, _ := fault.Explain(err); err != nil && reason == fault.Failed && ctx.Err() == nil {
+			c.Progress.Note("warning: the options of %s could not be checked beforehand: %v", component, err)
+			return nil
+		}
+		return err
+	})
 }
 
 // checkOptions is for a cluster that has a control plane, and runs before next is saved.
@@ -53,7 +62,7 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 			return err
 		}
 		defer n.Close()
-		if err = checkFlags(ctx, n, next, components); err != nil && before.State == drivers.Stopped {
+		if err = c.checkFlags(ctx, n, next, components); err != nil && before.State == drivers.Stopped {
 			return errors.Join(err, c.stopMachine(ctx, machine))
 		}
 		return err
@@ -62,5 +71,5 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 
 // checkFirstOptions is for a new cluster, which had no programs to ask until now.
 func (r *run) checkFirstOptions(ctx context.Context) error {
-	return checkFlags(ctx, r.controlPlane(), r.state.Spec, unchecked(nil, r.state.Spec.Options))
+	return r.checkFlags(ctx, r.controlPlane(), r.state.Spec, unchecked(nil, r.state.Spec.Options))
 }
