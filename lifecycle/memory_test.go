@@ -23,7 +23,8 @@ type memory struct {
 }
 
 type memoryMachine struct {
-	running bool
+	// One that is dying is seen running until it is next told to start.
+	running, dying bool
 	// disk differs for each that was ever made, and id is what the last boot was handed.
 	disk int
 	id   string
@@ -53,7 +54,8 @@ func (d *memory) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 			d.disks++
 			d.machines[m.Name] = &memoryMachine{disk: d.disks}
 		}
-		d.machines[m.Name].running, d.machines[m.Name].id = true, boot.Identity.MachineID
+		machine := d.machines[m.Name]
+		machine.running, machine.dying, machine.id = !machine.dying, false, boot.Identity.MachineID
 		return os.MkdirAll(filepath.Join(m.Dir, drivers.NodesDir, m.Name), 0o700)
 	})
 }

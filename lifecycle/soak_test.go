@@ -109,7 +109,7 @@ func (w memoryWorld) Interrupt(ctx context.Context, kill model.Kill, command fun
 }
 
 func (w memoryWorld) CutPower(_ context.Context, node string) error {
-	w.driver.machines[node].running = false
+	w.driver.machines[node].dying = true
 	return nil
 }
 

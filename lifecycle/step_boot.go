@@ -20,7 +20,23 @@ const (
 	panicMark    = "Kernel panic - not syncing"
 )
 
+// boot returns the node once it answers. One that has just lost power can still be seen
+// running, while the kernel ends its processes, and is then started when it has gone off.
 func (r *run) boot(ctx context.Context, number int) (*node.Node, error) {
+	before, err := r.backend.Inspect(ctx, r.machine(number))
+	if err != nil {
+		return nil, err
+	}
+	n, err := r.powerOn(ctx, number)
+	if err != nil && n == nil && before.State == drivers.Running {
+		if after, inspectErr := r.backend.Inspect(ctx, r.machine(number)); inspectErr == nil && after.State == drivers.Stopped {
+			return r.powerOn(ctx, number)
+		}
+	}
+	return n, err
+}
+
+func (r *run) powerOn(ctx context.Context, number int) (*node.Node, error) {
 	machine := r.machine(number)
 	keys, err := r.stored.Keys(machine.Name)
 	if err != nil {
