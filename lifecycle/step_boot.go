@@ -22,48 +22,47 @@ const (
 
 // boot returns the node once it answers. One that has just lost power can still be seen
 // running, while the kernel ends its processes, and is then started when it has gone off.
-func (r *run) boot(ctx context.Context, number int) (*node.Node, error) {
-	before, err := r.backend.Inspect(ctx, r.machine(number))
-	if err != nil {
-		return nil, err
-	}
-	n, err := r.powerOn(ctx, number)
-	if err != nil && n == nil && before.State == drivers.Running {
-		if after, inspectErr := r.backend.Inspect(ctx, r.machine(number)); inspectErr == nil && after.State == drivers.Stopped {
-			return r.powerOn(ctx, number)
-		}
-	}
-	return n, err
-}
-
-func (r *run) powerOn(ctx context.Context, number int) (*node.Node, error) {
-	machine := r.machine(number)
-	keys, err := r.stored.Keys(machine.Name)
-	if err != nil {
-		return nil, err
-	}
+func (c *cluster) boot(ctx context.Context, number int, image drivers.Image) (n *node.Node, clockSet bool, err error) {
+	machine := c.machine(number)
 	// Otherwise it could go off in the middle of this start.
-	if r.stored.Stopping(machine.Name) {
-		if err := r.stopMachine(ctx, machine); err != nil {
-			return nil, err
+	if c.stored.Stopping(machine.Name) {
+		if err := c.stopMachine(ctx, machine); err != nil {
+			return nil, false, err
 		}
 	}
-	options := r.state.Spec.Options
-	boot := drivers.Boot{Image: r.image, Identity: keys.Identity(), Avoid: []netip.Prefix{options.PodRange(), options.ServiceRange()}}
-	if err := r.backend.Start(ctx, machine, boot); err != nil {
-		return nil, err
+	before, err := c.backend.Inspect(ctx, machine)
+	if err != nil {
+		return nil, false, err
 	}
-	n, err := r.awaitSSH(ctx, number)
-	if err != nil || !r.traits.OwnClock {
-		return n, err
+	n, err = c.powerOn(ctx, number, image)
+	if err != nil && before.State == drivers.Running {
+		if after, inspectErr := c.backend.Inspect(ctx, machine); inspectErr == nil && after.State == drivers.Stopped {
+			n, err = c.powerOn(ctx, number, image)
+		}
+	}
+	if err != nil || !c.traits.OwnClock {
+		return n, false, err
 	}
 	// A guest's clock stands still while the host sleeps.
 	ahead, err := n.SyncClock(ctx)
-	if ahead.Abs() > time.Minute {
-		r.Progress.Note("the clock of %s was off by %s, and is now set", n.Name, ahead.Round(time.Second))
-		r.noteChange(true)
+	if clockSet = ahead.Abs() > time.Minute; clockSet {
+		c.Progress.Note("the clock of %s was off by %s, and is now set", n.Name, ahead.Round(time.Second))
 	}
-	return n, err
+	return n, clockSet, err
+}
+
+func (c *cluster) powerOn(ctx context.Context, number int, image drivers.Image) (*node.Node, error) {
+	machine := c.machine(number)
+	keys, err := c.stored.Keys(machine.Name)
+	if err != nil {
+		return nil, err
+	}
+	options := c.state.Spec.Options
+	boot := drivers.Boot{Image: image, Identity: keys.Identity(), Avoid: []netip.Prefix{options.PodRange(), options.ServiceRange()}}
+	if err := c.backend.Start(ctx, machine, boot); err != nil {
+		return nil, err
+	}
+	return c.awaitSSH(ctx, number)
 }
 
 // awaitSSH fails with the last attempt's reason and the end of the node's console.

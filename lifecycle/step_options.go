@@ -52,12 +52,8 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 		if err := c.stored.EnsureKeys(machine.Name); err != nil {
 			return err
 		}
-		var n *node.Node
-		if before.State == drivers.Running && !c.stored.Stopping(machine.Name) {
-			n, err = c.awaitSSH(ctx, spec.ControlPlane)
-		} else {
-			n, err = (&run{cluster: c}).boot(ctx, spec.ControlPlane)
-		}
+		// As it is stored, so a node that runs is left as it is.
+		n, _, err := c.boot(ctx, spec.ControlPlane, drivers.Image{})
 		if err != nil {
 			return err
 		}

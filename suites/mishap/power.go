@@ -53,6 +53,12 @@ func FindPlug(ctx context.Context, t tool.Tool, features []tool.Feature, node st
 	return plug, nil
 }
 
+// After returns a plug that first runs a shell command, in the same breath as the cut.
+func (p Plug) After(command string) Plug {
+	p.command = command + "; " + p.command
+	return p
+}
+
 // Pull returns once the node is off or, since an engine may restart it, in another boot.
 func (p Plug) Pull(ctx context.Context, limit time.Duration) error {
 	pulling, cancel := context.WithTimeout(ctx, limit)

@@ -32,7 +32,7 @@ func powerLoss(ctx context.Context, lab *harness.Lab) {
 
 	By("cutting the power in the middle of the writes")
 	const unsynced = "/var/lib/kubelet/conformance-unsynced"
-	lab.Exec(ctx, names[0], "echo written >"+unsynced)
+	plugs[0] = plugs[0].After("echo written >" + unsynced)
 	var group errgroup.Group
 	for _, plug := range plugs {
 		group.Go(func() error { return plug.Pull(ctx, lab.Timeouts.Workload) })
