@@ -10,6 +10,7 @@ REPEAT     ?=
 SEED       ?=
 STEPS      ?=
 KEEP       ?=
+PREVIOUS   ?=
 REPORT_DIR ?= _artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),-standin)
 BASELINE   ?= .ci/baseline.yaml
 RELEASE    ?=
@@ -38,7 +39,7 @@ ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
-	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
+	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, PREVIOUS=path, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
 
 build: ## Build both programs into bin/
 	go build -o bin/ ./cmd/...
@@ -97,7 +98,7 @@ soak: host-packages build standin ## Take STEPS random steps, drawn from SEED, a
 
 conformance = mkdir -p "$$REPORT_DIR" && OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance $(1) \
 	--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \
-	$(PARALLEL:%=--parallel=%) $(REPEAT:%=--repeat=%) $(SEED:%=--seed=%) $(KEEP:%=--keep-failed=%) $(TESTHOST:%=--test-host)
+	$(PARALLEL:%=--parallel=%) $(REPEAT:%=--repeat=%) $(SEED:%=--seed=%) $(PREVIOUS:%=--previous=%) $(KEEP:%=--keep-failed=%) $(TESTHOST:%=--test-host)
 
 report: build ## Show the runs in _artifacts side by side, and write matrix.html and matrix.md there
 	bin/drydock-conformance report _artifacts --html=_artifacts/matrix.html --markdown=_artifacts/matrix.md

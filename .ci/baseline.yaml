@@ -4,14 +4,17 @@ runs:
     driver: native
     required: true
     mustPass:
+      - addons/metrics
       - extraconfig/existing
       - extraconfig/minimal
       - extraconfig/new
+      - extraconfig/oidc
       - extraconfig/remove
       - extraconfig/rollback
       - extraconfig/skip-phases
       - extraconfig/unknown
       - extraconfig/verbatim
+      - file/converge
       - host/concurrent
       - host/kubeconfig
       - host/names
@@ -21,6 +24,8 @@ runs:
       - host/private
       - host/proxy
       - host/residue
+      - images/load
+      - images/mirror
       - ingress/cause-image
       - ingress/cause-label
       - ingress/cause-network
@@ -31,10 +36,14 @@ runs:
       - ingress/routes
       - ingress/slow-pull
       - ingress/tls
+      - multinode/ha
       - multinode/identity
       - multinode/membership
       - multinode/network
       - multinode/one-node
+      - network/host-name
+      - network/load-balancer
+      - network/ports
       - recovery/address
       - recovery/certificates
       - recovery/damaged-state
@@ -51,27 +60,38 @@ runs:
       - selfcheck/recreated
       - selfcheck/swapped-identity
       - selfcheck/user-ssh-config
+      - snapshot/interrupted
+      - snapshot/restore
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
       - stopstart/noop
+      - stopstart/pause
       - stopstart/settings
       - stopstart/ssh
       - stopstart/stopped
       - stopstart/usable
+      - storage/mounts
+      - storage/volumes
+      - versions/upgrade
   - tool: drydock
     driver: docker
     required: true
     mustPass:
+      - addons/metrics
       - extraconfig/existing
       - extraconfig/new
+      - extraconfig/oidc
       - extraconfig/remove
       - extraconfig/skip-phases
       - extraconfig/verbatim
+      - file/converge
       - host/network
       - host/offline
       - host/proxy
       - host/residue
+      - images/load
+      - images/mirror
       - ingress/cause-image
       - ingress/cause-label
       - ingress/cause-network
@@ -86,15 +106,23 @@ runs:
       - multinode/membership
       - multinode/network
       - multinode/one-node
+      - network/host-name
+      - network/load-balancer
+      - network/ports
       - recovery/engine
+      - snapshot/interrupted
+      - snapshot/restore
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
       - stopstart/noop
+      - stopstart/pause
       - stopstart/settings
       - stopstart/ssh
       - stopstart/stopped
       - stopstart/usable
+      - storage/mounts
+      - storage/volumes
   - tool: drydock
     driver: podman
     required: true

@@ -45,9 +45,14 @@ type Session struct {
 
 // Terminal describes the user's terminal.
 type Terminal struct {
-	Type          string
-	Width, Height int
+	Type string
+	Size
+	// Resized, if set, gives each later size.
+	Resized <-chan Size
 }
+
+// Size is a terminal's, in characters.
+type Size struct{ Width, Height int }
 
 // ExitStatus is the status, other than 0, of a command that ran to its end.
 type ExitStatus int

@@ -43,6 +43,14 @@ type Brought interface {
 	Connect(ctx context.Context, machine Machine) (Conn, error)
 }
 
+// Disks is a Driver that can keep a copy of a machine's disk in a folder.
+type Disks interface {
+	// SaveDisk copies the disk of a stopped machine into dir, which is empty.
+	SaveDisk(ctx context.Context, machine Machine, dir string) error
+	// RestoreDisk gives a machine that is stopped or absent the disk in dir, and leaves dir as it is.
+	RestoreDisk(ctx context.Context, machine Machine, dir string) error
+}
+
 // SSHPort leads Dial to a machine's sshd.
 const SSHPort = 22
 
@@ -54,6 +62,10 @@ type Traits struct {
 	Slowdown int
 	// OwnClock is true if a machine's clock can differ from the host's.
 	OwnClock bool
+	// Mounts is true if Start applies Boot.Mounts.
+	Mounts bool
+	// Reboots is true if a change of Offline or Mounts restarts a machine, and RebootsToResize if one of its sizes does.
+	Reboots, RebootsToResize bool
 	// Remote is true if each machine needs a Login.
 	Remote bool
 	// Caveat, if set, is why the user would rather have another driver.
@@ -97,6 +109,14 @@ type Machine struct {
 	Login Login `json:"login,omitzero"`
 }
 
+// Mount shows a folder of the host in a machine. Both paths are absolute.
+type Mount struct {
+	Host string `json:"host"`
+	Node string `json:"node"`
+}
+
+func (m Mount) String() string { return m.Host + ":" + m.Node }
+
 // Login is the user's way in to a machine. Only Address is needed.
 type Login struct {
 	// Address is a host's name or address, or an alias in ConfigFile.
@@ -119,6 +139,8 @@ type Boot struct {
 	Identity Identity
 	// Avoid lists ranges that a new cluster's network should not overlap.
 	Avoid []netip.Prefix
+	// Mounts are all that the machine should have. None lies within another.
+	Mounts []Mount
 }
 
 // Image is a built node image.

@@ -1,17 +1,18 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle/internal/imagetar"
 	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/transfer"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// onNode runs fn on a running node. No node name means the control plane.
+// onNode runs fn on a running node. No node name means the first.
 func (m *Manager) onNode(ctx context.Context, name, nodeName string, fn func(*node.Node) error) error {
 	c, err := m.open(name)
 	if err != nil {
@@ -58,36 +59,36 @@ func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
 		return "", fault.New(fault.NotRunning, "the cluster %q has no Kubernetes", name).
 			Advise("Run 'drydock start -p %s --no-kubernetes=false'.", name)
 	}
-	_, err = c.runningWith(ctx, spec.ControlPlane)
-	return c.stored.Kubeconfig(), err
+	running, err := c.running(ctx)
+	if err != nil {
+		return "", err
+	}
+	running = slices.DeleteFunc(running, func(number int) bool { return !c.state.Spec.IsControlPlane(number) })
+	switch {
+	case len(running) == 0:
+		err = c.notRunning(spec.ControlPlane)
+	case c.state.MayBePaused:
+		err = onEach(ctx, running, c.awake, func(context.Context, *node.Node) error { return nil })
+	}
+	return c.stored.Kubeconfig(), cmp.Or(err, c.checkQuorum(running))
 }
 
-// LoadImage imports an image archive into every running node and returns the images' names.
-func (m *Manager) LoadImage(ctx context.Context, name, archive string) ([]string, error) {
-	images, err := imagetar.Names(archive)
-	if err != nil {
-		return nil, err
+// Location is a path on a node or, unless OnNode, on the host.
+type Location struct {
+	OnNode bool
+	// Node is "" for the first.
+	Node, Path string
+}
+
+// Copy copies a file or a folder.
+func (m *Manager) Copy(ctx context.Context, name string, source, target Location) error {
+	with := func(l Location, fn func(transfer.End) error) error {
+		if !l.OnNode {
+			return fn(transfer.Host(l.Path))
+		}
+		return m.onNode(ctx, name, l.Node, func(n *node.Node) error { return fn(transfer.Node{Shell: n.Shell, Path: l.Path}) })
 	}
-	_, err = m.change(ctx, name, func(c *cluster) error {
-		running, err := c.runningWith(ctx, spec.ControlPlane)
-		if err != nil {
-			return err
-		}
-		if err := m.checkSpace(); err != nil {
-			return err
-		}
-		for _, number := range c.state.Spec.Nodes {
-			if !slices.Contains(running, number) {
-				c.Progress.Note("%s is stopped and does not get the image", c.machine(number).Name)
-			}
-		}
-		return c.Progress.Step("load image", func() error {
-			return each(ctx, running, func(ctx context.Context, number int) error {
-				return m.onNode(ctx, name, c.machine(number).Name, func(n *node.Node) error {
-					return m.blameSpace(ctx, []*node.Node{n}, n.LoadImage(ctx, archive))
-				})
-			})
-		})
+	return with(source, func(from transfer.End) error {
+		return with(target, func(to transfer.End) error { return transfer.Copy(ctx, from, to) })
 	})
-	return images, err
 }

@@ -3,9 +3,12 @@ package lifecycle
 import (
 	"context"
 	"net/netip"
+	"os"
+	"slices"
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
@@ -57,4 +60,29 @@ func (r *run) checkAddresses() error {
 		}
 	}
 	return r.checkRanges(network)
+}
+
+// checkQuorum refuses to wait for an etcd that could never answer.
+func (c *cluster) checkQuorum(running []int) error {
+	planes := c.state.Spec.ControlPlanes()
+	up := len(slices.DeleteFunc(slices.Clone(planes), func(number int) bool { return !slices.Contains(running, number) }))
+	if c.state.Spec.HA() && 2*up <= len(planes) {
+		return fault.New(fault.NotRunning, "%d of the %d control planes must run, and only %d would", len(planes)/2+1, len(planes), up).
+			Advise("Run 'drydock start -p %s'.", c.stored.Name)
+	}
+	return nil
+}
+
+func (c *cluster) checkMounts() error {
+	for _, mount := range c.state.Spec.Mounts {
+		if !c.traits.Mounts {
+			return fault.New(fault.BadInput, "--mount does not work on the %s driver", c.state.Spec.Driver).
+				Advise("Copy the files with 'drydock cp', or use the native, docker or podman driver.")
+		}
+		if info, err := os.Stat(mount.Host); err != nil || !info.IsDir() {
+			return fault.New(fault.BadInput, "%s is not a folder, so it cannot be mounted at %s", mount.Host, mount.Node).
+				Advise("Make the folder, or do without the mount: %s", shell.Join("drydock", "start", "-p", c.stored.Name, "--unset-mount="+mount.Node))
+		}
+	}
+	return nil
 }

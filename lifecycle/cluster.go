@@ -61,7 +61,7 @@ func (c *cluster) machine(number int) drivers.Machine {
 	}
 }
 
-// number finds a node by its name or by a suffix such as "m02". No name means the control plane.
+// number finds a node by its name or by a suffix such as "m02". No name means the first.
 func (c *cluster) number(name string) (int, error) {
 	var names []string
 	for _, number := range c.state.Spec.Nodes {

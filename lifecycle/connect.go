@@ -7,8 +7,8 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/drivers/sshclient"
 	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/node"
-	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // connect makes one attempt to log in to a node. It is the only place where a
@@ -29,7 +29,7 @@ func (c *cluster) connect(ctx context.Context, number int) (*node.Node, error) {
 		return nil, err
 	}
 	return node.New(ctx, node.Identity{
-		Name: machine.Name, Address: status.Address, ControlPlane: number == spec.ControlPlane,
+		Name: machine.Name, Address: status.Address, ControlPlane: c.state.Spec.IsControlPlane(number),
 		Layout: nodeimage.LayoutOf(c.traits.Image), Slowdown: c.traits.Slowdown, OwnName: isBrought(c.backend),
 	}, conn)
 }
@@ -50,4 +50,26 @@ func (c *cluster) logIn(ctx context.Context, machine drivers.Machine) (drivers.C
 		return nil, err
 	}
 	return client, nil
+}
+
+// awake is connect for work that a paused node could not do.
+func (c *cluster) awake(ctx context.Context, number int) (*node.Node, error) {
+	n, err := c.connect(ctx, number)
+	if err == nil && n.Paused {
+		n.Close()
+		return nil, fault.New(fault.NotRunning, "the node %s is paused", n.Name).Advise("Run 'drydock unpause -p %s'.", c.stored.Name)
+	}
+	return n, err
+}
+
+// onEach runs fn on the nodes at once.
+func onEach(ctx context.Context, numbers []int, connect func(context.Context, int) (*node.Node, error), fn func(context.Context, *node.Node) error) error {
+	return each(ctx, numbers, func(ctx context.Context, number int) error {
+		n, err := connect(ctx, number)
+		if err != nil {
+			return err
+		}
+		defer n.Close()
+		return fn(ctx, n)
+	})
 }

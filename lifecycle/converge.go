@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -18,7 +19,7 @@ import (
 // goal is what one run should achieve beyond the spec.
 type goal struct {
 	// nodes are the numbers of those that should run, in order. With
-	// Kubernetes, the first is the control plane. Others are left as they are.
+	// Kubernetes, the first is the first node. Others are left as they are.
 	nodes []int
 	// switchContext makes the cluster kubectl's current context.
 	switchContext bool
@@ -31,15 +32,18 @@ type run struct {
 	*cluster
 	goal goal
 
-	image   drivers.Image
-	nodes   []*node.Node
-	plan    kubeadm.Plan
-	pki     kubeadm.PKI
+	image drivers.Image
+	nodes []*node.Node
+	plan  kubeadm.Plan
+	// planes are the control planes among the nodes, in order.
+	planes  []*plane
 	api     kubernetes.Interface
 	objects dynamic.Interface
 	joined  time.Time
 	// backedOff is set if the API's clients are quicker restarted than waited for.
-	backedOff bool
+	backedOff atomic.Bool
+	// upgraded is set if a node that had run Kubernetes got other programs.
+	upgraded atomic.Bool
 	// changed is set by a step that had to touch Kubernetes.
 	changed atomic.Bool
 }
@@ -60,8 +64,9 @@ func (r *run) machineSteps() []step {
 func (r *run) kubernetesSteps() []step {
 	steps := []step{
 		{"pass on proxy", r.syncProxy},
+		{"place files", r.placeFiles},
 		{"issue certificates", r.issueCertificates},
-		{"start control plane", r.startControlPlane},
+		{"start control plane", r.startControlPlanes},
 		{"write kubeconfig", r.writeKubeconfig},
 		{"configure cluster", r.patiently(r.configureCluster)},
 		{"join nodes", r.patiently(r.joinNodes)},
@@ -71,9 +76,9 @@ func (r *run) kubernetesSteps() []step {
 	}
 	// On any other cluster, they were checked before they were saved.
 	if f := r.state.Fallback; f != nil && f.New && len(unchecked(nil, r.state.Spec.Options)) > 0 {
-		return append([]step{{checkOptionsStep, r.checkFirstOptions}}, steps...)
+		steps = append([]step{{checkOptionsStep, r.checkFirstOptions}}, steps...)
 	}
-	return steps
+	return append([]step{{"install programs", r.installPrograms}}, steps...)
 }
 
 // attempt saves the spec and runs the steps once. It reports whether it got as far as Kubernetes.
@@ -81,7 +86,7 @@ func (c *cluster) attempt(ctx context.Context, g goal) (touched bool, err error)
 	r := &run{cluster: c, goal: g}
 	defer r.disconnect()
 	defer func() { err = r.blameSpace(ctx, r.nodes, err) }()
-	if err := r.checkSpace(); err != nil {
+	if err := cmp.Or(r.checkSpace(), r.checkQuorum(g.nodes), r.checkMounts()); err != nil {
 		return false, err
 	}
 	// Before anything is saved: a first build is long, and may fail or be interrupted.

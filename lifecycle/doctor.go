@@ -47,8 +47,10 @@ type Verdict struct {
 	Slowdown int  `json:"slowdown"`
 	OwnClock bool `json:"ownClock"`
 	// Brought drivers take over machines of the user's, so they are used only by name. Remote ones need addresses.
-	Brought bool `json:"brought"`
-	Remote  bool `json:"remote"`
+	Brought   bool `json:"brought"`
+	Remote    bool `json:"remote"`
+	Mounts    bool `json:"mounts"`
+	Snapshots bool `json:"snapshots"`
 }
 
 // Verdicts are in the order of preference.
@@ -91,6 +93,8 @@ func (m *Manager) judge(ctx context.Context, driver NamedDriver, wanted spec.Spe
 	c := cluster{stored: store.Cluster{Name: "doctor", Dir: m.Home}, state: store.State{Spec: wanted}}
 	traits := m.traitsOf(driver)
 	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Brought: isBrought(driver.Driver), Remote: traits.Remote}
+	verdict.Mounts = traits.Mounts
+	_, verdict.Snapshots = driver.Driver.(drivers.Disks)
 	c.state.Spec.Offline = wanted.Offline && !verdict.Brought
 	if err := driver.Check(ctx, c.machine(spec.ControlPlane)); err != nil {
 		_, verdict.Advice = fault.Explain(err)

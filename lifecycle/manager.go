@@ -64,17 +64,34 @@ func (m *Manager) locked(ctx context.Context, name string, fn func(store.Cluster
 	return fn(stored)
 }
 
-// change runs fn on a cluster that exists, under its lock, and returns the status after.
-func (m *Manager) change(ctx context.Context, name string, fn func(*cluster) error) (status Status, err error) {
+// hold runs fn on a cluster that exists, under its lock.
+func (m *Manager) hold(ctx context.Context, name string, fn func(*cluster) error) error {
 	// Looked at first, so that a mistyped name makes no folder.
 	if _, err := m.open(name); err != nil {
-		return status, err
+		return err
 	}
-	err = m.locked(ctx, name, func(store.Cluster) error {
+	return m.locked(ctx, name, func(store.Cluster) error {
 		c, err := m.open(name)
 		if err != nil {
 			return err
 		}
+		return fn(c)
+	})
+}
+
+// alter is hold for work that needs whole disks.
+func (m *Manager) alter(ctx context.Context, name string, fn func(*cluster) error) error {
+	return m.hold(ctx, name, func(c *cluster) error {
+		if err := c.finishRestore(ctx); err != nil {
+			return err
+		}
+		return fn(c)
+	})
+}
+
+// change is alter, and returns the status after.
+func (m *Manager) change(ctx context.Context, name string, fn func(*cluster) error) (status Status, err error) {
+	err = m.alter(ctx, name, func(c *cluster) error {
 		if err := fn(c); err != nil {
 			return err
 		}

@@ -8,19 +8,22 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// AddNode adds a worker to a running cluster. The address is for a driver that needs one, and otherwise "".
-func (m *Manager) AddNode(ctx context.Context, name, address string) (Status, error) {
+// AddNode adds a node to a running cluster. The address is for a driver that needs one, and otherwise "".
+func (m *Manager) AddNode(ctx context.Context, name, address string, controlPlane bool) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
 		running, err := c.runningWith(ctx, spec.ControlPlane)
 		if err != nil {
 			return err
 		}
 		before := c.state.Spec
-		if joining := c.state.Joining; slices.Contains(before.Nodes, joining) && before.Remote.Addresses[joining] == address {
+		if joining := c.state.Joining; slices.Contains(before.Nodes, joining) && before.Remote.Addresses[joining] == address && before.IsControlPlane(joining) == controlPlane {
 			c.Progress.Note("going on with %s, which the last 'node add' did not finish", c.machine(joining).Name)
 			return c.converge(ctx, goal{nodes: including(running, joining)})
 		}
 		change := spec.Change{Nodes: new(len(before.Nodes) + 1)}
+		if controlPlane {
+			change.ControlPlanes = new(len(before.ControlPlanes()) + 1)
+		}
 		if address != "" {
 			change.SSHAddresses = append(before.Remote.AddressList(), address)
 		}
@@ -39,10 +42,10 @@ func (m *Manager) AddNode(ctx context.Context, name, address string) (Status, er
 	})
 }
 
-// DeleteNode removes a worker and its disk.
+// DeleteNode removes a node, other than the first, and its disk.
 func (m *Manager) DeleteNode(ctx context.Context, name, node string) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		if err := c.retire(node); err != nil {
+		if err := c.retire(ctx, node); err != nil {
 			return err
 		}
 		running, err := c.running(ctx)
@@ -60,7 +63,7 @@ func (m *Manager) DeleteNode(ctx context.Context, name, node string) (Status, er
 	})
 }
 
-func (c *cluster) retire(node string) error {
+func (c *cluster) retire(ctx context.Context, node string) error {
 	// Retired nodes count too, so that an interrupted delete can be repeated.
 	known := *c
 	known.state.Spec.Nodes = slices.Concat(c.state.Spec.Nodes, c.state.Retired)
@@ -69,8 +72,13 @@ func (c *cluster) retire(node string) error {
 		return err
 	}
 	if number == spec.ControlPlane {
-		return fault.New(fault.BadInput, "%s is the control plane, which the cluster cannot do without", c.stored.Name).
+		return fault.New(fault.BadInput, "%s is the first node, which the cluster cannot do without", c.stored.Name).
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
+	}
+	if c.state.Spec.IsControlPlane(number) {
+		if err := c.Progress.Step("leave etcd", func() error { return c.leaveEtcd(ctx, number) }); err != nil {
+			return err
+		}
 	}
 	c.state.Spec = c.state.Spec.WithoutNode(number)
 	if c.state.Joining == number {

@@ -3,8 +3,10 @@ package lifecycle
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/forward"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -19,16 +21,45 @@ const (
 
 func sshRoute(node string) string { return "ssh/" + node }
 
+func userRoute(port spec.Port) string { return "port/" + port.String() }
+
 // ServePorts is the cluster's port forwarder. It runs until the cluster stops.
 func (m *Manager) ServePorts(ctx context.Context, name string) error {
 	c, err := m.open(name)
 	if err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go c.provider().Run(ctx)
 	return forward.Serve(ctx, c.stored.Dir, forward.Nodes{Dial: c.backend.Dial, LogIn: c.logIn})
 }
 
 func (c *cluster) forwarder() forward.Client { return forward.Client{Dir: c.stored.Dir} }
+
+// checkPorts refuses a port of the user's that the host would not give.
+func (c *cluster) checkPorts(ctx context.Context) error {
+	if c.state.Spec.Ports == nil {
+		return nil
+	}
+	open, _ := c.forwarder().Ports(ctx) // One that does not run holds none.
+	for _, port := range c.state.Spec.Ports {
+		held := false
+		for name, number := range open {
+			held = held || (number == port.Host.Port() && strings.HasPrefix(name, "port/"))
+		}
+		if held {
+			continue
+		}
+		listener, err := forward.Listen(ctx, port.Host)
+		if err != nil {
+			return fault.New(fault.HostUnsuitable, "cannot open the host's port %s: %w", port.Host, err).
+				Advise("Free it, or choose another; one below 1024 may need root. A stored one goes with --unset-ports=%d.", port.Host.Port())
+		}
+		_ = listener.Close()
+	}
+	return nil
+}
 
 func (c *cluster) openPorts(ctx context.Context) error {
 	proxy, err := c.proxy()
@@ -37,20 +68,33 @@ func (c *cluster) openPorts(ctx context.Context) error {
 	}
 	var tunnels []forward.Tunnel
 	routes := map[string]forward.Route{}
-	add := func(name string, number int, port uint16) {
-		routes[name] = forward.Route{Machine: c.machine(number), NodePort: port, HostPort: c.state.Ports[name]}
+	route := func(port uint16, numbers ...int) forward.Route {
+		route := forward.Route{Machine: c.machine(numbers[0]), NodePort: port}
+		for _, number := range numbers[1:] {
+			route.Others = append(route.Others, c.machine(number))
+		}
+		return route
+	}
+	add := func(name string, route forward.Route) {
+		route.HostPort = c.state.Ports[name]
+		routes[name] = route
+	}
+	for _, port := range c.state.Spec.Ports {
+		own := route(port.Node, c.state.Spec.Nodes...)
+		own.Exact = port.Host
+		routes[userRoute(port)] = own
 	}
 	for _, number := range c.state.Spec.Nodes {
-		add(sshRoute(c.machine(number).Name), number, drivers.SSHPort)
+		add(sshRoute(c.machine(number).Name), route(drivers.SSHPort, number))
 		for port, target := range proxy.Tunnels {
 			tunnels = append(tunnels, forward.Tunnel{Machine: c.machine(number), NodePort: port, Target: target})
 		}
 	}
 	if !c.state.Spec.NoKubernetes {
-		add(apiRoute, spec.ControlPlane, kubeadm.APIPort)
+		add(apiRoute, route(kubeadm.APIPort, c.state.Spec.ControlPlanes()...))
 		// Open with or without the addon, for a controller of the user's own.
-		add(httpRoute, spec.ControlPlane, 80)
-		add(httpsRoute, spec.ControlPlane, 443)
+		add(httpRoute, route(80, spec.ControlPlane))
+		add(httpsRoute, route(443, spec.ControlPlane))
 	}
 	ports, err := c.forwarder().Ensure(ctx, c.ForwardCommand(c.stored.Name), forward.Plan{Routes: routes, Tunnels: tunnels})
 	if err != nil || maps.Equal(ports, c.state.Ports) {

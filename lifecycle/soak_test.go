@@ -63,7 +63,7 @@ func TestSoak(t *testing.T) {
 }
 
 type memoryWorld struct {
-	tool.Tool
+	model.World
 	manager *lifecycle.Manager
 	driver  *memory
 }
@@ -75,7 +75,7 @@ func (w memoryWorld) Start(ctx context.Context, _ tool.StartOptions) error {
 }
 func (w memoryWorld) Stop(ctx context.Context) error { return w.manager.Stop(ctx, soaked) }
 func (w memoryWorld) AddNode(ctx context.Context) error {
-	return only(w.manager.AddNode(ctx, soaked, ""))
+	return only(w.manager.AddNode(ctx, soaked, "", false))
 }
 
 func (w memoryWorld) DeleteNode(ctx context.Context, node string) error {

@@ -21,6 +21,11 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 		return status, err
 	}
 	err = m.locked(ctx, name, func(store.Cluster) error {
+		if stored, err := m.open(name); err == nil {
+			if err := stored.finishRestore(ctx); err != nil {
+				return err
+			}
+		}
 		c, before, err := m.plan(ctx, name, change, planned.state.Spec.Driver)
 		if err != nil {
 			return err
@@ -28,10 +33,20 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 		if c.traits.Caveat != "" {
 			m.Progress.Note("warning: %s", c.traits.Caveat)
 		}
+		for _, line := range c.state.Spec.Keeps(change) {
+			m.Progress.Note("keeping %s", line)
+		}
 		if err := c.takeOver(ctx, before); err != nil {
 			return err
 		}
-		err = c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true, asked: len(change.SetOptions)+len(change.UnsetOptions)+len(change.Addons) > 0})
+		snapshot, err := c.prepareRelease(ctx, before)
+		if err != nil {
+			return err
+		}
+		err = c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true, asked: change.CanBeUndone()})
+		if reason, advice := fault.Explain(err); err != nil && snapshot != "" {
+			return fault.New(reason, "%w", err).Advise("%s\nTo go back to before the upgrade: drydock snapshot restore %s -p %s", advice, snapshot, name)
+		}
 		// What this command made only to ask about the options holds no data.
 		if reason, _ := fault.Explain(err); reason == fault.BadInput && before == nil && c.state.Kubeconfigs == nil {
 			return errors.Join(err, m.remove(ctx, c.stored))
@@ -85,10 +100,6 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 	if err != nil {
 		return nil, nil, err
 	}
-	if !exists && next.KubernetesVersion != nodeimage.KubernetesVersion {
-		return nil, nil, fault.New(fault.BadInput, "this drydock has no Kubernetes %s", next.KubernetesVersion).
-			Advise("Choose from: %s.", nodeimage.KubernetesVersion)
-	}
 	if next.Driver == "" {
 		if next.Driver, err = m.BestDriver(ctx, next); err != nil {
 			return nil, nil, err
@@ -108,7 +119,7 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 	if _, err := c.proxy(); err != nil {
 		return nil, nil, err
 	}
-	if err := cmp.Or(c.checkMachines(ctx, change), m.checkSpace()); err != nil || next.NoKubernetes {
+	if err := cmp.Or(c.checkMachines(ctx, change), c.checkMounts(), c.checkPorts(ctx), m.checkSpace()); err != nil || next.NoKubernetes {
 		return c, before, err
 	}
 	status, err := c.backend.Inspect(ctx, c.machine(spec.ControlPlane))

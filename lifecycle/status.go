@@ -12,63 +12,6 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// State sums up a cluster.
-type State string
-
-// The states of a cluster.
-const (
-	Running  State = "Running"
-	Degraded State = "Degraded"
-	Stopped  State = "Stopped"
-	// Damaged appears in a list, for a cluster whose state cannot be read.
-	Damaged State = "Damaged"
-)
-
-// Status is a cluster as observed, beside what was asked of it.
-type Status struct {
-	Name  string `json:"name"`
-	State State  `json:"state"`
-	// Problems says why the cluster is Degraded or Damaged.
-	Problems          []string `json:"problems"`
-	Driver            string   `json:"driver"`
-	KubernetesVersion string   `json:"kubernetesVersion"`
-	CNI               spec.CNI `json:"cni"`
-	CPUs              int      `json:"cpus"`
-	MemoryMiB         int      `json:"memoryMiB"`
-	Offline           bool     `json:"offline"`
-	ExtraConfig       []string `json:"extraConfig"`
-	// Forwarder says whether the process that serves the loopback ports runs.
-	// The addresses below are empty unless it does.
-	Forwarder bool          `json:"forwarder"`
-	APIServer string        `json:"apiServer"`
-	Nodes     []NodeStatus  `json:"nodes"`
-	Addons    []AddonStatus `json:"addons"`
-}
-
-// NodeStatus is one node as observed.
-type NodeStatus struct {
-	Name    string        `json:"name"`
-	Role    string        `json:"role"`
-	State   drivers.State `json:"state"`
-	Ready   bool          `json:"ready"`
-	Address string        `json:"address"`
-	SSH     string        `json:"ssh"`
-	// Machine is the address that the user gave for the node, if any.
-	Machine string `json:"machine"`
-	SSHUser string `json:"sshUser"`
-	SSHKey  string `json:"sshKey"`
-	// Components is empty unless the node runs Kubernetes and answers.
-	Components []ComponentStatus `json:"components"`
-}
-
-// AddonStatus says whether an addon is enabled, and where it serves.
-type AddonStatus struct {
-	Name    string   `json:"name"`
-	Enabled bool     `json:"enabled"`
-	Image   string   `json:"image"`
-	URLs    []string `json:"urls"`
-}
-
 // statusTimeout keeps a hung cluster from hanging the command that asks about it.
 const statusTimeout = 5 * time.Second
 
@@ -100,7 +43,10 @@ func (m *Manager) List(ctx context.Context) ([]Status, error) {
 
 // newStatus has no nil list, so that its JSON has one shape.
 func newStatus(name string, state State) Status {
-	return Status{Name: name, State: state, Problems: []string{}, ExtraConfig: []string{}, Nodes: []NodeStatus{}, Addons: []AddonStatus{}}
+	return Status{
+		Name: name, State: state, Problems: []string{}, ExtraConfig: []string{}, Nodes: []NodeStatus{}, Addons: []AddonStatus{},
+		Ports: []string{}, Mounts: []string{}, LoadBalancers: []string{},
+	}
 }
 
 func (c *cluster) status(ctx context.Context) (Status, error) {
@@ -125,7 +71,7 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 		if isBrought(c.backend) {
 			n.SSHUser, n.SSHKey = observed.SSHUser, observed.SSHKey
 		}
-		if number == spec.ControlPlane {
+		if c.state.Spec.IsControlPlane(number) {
 			n.Role = "control-plane"
 		}
 		switch n.State {
@@ -140,6 +86,9 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 	}
 	if stopped == len(status.Nodes) {
 		status.State, status.Problems = Stopped, []string{}
+		if name := c.state.Restoring; name != "" {
+			status.Problems = []string{fmt.Sprintf("the restore of %q has not finished; unless a drydock command is running, run 'drydock start'", name)}
+		}
 		return status, nil
 	}
 
@@ -147,7 +96,9 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 		status.Problems = append(status.Problems, forwardErr.Error())
 	}
 	if !c.state.Spec.NoKubernetes {
-		status.Problems = append(status.Problems, c.observeKubernetes(ctx, status.Nodes)...)
+		if c.observeKubernetes(ctx, &status); status.State == Paused {
+			return status, nil
+		}
 	}
 	if c.unfinished() {
 		status.Problems = append(status.Problems, "a change has not finished; unless a drydock command is running, run 'drydock start'")
@@ -185,6 +136,12 @@ func (c *cluster) describe(ports forward.Ports) Status {
 	}
 	for _, option := range s.Options {
 		status.ExtraConfig = append(status.ExtraConfig, option.String())
+	}
+	for _, port := range s.Ports {
+		status.Ports = append(status.Ports, port.String())
+	}
+	for _, mount := range s.Mounts {
+		status.Mounts = append(status.Mounts, mount.String())
 	}
 	for _, name := range spec.AddonNames() {
 		wanted, enabled := s.Addon(name)

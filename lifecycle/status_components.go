@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"sync"
 
 	"github.com/drydock/drydock/lifecycle/internal/addons"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
-	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // ComponentStatus is one of the things that a running node must have, as observed.
@@ -64,7 +64,7 @@ func (c *cluster) componentChecks(n *node.Node, view diagnose.Cluster) (checks [
 	})
 	if c.reach().services {
 		add("kube-proxy", func(ctx context.Context) error {
-			plan, err := kubeadm.NewPlan(c.state.Spec, n.Identity)
+			plan, err := kubeadm.NewPlan(c.state.Spec, n.Identity, netip.Addr{})
 			if err != nil {
 				return err
 			}
@@ -82,6 +82,10 @@ func (c *cluster) componentChecks(n *node.Node, view diagnose.Cluster) (checks [
 			return podHealth(ctx, n, node.WithAnnotation(kubeadm.RevisionKey, pod.Revision), pod.Health)
 		})
 	}
+	// The first node stands for the cluster's own.
+	if n.Name != c.stored.Name {
+		return checks
+	}
 	deployment := func(name string) {
 		add(name, func(ctx context.Context) error {
 			if view.API == nil {
@@ -93,8 +97,8 @@ func (c *cluster) componentChecks(n *node.Node, view diagnose.Cluster) (checks [
 	if c.reach().dns {
 		deployment("coredns")
 	}
-	if _, enabled := c.state.Spec.Addon(spec.Ingress); enabled {
-		deployment(addons.Ingress().Deployment)
+	for _, addon := range c.state.Spec.Addons {
+		deployment(addons.Named(addon.Name).Deployment)
 	}
 	return checks
 }

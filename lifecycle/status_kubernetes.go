@@ -14,11 +14,13 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/provide"
 )
 
-// observeKubernetes fills in the running nodes and returns what is wrong. The nodes
+// observeKubernetes fills in the running nodes and what is wrong. The nodes
 // are asked as well as the API, which calls a dead kubelet Ready for most of a minute.
-func (c *cluster) observeKubernetes(ctx context.Context, statuses []NodeStatus) (problems []string) {
+func (c *cluster) observeKubernetes(ctx context.Context, whole *Status) {
+	statuses, problems := whole.Nodes, whole.Problems
 	var (
 		api         kubernetes.Interface
 		objects     []corev1.Node
@@ -28,15 +30,31 @@ func (c *cluster) observeKubernetes(ctx context.Context, statuses []NodeStatus) 
 	)
 	reaching, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
 	defer cancel()
-	group.Go(func() { api, objects, apiErr = c.listNodes(reaching) })
+	listing, stopListing := context.WithCancel(reaching)
+	defer stopListing()
+	group.Go(func() { api, objects, apiErr = c.listNodes(listing) })
 	for i, status := range statuses {
 		if status.State == drivers.Running {
-			group.Go(func() { nodes[i], errs[i] = c.connect(reaching, c.state.Spec.Nodes[i]) })
+			group.Go(func() {
+				if nodes[i], errs[i] = c.connect(reaching, c.state.Spec.Nodes[i]); errs[i] == nil && nodes[i].Paused {
+					stopListing()
+					statuses[i].Paused = true
+					nodes[i].Close()
+					nodes[i], errs[i] = nil, errors.New("it is paused; run 'drydock unpause'")
+				}
+			})
 		}
 	}
 	group.Wait()
+	if slices.ContainsFunc(statuses, func(n NodeStatus) bool { return n.Paused }) &&
+		!slices.ContainsFunc(statuses, func(n NodeStatus) bool { return n.State == drivers.Running && !n.Paused }) {
+		whole.State = Paused
+		return
+	}
 	if apiErr != nil {
 		problems = append(problems, "the API server does not answer: "+apiErr.Error())
+	} else {
+		group.Go(func() { whole.LoadBalancers = append(whole.LoadBalancers, provide.Balanced(reaching, api)...) })
 	}
 
 	view := diagnose.Cluster{API: api, Slowdown: c.traits.Slowdown, Nodes: slices.DeleteFunc(slices.Clone(nodes), func(n *node.Node) bool { return n == nil })}
@@ -68,7 +86,7 @@ func (c *cluster) observeKubernetes(ctx context.Context, statuses []NodeStatus) 
 			problems = append(problems, fmt.Sprintf("node %s is not Ready: %v", n.Name, err))
 		}
 	}
-	return problems
+	whole.Problems = problems
 }
 
 // listNodes returns a client only if the API answers.

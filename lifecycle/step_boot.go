@@ -40,6 +40,10 @@ func (c *cluster) boot(ctx context.Context, number int, image drivers.Image) (n 
 			n, err = c.powerOn(ctx, number, image)
 		}
 	}
+	if err == nil && n.Paused {
+		c.Progress.Note("resuming %s, which was paused", n.Name)
+		err = n.Resume(ctx)
+	}
 	if err != nil || !c.traits.OwnClock {
 		return n, false, err
 	}
@@ -58,7 +62,7 @@ func (c *cluster) powerOn(ctx context.Context, number int, image drivers.Image) 
 		return nil, err
 	}
 	options := c.state.Spec.Options
-	boot := drivers.Boot{Image: image, Identity: keys.Identity(), Avoid: []netip.Prefix{options.PodRange(), options.ServiceRange()}}
+	boot := drivers.Boot{Image: image, Identity: keys.Identity(), Mounts: c.state.Spec.Mounts, Avoid: []netip.Prefix{options.PodRange(), options.ServiceRange()}}
 	if err := c.backend.Start(ctx, machine, boot); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,8 @@ package lifecycle
 import (
 	"context"
 	"crypto/rand"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,6 +14,7 @@ import (
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/provide"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
@@ -25,8 +27,8 @@ type apiPhase struct {
 	key, phase, revision string
 	skipped              bool
 	// The rest are for phases that install a workload. live returns its pod template.
-	live           func(context.Context) (corev1.PodTemplateSpec, error)
-	before, remove func(context.Context) error
+	live                  func(context.Context) (corev1.PodTemplateSpec, error)
+	before, after, remove func(context.Context) error
 }
 
 func (r *run) apiPhases() []apiPhase {
@@ -44,7 +46,7 @@ func (r *run) apiPhases() []apiPhase {
 		},
 		{
 			key: "kube-proxy", phase: string(spec.PhaseKubeProxy), revision: r.plan.KubeProxyRevision, skipped: options.Skips(spec.PhaseKubeProxy),
-			remove: r.removeKubeProxy,
+			after: r.patchKubeProxy, remove: r.removeKubeProxy,
 			live: func(ctx context.Context) (corev1.PodTemplateSpec, error) {
 				set, err := apps.DaemonSets(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
 				return set.Spec.Template, err
@@ -65,6 +67,9 @@ func (r *run) configureCluster(ctx context.Context) error {
 	}
 	// First, since a deleted node's pods would never end.
 	if err := r.forgetRetired(ctx); err != nil {
+		return err
+	}
+	if err := provide.EnsureClass(ctx, r.api); err != nil {
 		return err
 	}
 	return each(ctx, r.apiPhases(), func(ctx context.Context, p apiPhase) error { return r.syncPhase(ctx, p, applied.Data[p.key]) })
@@ -94,7 +99,10 @@ func (r *run) syncPhase(ctx context.Context, p apiPhase, applied string) error {
 				return err
 			}
 		}
-		return kubeadm.RunPhase(ctx, r.controlPlane(), p.phase)
+		if err := kubeadm.RunPhase(ctx, r.controlPlane(), p.phase); err != nil || p.after == nil {
+			return err
+		}
+		return p.after(ctx)
 	})
 }
 
@@ -125,8 +133,7 @@ func (r *run) writeCorefile(ctx context.Context) error {
 	if ignoreNotFound(err) != nil {
 		return err
 	}
-	domain := r.state.Spec.Options.DNSDomain()
-	if !slices.Contains([]string{"", kubeadm.Corefile(domain, true), kubeadm.Corefile(domain, false)}, current.Data["Corefile"]) {
+	if !kubeadm.IsOwnCorefile(current.Data["Corefile"], r.state.Spec.Options.DNSDomain()) {
 		r.Progress.Note("keeping your edited Corefile; it needs a 'forward' line unless the cluster is offline")
 		return nil
 	}
@@ -145,6 +152,11 @@ func (r *run) removeCoreDNS(ctx context.Context) error {
 	return r.removePods(ctx, "k8s-app=kube-dns")
 }
 
+func (r *run) patchKubeProxy(ctx context.Context) error {
+	_, err := r.api.AppsV1().DaemonSets(metav1.NamespaceSystem).Patch(ctx, "kube-proxy", types.StrategicMergePatchType, r.plan.KubeProxyPatch, metav1.PatchOptions{})
+	return err
+}
+
 func (r *run) removeKubeProxy(ctx context.Context) error {
 	if err := r.api.AppsV1().DaemonSets(metav1.NamespaceSystem).Delete(ctx, "kube-proxy", metav1.DeleteOptions{}); ignoreNotFound(err) != nil {
 		return err
@@ -155,7 +167,7 @@ func (r *run) removeKubeProxy(ctx context.Context) error {
 	// Its rules would outlive it and shadow those of a replacement.
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
 		_, err := n.Work(ctx, "ctr", "--namespace=k8s.io", "run", "--rm", "--privileged", "--net-host",
-			nodeimage.Repository+"/kube-proxy:"+r.state.Spec.KubernetesVersion, "cleanup-"+rand.Text(), "kube-proxy", "--cleanup")
+			nodeimage.Repository+"/kube-proxy:"+r.state.Spec.ImageTag(), "cleanup-"+rand.Text(), "kube-proxy", "--cleanup")
 		return err
 	})
 }

@@ -8,68 +8,62 @@ import (
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-func (r *run) issueCertificates(ctx context.Context) (err error) {
-	if err := r.checkAddresses(); err != nil {
-		return err
-	}
-	if r.plan, err = kubeadm.NewPlan(r.state.Spec, r.controlPlane().Identity); err != nil {
-		return err
-	}
-	if r.pki, err = kubeadm.Prepare(ctx, r.state.Spec, r.plan, r.controlPlane()); err != nil {
-		return err
-	}
-	if r.pki.Renewed {
-		r.Progress.Note("renewed the certificates that were expiring, damaged or for another address")
-	}
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if !n.ControlPlane {
-			if err := r.pki.IssueCredentials(ctx, r.controlPlane(), n); err != nil {
-				return err
-			}
-		}
-		return r.pki.DropUnfitKubeletKeys(ctx, n)
-	})
+// plane is a control plane on its way up.
+type plane struct {
+	*node.Node
+	pki kubeadm.PKI
+	// pods are those of kubeadm.ControlPlanePods.
+	pods []kubeadm.StaticPod
 }
 
-func (r *run) startControlPlane(ctx context.Context) error {
-	n := r.controlPlane()
-	pods, err := kubeadm.RenderStaticPods(ctx, r.state.Spec, r.pki, n)
-	if err != nil {
-		return err
-	}
-	if err := r.endStalePods(ctx, pods); err != nil {
-		return err
-	}
-	// A scheduler that starts before the API server has made its roles is
-	// refused, and backs off for seconds. So it is added last.
-	early, late := pods[:len(pods)-1], pods[len(pods)-1:]
+func (r *run) render(ctx context.Context, p *plane) (err error) {
+	p.pods, err = kubeadm.RenderStaticPods(ctx, r.state.Spec, p.pki, p.Node)
+	return err
+}
+
+// split says which pods wait for the API server. A scheduler that starts before
+// that has made its roles is refused, and backs off for seconds.
+func (r *run) split(p *plane) (early, late []kubeadm.StaticPod) {
 	if r.traits.Slowdown >= starvedSlowdown {
-		early, late = pods[:2], pods[2:]
-		if err := r.makeWay(ctx, early[1], late); err != nil {
+		return p.pods[:2], p.pods[2:]
+	}
+	return p.pods[:3], p.pods[3:]
+}
+
+// launch does not wait for the pods, which may need another control plane's etcd.
+func (r *run) launch(ctx context.Context, p *plane) error {
+	if err := r.endStalePods(ctx, p.Node, p.pods); err != nil {
+		return err
+	}
+	early, late := r.split(p)
+	if r.traits.Slowdown >= starvedSlowdown {
+		if err := r.makeWay(ctx, p.Node, early[1], late); err != nil {
 			return err
 		}
 	}
-	if err := r.install(ctx, early); err != nil {
+	if err := r.install(ctx, p.Node, early); err != nil {
 		return err
 	}
-	if err := r.syncKubelet(ctx, n); err != nil {
+	return r.syncKubelet(ctx, p.Node)
+}
+
+// finish returns when all the pods of a launched control plane serve.
+func (r *run) finish(ctx context.Context, p *plane) error {
+	early, late := r.split(p)
+	if err := r.awaitStaticPods(ctx, p.Node, early); err != nil {
 		return err
 	}
-	if err := r.awaitStaticPods(ctx, early); err != nil {
+	if err := r.install(ctx, p.Node, late); err != nil {
 		return err
 	}
-	if err := r.install(ctx, late); err != nil {
-		return err
-	}
-	return r.awaitStaticPods(ctx, late)
+	return r.awaitStaticPods(ctx, p.Node, late)
 }
 
 // starvedSlowdown is where the API server takes longer to start than its clients will wait.
 const starvedSlowdown = 5
 
 // makeWay gives an API server that has yet to start the CPU of those who wait for it.
-func (r *run) makeWay(ctx context.Context, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
-	n := r.controlPlane()
+func (r *run) makeWay(ctx context.Context, n *node.Node, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
 	// If the runtime is not up yet, nothing runs.
 	if container, _ := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, apiServer.Revision)); container.Running {
 		return nil
@@ -83,9 +77,9 @@ func (r *run) makeWay(ctx context.Context, apiServer kubeadm.StaticPod, clients 
 	return err
 }
 
-func (r *run) install(ctx context.Context, pods []kubeadm.StaticPod) error {
+func (r *run) install(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
 	for _, pod := range pods {
-		added, err := pod.Install(ctx, r.controlPlane())
+		added, err := pod.Install(ctx, n)
 		if err != nil {
 			return err
 		}
@@ -95,9 +89,9 @@ func (r *run) install(ctx context.Context, pods []kubeadm.StaticPod) error {
 }
 
 // awaitStaticPods goes in order, so that a failure is blamed on the first that fails.
-func (r *run) awaitStaticPods(ctx context.Context, pods []kubeadm.StaticPod) error {
+func (r *run) awaitStaticPods(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
 	for _, pod := range pods {
-		if err := r.awaitStaticPod(ctx, pod); err != nil {
+		if err := r.awaitStaticPod(ctx, n, pod); err != nil {
 			return err
 		}
 	}
@@ -105,10 +99,9 @@ func (r *run) awaitStaticPods(ctx context.Context, pods []kubeadm.StaticPod) err
 }
 
 // awaitStaticPod returns when the pod of this very revision runs and is healthy.
-func (r *run) awaitStaticPod(ctx context.Context, pod kubeadm.StaticPod) error {
-	n := r.controlPlane()
+func (r *run) awaitStaticPod(ctx context.Context, n *node.Node, pod kubeadm.StaticPod) error {
 	exits := map[string]bool{}
-	return r.await(ctx, n, string(pod.Component), func(ctx context.Context) error {
+	return r.await(ctx, n, string(pod.Component)+" on "+n.Name, func(ctx context.Context) error {
 		container, err := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, pod.Revision))
 		if err != nil {
 			return err

@@ -19,7 +19,7 @@ import (
 
 func (r *run) writeKubeconfig(ctx context.Context) error {
 	server := "https://" + forward.Address(r.state.Ports[apiRoute])
-	alone, err := kubeconfig.Alone(r.kubeconfigEntry(), r.pki.Admin, server)
+	alone, err := kubeconfig.Alone(r.kubeconfigEntry(), r.planes[0].pki.Admin, server)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (r *run) writeKubeconfig(ctx context.Context) error {
 		return err
 	}
 	if err := r.editKubeconfig(ctx, func() error {
-		path, err := kubeconfig.Default().Merge(ctx, r.kubeconfigEntry(), r.pki.Admin, server, r.goal.switchContext)
+		path, err := kubeconfig.Default().Merge(ctx, r.kubeconfigEntry(), r.planes[0].pki.Admin, server, r.goal.switchContext)
 		if err != nil || slices.Contains(r.state.Kubeconfigs, path) {
 			return err
 		}

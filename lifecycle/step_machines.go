@@ -32,7 +32,7 @@ func (r *run) bootNodes(ctx context.Context) error {
 	r.nodes = make([]*node.Node, len(r.goal.nodes))
 	return each(ctx, r.goal.nodes, func(ctx context.Context, number int) error {
 		n, clockSet, err := r.boot(ctx, number, r.image)
-		r.noteChange(clockSet)
+		r.noteChange(clockSet || (n != nil && n.Paused))
 		if r.nodes[slices.Index(r.goal.nodes, number)] = n; err != nil || r.state.Spec.NoKubernetes {
 			return err
 		}

@@ -23,8 +23,14 @@ import (
 )
 
 func (r *run) joinNodes(ctx context.Context) error {
-	if err := each(ctx, r.nodes, r.register); err != nil {
-		return err
+	atOnce := len(r.nodes)
+	if r.upgraded.Load() {
+		atOnce = 1
+	}
+	for turn := range slices.Chunk(r.nodes, atOnce) {
+		if err := each(ctx, turn, r.register); err != nil {
+			return err
+		}
 	}
 	r.joined = time.Now()
 	if r.state.Spec.CNI == spec.CNINone {
@@ -68,7 +74,7 @@ func (r *run) forgetRetired(ctx context.Context) error {
 // then its Ready condition is the one stored before the stop.
 func (r *run) register(ctx context.Context, n *node.Node) error {
 	if !n.ControlPlane {
-		if r.backedOff {
+		if r.backedOff.Load() {
 			if err := kubeadm.StopKubelet(ctx, n); err != nil {
 				return err
 			}
@@ -77,13 +83,21 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 			return err
 		}
 	}
-	labels, labelled := map[string]string{"node-role.kubernetes.io/control-plane": "", kubeadm.PrimaryLabel: "true"}, false
+	labels, labelled := map[string]string{kubeadm.ControlPlaneLabel: ""}, false
+	if n == r.controlPlane() {
+		labels[kubeadm.PrimaryLabel] = "true"
+	}
+	s := r.state.Spec
 	if err := r.awaitNode(ctx, n, "to register", func(object *corev1.Node) error {
 		labelled = k8slabels.SelectorFromSet(labels).Matches(k8slabels.Set(object.Labels))
 		if object.Status.NodeInfo.BootID != n.BootID {
 			return errors.New("its kubelet has not reported since the node booted")
 		}
-		if object.Spec.PodCIDR == "" && r.state.Spec.CNI == spec.CNIAuto {
+		// A local build may call itself anything.
+		if version := object.Status.NodeInfo.KubeletVersion; version != s.KubernetesVersion && s.Local.ID == "" {
+			return fmt.Errorf("its kubelet reports %s, not %s", version, s.KubernetesVersion)
+		}
+		if object.Spec.PodCIDR == "" && s.CNI == spec.CNIAuto {
 			return errors.New("the controller manager has not given it a pod range")
 		}
 		return nil

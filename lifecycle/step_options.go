@@ -23,7 +23,7 @@ func unchecked(before, after spec.Options) []spec.Component {
 }
 
 func (c *cluster) checkFlags(ctx context.Context, n *node.Node, s spec.Spec, components []spec.Component) error {
-	if _, err := n.Run(ctx, "systemctl", "start", n.RuntimeUnit); err != nil {
+	if err := n.AwaitRuntime(ctx); err != nil {
 		return err
 	}
 	return each(ctx, components, func(ctx context.Context, component spec.Component) error {
@@ -41,7 +41,8 @@ func (c *cluster) checkFlags(ctx context.Context, n *node.Node, s spec.Spec, com
 // One that is stopped is booted as it was, and stopped again if it refuses.
 func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 	components, machine := unchecked(c.state.Spec.Options, next.Options), c.machine(spec.ControlPlane)
-	if len(components) == 0 {
+	// The node has only the programs of before an upgrade.
+	if len(components) == 0 || c.state.Spec.Release() != next.Release() {
 		return nil
 	}
 	before, err := c.backend.Inspect(ctx, machine)

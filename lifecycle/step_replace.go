@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // endStalePods makes room for the pods. It restarts nothing else where that would not be slow.
-func (r *run) endStalePods(ctx context.Context, pods []kubeadm.StaticPod) error {
-	n := r.controlPlane()
+func (r *run) endStalePods(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
 	stale, err := kubeadm.StalePods(ctx, n, pods)
 	if err != nil || stale == nil {
 		return err
@@ -22,20 +22,21 @@ func (r *run) endStalePods(ctx context.Context, pods []kubeadm.StaticPod) error 
 		return err
 	}
 	apiServer, clients := pods[1], pods[2:]
-	apiUp := n.Healthy(ctx, apiServer.Health) == nil
+	backedOff, apiUp := false, n.Healthy(ctx, apiServer.Health) == nil
 	if i := slices.IndexFunc(stale, func(pod kubeadm.StaticPod) bool { return pod.Component == spec.APIServer }); i >= 0 && len(proven) > 0 {
 		again, err := kubeadm.NoteAPIRestart(ctx, n)
 		if err != nil {
 			return err
 		}
 		// Clients that have just backed off would now wait up to a minute. New ones try at once.
-		if r.backedOff = again || !apiUp; r.backedOff {
+		if backedOff = again || !apiUp; backedOff {
+			r.backedOff.Store(true)
 			stale = slices.Concat(clients, stale[i:])
 		}
 	}
 
 	// A kubelet that has yet to hear from the API takes two minutes to let go of a pod.
-	settled := len(proven) > 0 && apiUp && !r.backedOff && n.Healthy(ctx, kubeadm.KubeletHealth) == nil
+	settled := len(proven) > 0 && apiUp && !backedOff && n.Healthy(ctx, kubeadm.KubeletHealth) == nil
 	if !settled {
 		if err := kubeadm.StopKubelet(ctx, n); err != nil {
 			return err

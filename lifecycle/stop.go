@@ -21,11 +21,13 @@ func (m *Manager) Stop(ctx context.Context, name string) error {
 		_, err := stored.Load()
 		return err
 	}
-	return m.locked(ctx, name, func(stored store.Cluster) error {
-		return m.Progress.Step("stop "+name, func() error {
-			return m.shutDown(ctx, stored, func(driver drivers.Driver, machine drivers.Machine) error {
-				return stored.WhileStopping(machine.Name, func() error { return driver.Stop(ctx, machine) })
-			})
+	return m.locked(ctx, name, func(stored store.Cluster) error { return m.stop(ctx, stored) })
+}
+
+func (m *Manager) stop(ctx context.Context, stored store.Cluster) error {
+	return m.Progress.Step("stop "+stored.Name, func() error {
+		return m.shutDown(ctx, stored, func(driver drivers.Driver, machine drivers.Machine) error {
+			return stored.WhileStopping(machine.Name, func() error { return driver.Stop(ctx, machine) })
 		})
 	})
 }

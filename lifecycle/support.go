@@ -17,6 +17,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/cli"
 	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
@@ -45,7 +46,7 @@ func (m *Manager) WriteSupportArchive(ctx context.Context, name string, lines in
 		Host    string `json:"host"`
 	}{supportVersion, cli.Version(), runtime.GOOS + "/" + runtime.GOARCH}, "", "  "))
 	archive.addJSON("status.json")(json.MarshalIndent(status, "", "  "))
-	archive.addJSON("state.json")(json.MarshalIndent(c.state, "", "  "))
+	archive.addJSON("state.json")(json.MarshalIndent(withoutContents(c.state), "", "  "))
 	archive.add("warnings.log", c.warnings(ctx))
 	for i, n := range status.Nodes {
 		archive.add(path.Join(n.Name, "console.log"), c.console(ctx, c.machine(c.state.Spec.Nodes[i])))
@@ -66,6 +67,22 @@ func (m *Manager) WriteSupportArchive(ctx context.Context, name string, lines in
 		}
 	}
 	return errors.Join(ctx.Err(), archive.err, archive.zip.Close())
+}
+
+// withoutContents leaves only the names of the user's files, which may hold keys.
+func withoutContents(state store.State) store.State {
+	names := func(files []spec.File) (bare []spec.File) {
+		for _, file := range files {
+			bare = append(bare, spec.File{Name: file.Name})
+		}
+		return bare
+	}
+	state.Spec.Files = names(state.Spec.Files)
+	if state.Fallback != nil {
+		state.Fallback = new(*state.Fallback)
+		state.Fallback.Files = names(state.Fallback.Files)
+	}
+	return state
 }
 
 // secretValues hides the values of options that are named like a secret, in each spelling that JSON or a log gives them.

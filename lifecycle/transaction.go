@@ -22,11 +22,11 @@ func (c *cluster) propose(next spec.Spec, exists bool) {
 	case !exists || previous.NoKubernetes:
 		c.state.Fallback = &store.Fallback{New: true}
 	case !reflect.DeepEqual(previous, next):
-		c.state.Fallback = &store.Fallback{Options: previous.Options, Addons: previous.Addons}
+		c.state.Fallback = &store.Fallback{Options: previous.Options, Addons: previous.Addons, Files: previous.Files}
 	}
 }
 
-// converge saves the spec and brings the cluster to it, or else back to the options and addons that last worked.
+// converge saves the spec and brings the cluster to it, or else back to the options, files and addons that last worked.
 func (c *cluster) converge(ctx context.Context, g goal) error {
 	touched, err := c.attempt(ctx, g)
 	fallback := c.state.Fallback
@@ -35,15 +35,22 @@ func (c *cluster) converge(ctx context.Context, g goal) error {
 		return err
 	case fallback.New && slices.Contains([]fault.Reason{fault.BadInput, fault.ComponentFailed, fault.PodCrash}, reason):
 		return c.forgetOptions(err)
-	case fallback.New || (slices.Equal(fallback.Options, c.state.Spec.Options) && slices.Equal(fallback.Addons, c.state.Spec.Addons)):
+	case fallback.New || len(c.state.Spec.Diff(c.lastWorked())) == 0:
 		return err
 	}
 	return c.rollBack(ctx, g, err)
 }
 
+// lastWorked is the spec with the fallback, which there must be, put in.
+func (c *cluster) lastWorked() spec.Spec {
+	s, fallback := c.state.Spec, c.state.Fallback
+	s.Options, s.Addons, s.Files = fallback.Options, fallback.Addons, fallback.Files
+	return s
+}
+
 func (c *cluster) rollBack(ctx context.Context, g goal, cause error) error {
 	failed := c.state.Spec
-	c.state.Spec.Options, c.state.Spec.Addons = c.state.Fallback.Options, c.state.Fallback.Addons
+	c.state.Spec = c.lastWorked()
 	for _, line := range failed.Diff(c.state.Spec) {
 		c.Progress.Note("going back: %s", line)
 	}
@@ -80,7 +87,7 @@ func (c *cluster) forgetOptions(cause error) error {
 
 // onTrial reports whether the component has other options than those that last worked.
 func (c *cluster) onTrial(component spec.Component) bool {
-	return c.state.Fallback != nil && !slices.Equal(c.state.Fallback.Options.For(component), c.state.Spec.Options.For(component))
+	return c.state.Fallback != nil && !c.state.Spec.SameFor(component, c.lastWorked())
 }
 
 // noteUsable gives a new cluster something to go back to, should an addon fail.
@@ -88,13 +95,13 @@ func (c *cluster) noteUsable() error {
 	if c.state.Fallback == nil || !c.state.Fallback.New {
 		return nil
 	}
-	c.state.Fallback = &store.Fallback{Options: c.state.Spec.Options}
+	c.state.Fallback = &store.Fallback{Options: c.state.Spec.Options, Files: c.state.Spec.Files}
 	return c.save()
 }
 
 // commit records that the spec works, and that nothing is left to do.
 func (r *run) commit() error {
-	r.state.Fallback, r.state.Retired = nil, nil
+	r.state.Fallback, r.state.Retired, r.state.MayBePaused = nil, nil, false
 	if slices.Contains(r.goal.nodes, r.state.Joining) {
 		r.state.Joining = 0
 	}
@@ -103,5 +110,5 @@ func (r *run) commit() error {
 
 // unfinished reports whether a command has begun a change that none has seen through.
 func (c *cluster) unfinished() bool {
-	return c.state.Fallback != nil || c.state.Joining != 0 || c.state.Retired != nil
+	return c.state.Fallback != nil || c.state.Joining != 0 || c.state.Retired != nil || c.state.Restoring != ""
 }

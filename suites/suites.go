@@ -3,6 +3,14 @@
 package suites
 
 import (
+	"github.com/drydock/drydock/suites/addons"
+	"github.com/drydock/drydock/suites/file"
+	"github.com/drydock/drydock/suites/images"
+	"github.com/drydock/drydock/suites/network"
+	"github.com/drydock/drydock/suites/snapshot"
+	"github.com/drydock/drydock/suites/storage"
+	"github.com/drydock/drydock/suites/versions"
+
 	"slices"
 
 	"github.com/drydock/drydock/suites/extraconfig"
@@ -18,5 +26,6 @@ import (
 // Promises returns every promise.
 func Promises() []harness.Promise {
 	return slices.Concat(stopstart.Promises(), multinode.Promises(), extraconfig.Promises(),
-		sshconfig.Promises(), ingress.Promises(), recovery.Promises(), host.Promises())
+		sshconfig.Promises(), ingress.Promises(), recovery.Promises(), host.Promises(),
+		storage.Promises(), snapshot.Promises(), network.Promises(), images.Promises(), versions.Promises(), file.Promises(), addons.Promises())
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/drydock/drydock/suites"
 	"github.com/drydock/drydock/suites/harness"
 	"github.com/drydock/drydock/suites/selfcheck"
+	"github.com/drydock/drydock/suites/tool"
 )
 
 func command(t *testing.T, wantCode int, says string, args ...string) string {
@@ -49,7 +50,8 @@ func TestOwnBaselineNamesRealPromisesAndNeedsRealVirtualBox(t *testing.T) {
 		}
 	}
 	for _, promise := range promises {
-		if !listed[promise.ID] {
+		// The first release has no earlier one to be checked against.
+		if !listed[promise.ID] && !slices.Contains(promise.Needs, tool.PreviousRelease) {
 			t.Errorf("no run must pass %s", promise.ID)
 		}
 	}

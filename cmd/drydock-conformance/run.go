@@ -57,11 +57,11 @@ func selfcheckCommand() *cobra.Command {
 }
 
 type runOptions struct {
-	tool, driver, level, focus, shard, reportDir, dirSuffix, rerun string
-	parallel, repeat, steps                                        int
-	seed                                                           int64
-	keepFailed                                                     bool
-	where                                                          *place
+	tool, driver, level, focus, shard, reportDir, dirSuffix, rerun, previous string
+	parallel, repeat, steps                                                  int
+	seed                                                                     int64
+	keepFailed                                                               bool
+	where                                                                    *place
 }
 
 func runFlags(cmd *cobra.Command, dirSuffix string) *runOptions {
@@ -76,6 +76,7 @@ func runFlags(cmd *cobra.Command, dirSuffix string) *runOptions {
 	flags.IntVar(&o.repeat, "repeat", 1, "run each spec `N` times; one that passes only sometimes is flaky")
 	flags.Int64Var(&o.seed, "seed", 0, "decides the order of the specs (default: a random one)")
 	flags.BoolVar(&o.keepFailed, "keep-failed", false, "leave the cluster of a spec that fails, and say how to reach and delete it")
+	flags.StringVar(&o.previous, "previous", "", "the `path` of an earlier drydock, for versions/old-state")
 	flags.StringVar(&o.rerun, "rerun", "", "the command outside the test host")
 	flags.Lookup("rerun").Hidden = true
 	return o
@@ -108,7 +109,7 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 	cache, cacheErr := userdirs.Cache()
 	self, selfErr := os.Executable()
 	machines, placeErr := o.where.settle(subject, o.driver)
-	if err := cmp.Or(toolErr, o.check(cmd), selectErr, placeErr, cacheErr, selfErr); err != nil {
+	if err := cmp.Or(toolErr, o.check(cmd), selectErr, placeErr, cacheErr, selfErr, usePrevious(o.previous, o.tool, o.where.testHost)); err != nil {
 		return err
 	}
 	standIn := os.Getenv("DRYDOCK_STAND_IN")
@@ -148,6 +149,9 @@ func (o *runOptions) rerunCommand(name string, standIn bool) string {
 	words := []string{"drydock-conformance", name, "--tool=" + o.tool, "--driver=" + o.driver, fmt.Sprint("--seed=", o.seed)}
 	if o.steps != 0 {
 		words = append(words, fmt.Sprint("--steps=", o.steps))
+	}
+	if o.previous != "" {
+		words = append(words, "--previous="+o.previous)
 	}
 	if o.where.testHost {
 		words = append(words, "--test-host")

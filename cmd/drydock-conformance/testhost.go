@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -121,14 +122,33 @@ func stock(ctx context.Context, job *testhost.Job, r *runner.Runner, subject sub
 		job.Outfit, err = peers.Minikube(ctx, r.Cache, building)
 	case subject.argument != "drydock":
 		job.Programs = []string{subject.argument}
-	case slices.ContainsFunc(promises, func(p harness.Promise) bool {
-		return slices.Contains(slices.Concat(p.Needs, p.Uses), tool.IngressAddon)
-	}):
-		var ingress string
-		ingress, err = nodeimage.NewBuilder(r.Cache, building).Exact().Ingress(ctx)
-		job.Files = append(job.Files, ingress)
+	default:
+		var files []string
+		files, err = drydockNeeds(ctx, r.Cache, building, promises)
+		job.Files = append(job.Files, files...)
 	}
 	return err
+}
+
+// drydockNeeds returns the files of the cache that it would otherwise build or fetch for the promises.
+func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter, promises []harness.Promise) (files []string, err error) {
+	used := func(feature tool.Feature) bool {
+		return slices.ContainsFunc(promises, func(p harness.Promise) bool { return slices.Contains(slices.Concat(p.Needs, p.Uses), feature) })
+	}
+	for feature, addon := range map[tool.Feature]string{tool.IngressAddon: "ingress", tool.MetricsAddon: "metrics-server"} {
+		if used(feature) {
+			archive, err := nodeimage.NewBuilder(cache, building).Exact().Addon(ctx, addon)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, archive)
+		}
+	}
+	if !used(tool.Versions) {
+		return files, nil
+	}
+	releases, err := peers.Releases(ctx, cache, building)
+	return slices.AppendSeq(files, maps.Values(releases)), err
 }
 
 func testHostCommand() *cobra.Command {

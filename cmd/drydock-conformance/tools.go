@@ -27,6 +27,24 @@ type subject struct {
 	newTool        func(*tool.Sandbox) tool.Tool
 }
 
+// previousVariable takes --previous to the process of each spec.
+const previousVariable = "CONFORMANCE_PREVIOUS"
+
+// usePrevious names the program of an earlier drydock.
+func usePrevious(path, tool string, testHost bool) error {
+	if path == "" {
+		return nil
+	}
+	if tool != "drydock" || testHost {
+		return fault.New(fault.BadInput, "--previous is for drydock, outside a test host").Advise("Leave it out.")
+	}
+	program, absErr := filepath.Abs(path)
+	if _, lookErr := exec.LookPath(program); absErr != nil || lookErr != nil {
+		return fault.New(fault.BadInput, "--previous: %w", errors.Join(absErr, lookErr)).Advise("Give the path of an earlier drydock.")
+	}
+	return os.Setenv(previousVariable, program)
+}
+
 // findTool is the one switch that picks a tool.
 func findTool(argument string) (subject, error) {
 	cache, err := userdirs.Cache()
@@ -34,7 +52,7 @@ func findTool(argument string) (subject, error) {
 	switch argument {
 	case "drydock":
 		s.newTool = func(sandbox *tool.Sandbox) tool.Tool {
-			return drydock.Tool{Sandbox: sandbox, Program: sibling("drydock"), Cache: cache}
+			return drydock.Tool{Sandbox: sandbox, Program: sibling("drydock"), Cache: cache, Older: os.Getenv(previousVariable)}
 		}
 	case "minikube":
 		var offline *minikube.Offline

@@ -1,29 +1,24 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/internal/shell"
 )
 
 func nodeFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().StringP("node", "n", "", "the node (default: the control plane)")
+	return cmd.Flags().StringP("node", "n", "", "the node (default: the first)")
 }
 
 func (a *app) ipCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ip", Short: "Show a node's address on the cluster's private network", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "ip", Short: "Show a node's address on the cluster's private network", Args: cobra.NoArgs, Example: "  drydock ip -n m02"}
 	node := nodeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		address, err := a.manager.Address(cmd.Context(), a.cluster, *node)
@@ -31,37 +26,6 @@ func (a *app) ipCommand() *cobra.Command {
 			return err
 		}
 		return show(a, map[string]string{"address": address}, func(w io.Writer) { fmt.Fprintln(w, address) })
-	}
-	return cmd
-}
-
-func (a *app) sshCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "ssh [-- COMMAND]", Short: "Run a command or a shell on a node, as root",
-		Long:    "One argument is a shell command line. Several are a command and its arguments, passed on unchanged.",
-		Example: "  drydock ssh -n m02 -- crictl ps\n  drydock ssh -- 'journalctl -u kubelet | tail'",
-	}
-	node := nodeFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		session := drivers.Session{Line: strings.Join(args, ""), Stdin: a.in, Stdout: a.out, Stderr: a.err}
-		if len(args) > 1 {
-			session.Line = shell.Join(args...)
-		}
-		if in, ok := a.in.(*os.File); ok && len(args) == 0 && term.IsTerminal(int(in.Fd())) {
-			width, height, sizeErr := term.GetSize(int(in.Fd()))
-			before, rawErr := term.MakeRaw(int(in.Fd()))
-			if rawErr != nil {
-				return errors.Join(sizeErr, rawErr)
-			}
-			defer func() { _ = term.Restore(int(in.Fd()), before) }()
-			session.Terminal = &drivers.Terminal{Type: cmp.Or(os.Getenv("TERM"), "xterm"), Width: width, Height: height}
-		}
-		err := a.manager.SSH(cmd.Context(), a.cluster, *node, session)
-		// Only the user's own command ends unwrapped.
-		if remote, ok := err.(drivers.ExitStatus); ok { //nolint:errorlint // See above.
-			return exit{code: int(remote)}
-		}
-		return err
 	}
 	return cmd
 }

@@ -16,6 +16,7 @@ func (a *app) addonsCommand() *cobra.Command {
 	var image string
 	enable := &cobra.Command{
 		Use: "enable ADDON", Short: "Enable an addon and wait until it serves", Args: cli.Named,
+		Example: "  drydock addons enable metrics-server", ValidArgsFunction: a.first(fixed(spec.AddonNames()...)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.showAddons(a.manager.EnableAddon(cmd.Context(), a.cluster, spec.Addon{Name: args[0], Image: image}))
 		},
@@ -25,12 +26,13 @@ func (a *app) addonsCommand() *cobra.Command {
 		a.waiting(enable),
 		a.waiting(&cobra.Command{
 			Use: "disable ADDON", Short: "Remove everything that an addon made", Args: cli.Named,
+			Example: "  drydock addons disable ingress", ValidArgsFunction: a.first(fixed(spec.AddonNames()...)),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showAddons(a.manager.DisableAddon(cmd.Context(), a.cluster, args[0]))
 			},
 		}),
 		&cobra.Command{
-			Use: "list", Short: "List the addons", Args: cobra.NoArgs,
+			Use: "list", Short: "List the addons", Args: cobra.NoArgs, Example: "  drydock addons list",
 			RunE: func(cmd *cobra.Command, _ []string) error {
 				return a.showAddons(a.manager.Status(cmd.Context(), a.cluster))
 			},

@@ -12,6 +12,7 @@ import (
 func (a *app) bundleCommand() *cobra.Command {
 	return cli.Group("bundle", "Carry the node image to a host that cannot build it", a.bundleExportCommand(), &cobra.Command{
 		Use: "import FILE", Short: "Check a bundle and add its images to the cache", Args: cli.Named,
+		Example: "  drydock bundle import drydock.bundle",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			names, err := a.manager.Images.Import(cmd.Context(), args[0])
 			if err != nil {
@@ -31,7 +32,7 @@ func (a *app) bundleExportCommand() *cobra.Command {
 	addons := addonsFlag(cmd, "the images of these `addons` too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, driverErr := driver()
-		ingress, addonsErr := addons()
+		wanted, addonsErr := addons()
 		if err := cmp.Or(driverErr, addonsErr); err != nil {
 			return err
 		}
@@ -43,7 +44,7 @@ func (a *app) bundleExportCommand() *cobra.Command {
 			}
 			forms = []drivers.Form{backend.Traits().Image}
 		}
-		names, err := a.manager.Images.Export(cmd.Context(), args[0], forms, ingress)
+		names, err := a.manager.Images.Export(cmd.Context(), args[0], forms, wanted)
 		if err != nil {
 			return err
 		}

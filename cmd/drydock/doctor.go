@@ -29,7 +29,10 @@ func (a *app) doctorCommand() *cobra.Command {
 	memory := cmd.Flags().StringP("memory", "m", "", "check for nodes of this size")
 	offline := cmd.Flags().Bool("offline", false, "check for a cluster that needs no way out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		change := spec.Change{Memory: given(cmd.Flags(), "memory", memory), Offline: offline}
+		change := spec.Change{Offline: offline}
+		if cmd.Flags().Changed("memory") {
+			change.Memory = memory
+		}
 		if change.Driver, err = driver(); err != nil {
 			return err
 		}

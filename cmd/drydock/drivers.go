@@ -64,19 +64,26 @@ func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
 		return pflag.NormalizedName(name)
 	})
 	return func() (*string, error) {
-		switch name := strings.ToLower(*value); {
-		case !flags.Changed("driver"):
+		if !flags.Changed("driver") {
 			return nil, nil
-		case name == "vmwarefusion":
-			return new("vmware"), nil
-		case name == "hyperkit":
-			return nil, fault.New(fault.BadInput, "there is no hyperkit driver, since HyperKit is no longer maintained").
-				Advise("Use --driver=qemu, which runs on the same Hypervisor framework, or virtualbox or vmware.")
-		case name == "native" && runtime.GOOS != "linux":
-			return nil, fault.New(fault.BadInput, "the native driver runs only on Linux").Advise("Use docker, podman, qemu, virtualbox or vmware.")
-		default:
-			return &name, nil
 		}
+		name, err := driverName(*value)
+		return &name, err
+	}
+}
+
+// driverName takes the spellings of other tools too.
+func driverName(text string) (string, error) {
+	switch name := strings.ToLower(text); {
+	case name == "vmwarefusion":
+		return "vmware", nil
+	case name == "hyperkit":
+		return "", fault.New(fault.BadInput, "there is no hyperkit driver, since HyperKit is no longer maintained").
+			Advise("Use --driver=qemu, which runs on the same Hypervisor framework, or virtualbox or vmware.")
+	case name == "native" && runtime.GOOS != "linux":
+		return "", fault.New(fault.BadInput, "the native driver runs only on Linux").Advise("Use docker, podman, qemu, virtualbox or vmware.")
+	default:
+		return name, nil
 	}
 }
 

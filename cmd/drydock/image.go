@@ -7,29 +7,64 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/lifecycle"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func (a *app) imageCommand() *cobra.Command {
-	return cli.Group("image", "Build the node image and load container images", a.imageBuildCommand(), &cobra.Command{
-		Use: "load FILE", Short: "Load an image archive, as from 'docker save', into every running node", Args: cli.Named,
+	return cli.Group("image", "Load container images, and build the node image", a.imageLoadCommand(), a.imageBuildCommand(),
+		&cobra.Command{
+			Use: "list", Short: "List the loaded images", Args: cobra.NoArgs, Example: "  drydock image list",
+			RunE: func(*cobra.Command, []string) error {
+				names, err := a.imageNames()
+				if err != nil {
+					return err
+				}
+				return showList(a, "images", names)
+			},
+		},
+		&cobra.Command{
+			Use: "remove NAME", Short: "Take a loaded image from every node", Args: cli.Named,
+			Example: "  drydock image remove shop:dev", ValidArgsFunction: a.first(a.imageNames),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				if err := a.manager.RemoveImage(cmd.Context(), a.cluster, args[0]); err != nil {
+					return err
+				}
+				return showList(a, "removed", args)
+			},
+		})
+}
+
+func (a *app) imageLoadCommand() *cobra.Command {
+	var source lifecycle.ImageSource
+	cmd := &cobra.Command{
+		Use: "load FILE|FOLDER|NAME", Short: "Give every node an image, also the nodes that are added later", Args: cli.Named,
+		Long:    "A file is an archive as from 'docker save', and a folder an OCI layout.\nA name is looked for in Docker, in Podman and then in its registry.",
+		Example: "  drydock image load shop:dev\n  drydock image load shop.tar\n  drydock image load ./layout --name shop:dev",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			images, err := a.manager.LoadImage(cmd.Context(), a.cluster, args[0])
+			source.Text = args[0]
+			images, err := a.manager.LoadImage(cmd.Context(), a.cluster, source)
 			if err != nil {
 				return err
 			}
 			return showList(a, "images", images)
 		},
-	})
+	}
+	cmd.Flags().StringVar(&source.From, "from", "", "look for the name only in docker, podman or registry")
+	cmd.Flags().StringVar(&source.Name, "name", "", "the `name` for the image in an OCI layout")
+	return cmd
 }
 
 func (a *app) imageBuildCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "build", Short: "Build the node image now instead of at the first start", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "build", Short: "Build the node image now instead of at the first start", Args: cobra.NoArgs,
+		Example: "  drydock image build --driver=qemu --addons=ingress",
+	}
 	driver := driverFlag(cmd, "build it for this driver (default: the one that a new cluster would get)")
 	addons := addonsFlag(cmd, "build the images of these `addons` too")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		name, driverErr := driver()
-		ingress, addonsErr := addons()
+		wanted, addonsErr := addons()
 		if err := cmp.Or(driverErr, addonsErr); err != nil {
 			return err
 		}
@@ -49,8 +84,8 @@ func (a *app) imageBuildCommand() *cobra.Command {
 			return err
 		}
 		paths := []string{image.Path}
-		if ingress {
-			archive, err := a.manager.Images.Exact().Ingress(cmd.Context())
+		for _, addon := range wanted {
+			archive, err := a.manager.Images.Exact().Addon(cmd.Context(), addon)
 			if err != nil {
 				return err
 			}
@@ -61,15 +96,15 @@ func (a *app) imageBuildCommand() *cobra.Command {
 	return cmd
 }
 
-// addonsFlag adds --addons. The result says whether ingress, the only one with an image, is among them.
-func addonsFlag(cmd *cobra.Command, usage string) func() (ingress bool, err error) {
+// addonsFlag adds --addons. The result returns their names.
+func addonsFlag(cmd *cobra.Command, usage string) func() ([]string, error) {
 	names := cmd.Flags().StringSlice("addons", nil, usage)
-	return func() (bool, error) {
+	return func() ([]string, error) {
 		for _, name := range *names {
 			if err := (spec.Addon{Name: name}).Check(); err != nil {
-				return false, err
+				return nil, err
 			}
 		}
-		return slices.Contains(*names, spec.Ingress), nil
+		return slices.Compact(slices.Sorted(slices.Values(*names))), nil
 	}
 }

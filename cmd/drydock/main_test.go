@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,7 +49,7 @@ func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 		{"bundle import main.go", 2, "not a bundle"},
 		{"bundle export main.go", 2, "exists"},
 		{"bundle export missing/bundle", 2, "no such file"},
-		{"start --kubernetes-version=1.2.3", 2, "Choose from: v1."},
+		{"start --kubernetes-version=1.2.3", 2, "Choose from 1.33"},
 		{"start --extra-config=api.v=2", 2, "apiserver, controller-manager"},
 		{"start --extra-config=apiserver.v", 2, "COMPONENT.KEY=VALUE"},
 		{"start --wait-timeout=0", 2, "above zero"},
@@ -59,6 +60,17 @@ func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 		{"addons enable dashboard", 2, "ingress"},
 		{"addons enable ingress --image=Not/Valid", 2, "REGISTRY/NAME:TAG"},
 		{"image load missing.tar", 2, "no such file"},
+		{"image load Not/A/Name", 2, "REGISTRY/NAME:TAG"},
+		{"image load .", 2, "OCI layout"},
+		{"image load a --from=nerdctl", 2, "docker, podman, registry"},
+		{"start -f missing.yaml", 2, "no such file"},
+		{"start -f main.go --unset-ports=80", 2, "out of the file"},
+		{"start --mount=src", 2, "HOST:NODE"},
+		{"start --component-file=missing.yaml", 2, "no such file"},
+		{"start --kubernetes-dir=.", 2, "kube-apiserver"},
+		{"cp main.go m02:tmp", 2, "slash"},
+		{"snapshot save a", 1, "no cluster"},
+		{"config show", 1, "no cluster"},
 		{"image build --addons=dashboard", 2, "ingress"},
 		{"delete --all -p dev", 2, "contradict"},
 		{"delete -p ../..", 2, "valid cluster name"},
@@ -107,6 +119,41 @@ func TestDamagedClusterIsListedAndDeleted(t *testing.T) {
 	} {
 		if code, stdout, stderr := drydock(t, c.line); code != c.code || !strings.Contains(stdout+stderr, c.says) {
 			t.Errorf("%s: exit %d:\n%s%s", c.line, code, stdout, stderr)
+		}
+	}
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	sandbox(t)
+	var visit func(command string)
+	visit = func(command string) {
+		_, help, _ := drydock(t, command+" --help")
+		if !strings.Contains(help, "Examples:\n  drydock "+strings.TrimSpace(command)) {
+			t.Errorf("drydock %s has no example", command)
+		}
+		_, listed, _ := strings.Cut(help, "Available Commands:\n")
+		listed, _, _ = strings.Cut(listed, "\n\n")
+		for line := range strings.Lines(listed) {
+			// These two are cobra's.
+			if name := strings.Fields(line)[0]; name != "help" && name != "completion" {
+				visit(command + " " + name)
+			}
+		}
+	}
+	visit("")
+}
+
+func TestCompletionsKnowTheNames(t *testing.T) {
+	cluster := filepath.Join(sandbox(t), "DRYDOCK_HOME", "clusters", "dev")
+	state := `{"version": 1, "spec": {"driver": "native", "nodes": [1, 3]}}`
+	if err := errors.Join(os.MkdirAll(cluster, 0o700), os.WriteFile(filepath.Join(cluster, "state.json"), []byte(state), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for line, want := range map[string]string{
+		"status --profile=": "dev\n", "ssh -p dev --node=": "dev\ndev-m03\n", "node stop -p dev d": "dev\ndev-m03\n", "addons enable i": "ingress\nmetrics-server\n",
+	} {
+		if _, stdout, _ := drydock(t, "__complete "+line); !strings.HasPrefix(stdout, want+":") {
+			t.Errorf("%s: got %q, want %q", line, stdout, want)
 		}
 	}
 }

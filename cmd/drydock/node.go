@@ -14,23 +14,25 @@ func (a *app) nodeCommand() *cobra.Command {
 	named := func(verb, short string, act func(ctx context.Context, cluster, node string) (lifecycle.Status, error)) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " NODE", Short: short, Args: cli.Named,
+			Example: "  drydock node " + verb + " m02", ValidArgsFunction: a.first(a.nodeNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(act(cmd.Context(), a.cluster, args[0]))
 			},
 		}
 	}
-	add := &cobra.Command{Use: "add", Short: "Add a worker", Args: cobra.NoArgs}
+	add := &cobra.Command{Use: "add", Short: "Add a node", Args: cobra.NoArgs, Example: "  drydock node add\n  drydock node add --control-plane"}
+	controlPlane := add.Flags().Bool("control-plane", false, "add a control plane, not a worker")
 	address := add.Flags().String(addressFlag, "", "for the ssh driver, the machine as `[USER@]HOST[:PORT]`")
 	add.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.showChanged(a.manager.AddNode(cmd.Context(), a.cluster, *address))
+		return a.showChanged(a.manager.AddNode(cmd.Context(), a.cluster, *address, *controlPlane))
 	}
 	return cli.Group("node", "Add, delete, start, stop and list nodes",
 		a.waiting(add),
-		a.waiting(named("delete", "Remove a worker with its disk", a.manager.DeleteNode)),
+		a.waiting(named("delete", "Remove a node with its disk and its volumes", a.manager.DeleteNode)),
 		a.waiting(named("start", "Start one node", a.manager.StartNode)),
 		named("stop", "Power one node off", a.manager.StopNode),
 		&cobra.Command{
-			Use: "list", Short: "List the nodes", Args: cobra.NoArgs,
+			Use: "list", Short: "List the nodes", Args: cobra.NoArgs, Example: "  drydock node list",
 			RunE: func(cmd *cobra.Command, _ []string) error {
 				status, err := a.manager.Status(cmd.Context(), a.cluster)
 				if err != nil {

@@ -69,3 +69,12 @@ func showList(a *app, key string, items []string) error {
 		}
 	})
 }
+
+// showText prints a result that is a file: in JSON under the key, or byte for byte.
+func showText(a *app, key, text string) error {
+	if a.output == "json" {
+		return show(a, map[string]string{key: text}, nil)
+	}
+	_, err := io.WriteString(a.out, text)
+	return err
+}

@@ -35,12 +35,14 @@ type app struct {
 func run(ctx context.Context, args []string, s streams) int {
 	a := &app{streams: s}
 	root := cli.Group("drydock", "Manage local Kubernetes clusters that survive restarts and changes",
-		a.startCommand(), a.stopCommand(), a.deleteCommand(), a.statusCommand(), a.listCommand(), a.ipCommand(),
-		a.sshCommand(), a.kubectlCommand(), a.logsCommand(), a.doctorCommand(), a.versionCommand(),
-		a.nodeCommand(), a.addonsCommand(), a.imageCommand(), a.bundleCommand(), a.helperCommand())
+		a.startCommand(), a.stopCommand(), a.pauseCommand(), a.unpauseCommand(), a.deleteCommand(), a.statusCommand(), a.listCommand(), a.ipCommand(),
+		a.sshCommand(), a.sshConfigCommand(), a.copyCommand(), a.kubectlCommand(), a.logsCommand(), a.doctorCommand(), a.versionCommand(),
+		a.configCommand(), a.snapshotCommand(), a.nodeCommand(), a.addonsCommand(), a.imageCommand(), a.bundleCommand(), a.helperCommand())
 	root.PersistentFlags().StringVarP(&a.cluster, "profile", "p", "drydock", "the cluster's name")
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "text", "the format of results: text or json")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.setUp() }
+	root.Example = "  drydock start --addons ingress\n  drydock kubectl -- get nodes\n  drydock stop"
+	a.complete(root)
 	root.SetIn(s.in)
 	root.SetOut(s.out)
 	root.SetErr(s.err)

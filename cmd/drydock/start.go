@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"reflect"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"github.com/drydock/drydock/cmd/drydock/internal/clusterfile"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/lifecycle"
@@ -14,54 +17,73 @@ import (
 )
 
 func (a *app) startCommand() *cobra.Command {
-	var change spec.Change
 	cmd := &cobra.Command{
 		Use:   "start",
 		Short: "Create, start, change or repair a cluster",
-		Long: "Bring a cluster to what the flags ask for, whatever state it is in, and return when it is usable.\n" +
+		Long: "Bring a cluster to what the flags or the file ask for, whatever state it is in, and return when it is usable.\n" +
 			"A flag that is left out keeps its stored value. A changed one is applied, or refused by name.",
-		Example: "  drydock start -n 3 --addons ingress\n  drydock start --extra-config=apiserver.service-node-port-range=1-65535",
-		Args:    cobra.NoArgs,
+		Example: "  drydock start -n 3 --addons ingress\n  drydock start --ports 8080:30080 --mount ./src:/mnt/src\n" +
+			"  drydock start --extra-config=apiserver.service-node-port-range=1-65535\n  drydock start -f drydock.yaml --dry-run",
+		Args: cobra.NoArgs,
 	}
-	flags := cmd.Flags()
-	defaults := spec.Default("", "")
-	driver := driverFlag(cmd, "what nodes run on: native, docker, podman, qemu, virtualbox, vmware, ssh or none (default: the best that 'drydock doctor' finds)")
-	nodes := flags.IntP("nodes", "n", len(defaults.Nodes), "the number of nodes")
-	cpus := flags.Int("cpus", defaults.CPUs, "the CPUs of each node")
-	memory := flags.StringP("memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory of each node, such as 2048m or 4g")
-	diskSize := flags.String("disk-size", "", "the disk size of each virtual machine; it can grow but not shrink (default 20g)")
-	version := flags.String("kubernetes-version", "", "the Kubernetes version (default: the one in 'drydock version')")
-	cni := flags.String("cni", string(defaults.CNI), "the pod network: auto, or none to install your own")
-	offline := flags.Bool("offline", false, "let nothing leave the cluster's network")
-	noKubernetes := flags.Bool("no-kubernetes", false, "boot the nodes and install nothing")
-	flags.StringArrayVar(&change.SetOptions, "extra-config", nil,
-		"set `COMPONENT.KEY=VALUE` for apiserver, controller-manager, scheduler, etcd, kubelet, kube-proxy or kubeadm; repeatable")
-	flags.StringArrayVar(&change.UnsetOptions, "unset-extra-config", nil, "remove the option `COMPONENT.KEY`; repeatable")
-	flags.StringSliceVar(&change.Addons, "addons", nil, "enable these `addons` too")
-	remote := remoteFlags(cmd)
-
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if change.Driver, err = driver(); err != nil {
+	file := cmd.Flags().StringP("file", "f", "", "make the cluster what this drydock.yaml `file` says; flags are laid over it")
+	dryRun := cmd.Flags().Bool("dry-run", false, "show what would change and restart, and change nothing")
+	settings, unset := settingsFlags(cmd), unsetFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		asked, err := settings()
+		if err != nil {
 			return err
 		}
-		if err := remote(&change); err != nil {
+		exact := cmd.Flags().Changed("file")
+		if exact {
+			if asked, err = a.overFile(cmd, *file, asked, *unset); err != nil {
+				return err
+			}
+		}
+		change, err := asked.Change(cmd.Context())
+		if err != nil {
 			return err
 		}
-		change.Nodes, change.CPUs = given(flags, "nodes", nodes), given(flags, "cpus", cpus)
-		change.Memory, change.DiskSize = given(flags, "memory", memory), given(flags, "disk-size", diskSize)
-		change.KubernetesVersion, change.CNI = given(flags, "kubernetes-version", version), given(flags, "cni", cni)
-		change.Offline, change.NoKubernetes = given(flags, "offline", offline), given(flags, "no-kubernetes", noKubernetes)
+		change.Exact, change.UnsetOptions, change.UnsetPorts = exact, unset.UnsetOptions, unset.UnsetPorts
+		change.UnsetMounts, change.UnsetFiles, change.UnsetMirrors = unset.UnsetMounts, unset.UnsetFiles, unset.UnsetMirrors
+		if *dryRun {
+			return a.showPreview(a.manager.Preview(cmd.Context(), a.cluster, change))
+		}
 		return a.showChanged(a.manager.Start(cmd.Context(), a.cluster, change))
 	}
 	return a.waiting(cmd)
 }
 
-// given is nil for a flag that the user left out.
-func given[T comparable](flags *pflag.FlagSet, name string, value *T) *T {
-	if flags.Changed(name) {
-		return value
+// overFile lays the flags over the file, and takes the cluster's name from it.
+func (a *app) overFile(cmd *cobra.Command, path string, flags clusterfile.Settings, unset spec.Change) (clusterfile.Settings, error) {
+	if !reflect.ValueOf(unset).IsZero() {
+		return flags, fault.New(fault.BadInput, "the --unset flags do not go with a file").Advise("Take the line out of the file instead.")
 	}
-	return nil
+	settings, err := clusterfile.Read(path)
+	if err == nil && settings.Driver != nil {
+		*settings.Driver, err = driverName(*settings.Driver)
+	}
+	if settings.Name != "" && !cmd.Flags().Changed("profile") {
+		a.cluster = settings.Name
+	}
+	return settings.With(flags), err
+}
+
+func (a *app) showPreview(p lifecycle.Preview, err error) error {
+	if err != nil {
+		return err
+	}
+	return show(a, p, func(w io.Writer) {
+		if p.Creates {
+			fmt.Fprintf(w, "Would create:\t%s, on %s\n", p.Name, p.Driver)
+		} else if len(p.Changes) == 0 {
+			fmt.Fprintf(w, "Would change:\tnothing in %s\n", p.Name)
+		}
+		printRows(w, "Would change:", p.Changes...)
+		printRows(w, "Would keep:", p.Keeps...)
+		printRows(w, "Would start:", strings.Join(p.Starts, ", "))
+		printRows(w, "Would restart:", cmp.Or(strings.Join(p.Restarts, ", "), "nothing"))
+	})
 }
 
 // waiting gives a command --wait-timeout.

@@ -16,7 +16,7 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Args: cobra.NoArgs,
+		Use: "status", Args: cobra.NoArgs, Example: "  drydock status -p dev\n  drydock status -o json",
 		Short: "Show a cluster's state; exit 3 unless it is fully running, 4 if it does not exist",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			status, err := a.manager.Status(cmd.Context(), a.cluster)
@@ -33,14 +33,16 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 }
 
-func printStatus(w io.Writer, s lifecycle.Status) {
-	row := func(name string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				fmt.Fprintf(w, "%s\t%s\n", name, value)
-			}
+func printRows(w io.Writer, name string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			fmt.Fprintf(w, "%s\t%s\n", name, value)
 		}
 	}
+}
+
+func printStatus(w io.Writer, s lifecycle.Status) {
+	row := func(name string, values ...string) { printRows(w, name, values...) }
 	row("Cluster:", s.Name)
 	row("State:", string(s.State))
 	row("Problem:", s.Problems...)
@@ -48,6 +50,9 @@ func printStatus(w io.Writer, s lifecycle.Status) {
 	row("Kubernetes:", s.KubernetesVersion)
 	row("API server:", s.APIServer)
 	row("Option:", s.ExtraConfig...)
+	row("Port:", s.Ports...)
+	row("Mount:", s.Mounts...)
+	row("Load balancer:", s.LoadBalancers...)
 	for _, addon := range s.Addons {
 		if addon.Enabled {
 			row("Addon:", strings.Join(append([]string{addon.Name}, addon.URLs...), " "))
@@ -61,8 +66,11 @@ func printNodes(w io.Writer, s lifecycle.Status) {
 	fmt.Fprintln(w, "NODE\tROLE\tSTATE\tREADY\tADDRESS\tSSH\tCOMPONENTS")
 	for _, n := range s.Nodes {
 		ready := fmt.Sprint(n.Ready)
-		if s.KubernetesVersion == "" {
+		if s.KubernetesVersion == "" || n.Paused {
 			ready = "-"
+		}
+		if n.Paused {
+			n.State = "Paused"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Role, n.State, ready, n.Address, cmp.Or(n.SSH, "-"), sumUp(n.Components))
 	}
@@ -86,7 +94,7 @@ func sumUp(components []lifecycle.ComponentStatus) string {
 
 func (a *app) listCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Short: "List the clusters", Args: cobra.NoArgs,
+		Use: "list", Short: "List the clusters", Args: cobra.NoArgs, Example: "  drydock list",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			statuses, err := a.manager.List(cmd.Context())
 			if err != nil {
@@ -104,7 +112,7 @@ func (a *app) listCommand() *cobra.Command {
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Show the versions of drydock and of its Kubernetes", Args: cobra.NoArgs,
+		Use: "version", Short: "Show the versions of drydock and of its Kubernetes", Args: cobra.NoArgs, Example: "  drydock version",
 		RunE: func(*cobra.Command, []string) error {
 			v := struct {
 				Version           string   `json:"version"`

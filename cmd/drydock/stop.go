@@ -22,7 +22,7 @@ func (a *app) deleteCommand() *cobra.Command {
 
 // sweepCommand acts on one cluster or, with --all, on each.
 func (a *app) sweepCommand(verb, short, done string, act func(context.Context, string) (existed bool, err error)) *cobra.Command {
-	cmd := &cobra.Command{Use: verb, Short: short, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: verb, Short: short, Args: cobra.NoArgs, Example: "  drydock " + verb + " -p dev\n  drydock " + verb + " --all"}
 	all := cmd.Flags().Bool("all", false, verb+" every cluster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		names := []string{a.cluster}
@@ -55,4 +55,22 @@ func (a *app) sweepCommand(verb, short, done string, act func(context.Context, s
 		})
 	}
 	return cmd
+}
+
+func (a *app) pauseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "pause", Short: "Hold the pods and Kubernetes still, so that they use no CPU", Args: cobra.NoArgs, Example: "  drydock pause",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.showChanged(a.manager.Pause(cmd.Context(), a.cluster))
+		},
+	}
+}
+
+func (a *app) unpauseCommand() *cobra.Command {
+	return a.waiting(&cobra.Command{
+		Use: "unpause", Short: "Let a paused cluster go on", Args: cobra.NoArgs, Example: "  drydock unpause",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.showChanged(a.manager.Unpause(cmd.Context(), a.cluster))
+		},
+	})
 }

@@ -43,7 +43,7 @@ func sizes(m drivers.Machine) []string {
 	}
 }
 
-func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine) error {
+func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine, mounts []drivers.Mount) error {
 	if c.Image == "" {
 		return fault.New(fault.StateUnreadable, "%s does not say which image the cluster has", clusterPath(m)).Advise("Restore the file, or delete the cluster.")
 	}
@@ -58,12 +58,12 @@ func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine) error
 	_, err := d.Engine.run(ctx, slices.Concat([]string{
 		"create", "--name=" + c.name(m), "--hostname=" + m.Name, c.label(), "--pull=never",
 		"--privileged", "--cgroupns=private", "--pids-limit=-1", "--init=false", "--tty", "--tmpfs=/run:exec",
-		// containerd cannot stack its overlays on the engine's.
+		// It takes all that the node writes, so a container can be replaced.
 		"--volume=" + c.name(m) + ":/var",
 		"--network=" + c.network(), "--ip=" + c.address(m).Addr().String(), "--publish=127.0.0.1::22",
 		// The signal is SIGRTMIN+4, on which systemd shuts down.
 		"--restart=unless-stopped", "--stop-signal=38", "--stop-timeout=30",
-	}, sizes(m), d.Engine.create, []string{c.Image, entryPoint})...)
+	}, sizes(m), mountFlags(mounts), d.Engine.create, []string{c.Image, entryPoint})...)
 	return err
 }
 
@@ -105,12 +105,12 @@ func (d *Driver) unpause(ctx context.Context, found *object) error {
 }
 
 // powerOn writes a new seed, so nothing in the container can lock drydock out.
-func (d *Driver) powerOn(ctx context.Context, c cluster, m drivers.Machine, identity drivers.Identity) error {
-	pass, identity, err := sshclient.NewPass(identity)
+func (d *Driver) powerOn(ctx context.Context, c cluster, m drivers.Machine, boot drivers.Boot) error {
+	pass, identity, err := sshclient.NewPass(boot.Identity)
 	if err != nil {
 		return err
 	}
-	files := seed.Files(m.Name, c.address(m).Addr(), identity)
+	files := append(seed.Files(m.Name, c.address(m).Addr(), identity), mountsFile(boot.Mounts))
 	if m.Offline {
 		files = append(files, seed.File{Path: "run/drydock/closed_gateway", Content: c.gateway().String(), Mode: 0o644})
 	}

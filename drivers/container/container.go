@@ -26,7 +26,9 @@ var (
 )
 
 // Traits implements drivers.Driver.
-func (*Driver) Traits() drivers.Traits { return drivers.Traits{Image: drivers.Archive, Slowdown: 1} }
+func (*Driver) Traits() drivers.Traits {
+	return drivers.Traits{Image: drivers.Archive, Slowdown: 1, Mounts: true, Reboots: true}
+}
 
 // Check implements drivers.Driver.
 func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {
@@ -47,8 +49,17 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 	if err != nil {
 		return err
 	}
+	if found != nil && found.Config.Labels[mountsLabel] != mountsMark(boot.Mounts) {
+		if err := d.Stop(ctx, m); err != nil {
+			return err
+		}
+		if err := d.Engine.remove(ctx, "container", found.ID); err != nil {
+			return err
+		}
+		found = nil
+	}
 	if found == nil {
-		err = d.create(ctx, c, m)
+		err = d.create(ctx, c, m, boot.Mounts)
 	} else {
 		var running bool
 		if running, err = d.reuse(ctx, c, m, found, networkID); running {
@@ -56,7 +67,7 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 		}
 	}
 	if err == nil {
-		err = d.powerOn(ctx, c, m, boot.Identity)
+		err = d.powerOn(ctx, c, m, boot)
 	}
 	if err != nil {
 		return fmt.Errorf("boot %s: %w", m.Name, err)
@@ -92,8 +103,10 @@ func (d *Driver) Delete(ctx context.Context, m drivers.Machine) error {
 		return nil
 	}
 	name := clusterOf(m).name(m)
-	if err := d.Engine.remove(ctx, "container", "--force", name); err != nil {
-		return err
+	for _, container := range []string{clusterOf(m).copier(m), name} {
+		if err := d.Engine.remove(ctx, "container", "--force", container); err != nil {
+			return err
+		}
 	}
 	if err := d.Engine.remove(ctx, "volume", name); err != nil {
 		return err

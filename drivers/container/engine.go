@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/netip"
 	"net/url"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -86,10 +87,27 @@ func (e Engine) feed(ctx context.Context, stdin io.Reader, args ...string) (stri
 	cmd := exec.CommandContext(ctx, e.program, args...)
 	cmd.Stdin = stdin
 	out, err := shell.Run(cmd)
-	if err != nil && ctx.Err() == nil {
-		return "", fault.New(fault.Engine, "%w", err).Advise("See whether '%s info' works, and run the command again.", e.program)
+	return strings.TrimSpace(string(out)), e.explain(ctx, err)
+}
+
+// stream is for a command that reads or writes more than fits in memory. Either file may be nil.
+func (e Engine) stream(ctx context.Context, in, out *os.File, args ...string) error {
+	cmd := exec.CommandContext(ctx, e.program, args...)
+	if in != nil {
+		cmd.Stdin = in
 	}
-	return strings.TrimSpace(string(out)), errors.Join(err, ctx.Err())
+	if out != nil {
+		cmd.Stdout = out
+	}
+	_, err := shell.Run(cmd)
+	return e.explain(ctx, err)
+}
+
+func (e Engine) explain(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() == nil {
+		return fault.New(fault.Engine, "%w", err).Advise("See whether '%s info' works, and run the command again.", e.program)
+	}
+	return errors.Join(err, ctx.Err())
 }
 
 // said reports whether a command failed with these words. Neither engine has exit codes for them.
@@ -112,6 +130,7 @@ func (e Engine) remove(ctx context.Context, kind string, args ...string) error {
 type object struct {
 	ID              string
 	State           struct{ Status string }
+	Config          struct{ Labels map[string]string }
 	NetworkSettings struct {
 		Ports    map[string][]struct{ HostPort string }
 		Networks map[string]struct{ NetworkID string }

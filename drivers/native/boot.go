@@ -21,7 +21,10 @@ const consoleLog = "console.log"
 
 // powerOn starts Init in new namespaces. Init waits for its orders, which are
 // sent last, so a boot that is interrupted before then ends by itself.
-func (d Driver) powerOn(ctx context.Context, m drivers.Machine, identity drivers.Identity) error {
+func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
+	if err := recordShared(m, boot.Mounts); err != nil {
+		return err
+	}
 	console, err := os.OpenFile(filepath.Join(nodeDir(m), consoleLog), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -72,7 +75,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, identity drivers
 		return err
 	}
 	if err := json.NewEncoder(ordersOut).Encode(orders{
-		Name: m.Name, Address: nodeAddress(m).Addr(), Identity: identity, Hierarchies: group.Hierarchies,
+		Name: m.Name, Address: nodeAddress(m).Addr(), Identity: boot.Identity, Mounts: boot.Mounts, Hierarchies: group.Hierarchies,
 	}); err != nil {
 		return err
 	}

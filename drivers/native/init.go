@@ -24,6 +24,7 @@ type orders struct {
 	Address     netip.Addr
 	Identity    drivers.Identity
 	Hierarchies []hierarchy
+	Mounts      []drivers.Mount
 }
 
 // Init is a node's first process. It builds the node's view of the file system
@@ -44,11 +45,13 @@ func Init() error {
 	}
 	unix.Umask(0o022)
 
-	var b builder
+	trees, err := detachTrees(o.Mounts)
+	b := builder{err: err}
 	b.enterRoot()
 	b.mountDev()
 	b.mountCgroups(o.Hierarchies)
 	b.writeIdentity(o)
+	b.do("share the host's folders", func() error { return attachTrees(trees) })
 	b.do("run "+imageInit, func() error { return unix.Exec(imageInit, []string{imageInit}, nil) })
 	return b.err
 }

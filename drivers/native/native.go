@@ -45,7 +45,9 @@ func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err er
 }
 
 // Traits implements drivers.Driver.
-func (Driver) Traits() drivers.Traits { return drivers.Traits{Image: drivers.Root, Slowdown: 1} }
+func (Driver) Traits() drivers.Traits {
+	return drivers.Traits{Image: drivers.Root, Slowdown: 1, Mounts: true}
+}
 
 // Check implements drivers.Driver.
 func (Driver) Check(_ context.Context, m drivers.Machine) error {
@@ -82,7 +84,7 @@ func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 		if err := init.Cgroup.limit(ctx, m); err != nil {
 			return err
 		}
-		return joinNetwork(ctx, m, 0)
+		return errors.Join(joinNetwork(ctx, m, 0), share(m, init.PID, boot.Mounts))
 	}
 	// After a crash the last boot's cgroups remain, and the kubelet would spend
 	// minutes on the dead containers that it finds in them.
@@ -92,7 +94,7 @@ func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 	if err := ensureDisk(ctx, m, boot.Image); err != nil {
 		return fmt.Errorf("make the disk of %s: %w", m.Name, err)
 	}
-	if err := d.powerOn(ctx, m, boot.Identity); err != nil {
+	if err := d.powerOn(ctx, m, boot); err != nil {
 		return errors.Join(fmt.Errorf("boot %s: %w", m.Name, err), powerOff(context.WithoutCancel(ctx), m, 0))
 	}
 	return nil

@@ -32,14 +32,22 @@ func (c *Client) Attach(ctx context.Context, s drivers.Session) error {
 	}
 	done := make(chan error, 1)
 	go func() { done <- session.Wait() }()
-	select {
-	case err := <-done:
-		if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
-			return drivers.ExitStatus(exit.ExitStatus())
+	var resized <-chan drivers.Size
+	if s.Terminal != nil {
+		resized = s.Terminal.Resized
+	}
+	for {
+		select {
+		case size := <-resized:
+			_ = session.WindowChange(size.Height, size.Width) // It fails only with the session.
+		case err := <-done:
+			if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
+				return drivers.ExitStatus(exit.ExitStatus())
+			}
+			return err
+		case <-ctx.Done():
+			_ = session.Signal(ssh.SIGTERM)
+			return ctx.Err()
 		}
-		return err
-	case <-ctx.Done():
-		_ = session.Signal(ssh.SIGTERM)
-		return ctx.Err()
 	}
 }

@@ -91,6 +91,10 @@ func TestLifecycleKnowsNoDriverByName(t *testing.T) {
 	name := regexp.MustCompile(`"(native|docker|podman|qemu|virtualbox|vmware|ssh)"|Driver [!=]= "\w`)
 	checked := 0
 	if err := filepath.WalkDir("../../lifecycle", func(path string, _ fs.DirEntry, err error) error {
+		// There, an engine is a place where the user has an image, on any driver.
+		if strings.HasSuffix(path, "imagetar") {
+			return fs.SkipDir
+		}
 		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
 			checked++
 			code := regexp.MustCompile(`json:"\w+"`).ReplaceAllString(read(t, strings.TrimPrefix(path, "../../")), "")

@@ -6,10 +6,12 @@ import (
 	"time"
 )
 
-// Run runs a command on the host and returns its standard output.
+// Run runs a command on the host and returns its standard output, unless that already goes somewhere.
 func Run(cmd *exec.Cmd) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if cmd.Stderr = &stderr; cmd.Stdout == nil {
+		cmd.Stdout = &stdout
+	}
 	// After a cancel, grandchildren may still hold the pipes.
 	cmd.WaitDelay = 2 * time.Second
 	if err := runTied(cmd); err != nil {

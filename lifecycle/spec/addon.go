@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,11 +10,16 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Ingress is the addon that serves Ingress objects.
-const Ingress = "ingress"
+// The addons.
+const (
+	// Ingress serves Ingress objects.
+	Ingress = "ingress"
+	// Metrics serves "kubectl top" and the autoscaler.
+	Metrics = "metrics-server"
+)
 
 // AddonNames lists every addon.
-func AddonNames() []string { return []string{Ingress} }
+func AddonNames() []string { return []string{Ingress, Metrics} }
 
 // Addon is an enabled addon.
 type Addon struct {
@@ -21,6 +27,8 @@ type Addon struct {
 	// Image replaces the addon's own image, if set.
 	Image string `json:"image,omitempty"`
 }
+
+func (a Addon) String() string { return strings.TrimSpace(a.Name + " " + a.Image) }
 
 // Check refuses an unknown addon or a malformed image.
 func (a Addon) Check() error {
@@ -59,5 +67,20 @@ func (s Spec) WithAddon(addon Addon) (Spec, error) {
 	}
 	s = s.WithoutAddon(addon.Name)
 	s.Addons = append(s.Addons, addon)
+	slices.SortFunc(s.Addons, func(a, b Addon) int { return strings.Compare(a.Name, b.Name) })
 	return s, nil
+}
+
+func (s *Spec) applyAddons(c Change) (err error) {
+	if c.Exact {
+		s.Addons = nil
+	}
+	for _, name := range c.Addons {
+		addon, _ := s.Addon(strings.TrimSpace(name))
+		addon.Name, addon.Image = strings.TrimSpace(name), cmp.Or(c.AddonImages[name], addon.Image)
+		if *s, err = s.WithAddon(addon); err != nil {
+			return err
+		}
+	}
+	return nil
 }

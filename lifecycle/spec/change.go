@@ -3,9 +3,7 @@ package spec
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
@@ -22,11 +20,29 @@ type Change struct {
 	DiskSize          *string
 	Offline           *bool
 	Nodes             *int
+	ControlPlanes     *int
+	HA                *bool
+	BinaryMirror      *string
+	Local             *LocalBuild
+	// Exact makes the lists below the whole truth, as a file does. It never removes a node.
+	Exact bool
 	// SetOptions holds COMPONENT.KEY=VALUE, and UnsetOptions COMPONENT.KEY.
 	SetOptions   []string
 	UnsetOptions []string
 	// Addons are enabled beside those that already are.
 	Addons []string
+	// AddonImages holds, by addon, an image in place of its own.
+	AddonImages map[string]string
+	// Ports holds [ADDRESS:]HOST:NODE, and UnsetPorts the host's ports.
+	Ports, UnsetPorts []string
+	// The host's paths in Mounts are absolute. UnsetMounts holds the nodes' paths.
+	Mounts      []drivers.Mount
+	UnsetMounts []string
+	Files       []File
+	UnsetFiles  []string
+	// Mirrors holds [REGISTRY=]URL, and UnsetMirrors registries. RegistryCA is PEM.
+	Mirrors, UnsetMirrors []string
+	RegistryCA            *string
 	// SSHAddresses has one for each node. The two files' paths are absolute.
 	SSHAddresses               []string
 	SSHUser, SSHKey, SSHConfig *string
@@ -51,11 +67,11 @@ func (s Spec) Apply(c Change, h History) (Spec, error) {
 	assign(&next.Offline, c.Offline)
 	assign(&next.CPUs, c.CPUs)
 	assign(&next.CNI, (*CNI)(c.CNI))
-	if c.KubernetesVersion != nil {
-		next.KubernetesVersion = "v" + strings.TrimPrefix(*c.KubernetesVersion, "v")
+	if c.Exact {
+		next.Ports, next.Mounts, next.Files, next.Mirrors, next.RegistryCA = nil, nil, nil, nil, ""
 	}
-	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c.Nodes, h.Retired),
-		next.applyRemote(c, s.Nodes, h.Retired), next.applyAddons(c.Addons)); err != nil {
+	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c, h.Retired), next.applyVersion(c),
+		next.applyAddons(c), next.applyPorts(c), next.applyMounts(c), next.applyFiles(c), next.applyRegistries(c)); err != nil {
 		return s, err
 	}
 	if next.CNI != CNIAuto && next.CNI != CNINone {
@@ -66,8 +82,13 @@ func (s Spec) Apply(c Change, h History) (Spec, error) {
 			return s, err
 		}
 	}
-	if next.NoKubernetes && len(next.Options) > 0 {
-		return s, fault.New(fault.BadInput, "--extra-config has nothing to act on with --no-kubernetes").Advise("Leave one of them out.")
+	for flag, given := range map[string]bool{
+		"--extra-config": len(next.Options) > 0, "--component-file": len(next.Files) > 0, "--ha": next.HA(),
+		"--registry-mirror": len(next.Mirrors) > 0, "--registry-ca": next.RegistryCA != "",
+	} {
+		if given && next.NoKubernetes {
+			return s, fault.New(fault.BadInput, "%s has nothing to act on with --no-kubernetes", flag).Advise("Leave one of them out.")
+		}
 	}
 	if err := next.checkPodRangeFits(); err != nil {
 		return s, err
@@ -116,84 +137,14 @@ func (s *Spec) applyOptions(c Change) error {
 		}
 		s.Options = slices.DeleteFunc(s.Options, func(o Option) bool { return o.Name() == name })
 	}
+	if c.Exact {
+		s.Options = slices.DeleteFunc(s.Options, func(o Option) bool { return set.Values(o.Name()) == nil })
+	}
 	s.Options = s.Options.merge(set)
 	return s.Options.check()
 }
 
-func (s *Spec) applyNodes(count *int, retired []int) error {
-	switch {
-	case count == nil:
-		return nil
-	case *count < 1 || *count > MaxNodes:
-		return fault.New(fault.BadInput, "a cluster cannot have %d nodes", *count).Advise("Give between 1 and %d.", MaxNodes)
-	case *count < len(s.Nodes):
-		return fault.New(fault.Unchangeable, "--nodes=%d would remove nodes from the %d that exist", *count, len(s.Nodes)).
-			Advise("Name the ones to remove with 'drydock node delete'.")
-	}
-	// Count on from the last node, as minikube does, and fill gaps only at the end.
-	for number := slices.Max(s.Nodes); len(s.Nodes) < *count; {
-		number = number%drivers.MaxIndex + 1
-		if !slices.Contains(s.Nodes, number) && !slices.Contains(retired, number) {
-			s.Nodes = append(s.Nodes, number)
-		}
-	}
-	slices.Sort(s.Nodes)
-	return nil
-}
-
-func (s *Spec) applyAddons(names []string) (err error) {
-	for _, name := range names {
-		name = strings.TrimSpace(name)
-		if _, enabled := s.Addon(name); !enabled {
-			if *s, err = s.WithAddon(Addon{Name: name}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Diff describes, a line each, how next differs from s.
-func (s Spec) Diff(next Spec) []string {
-	var lines []string
-	compare := func(name, from, to string) {
-		if from != to {
-			lines = append(lines, fmt.Sprintf("%s: %s -> %s", name, cmp.Or(from, "(default)"), cmp.Or(to, "(default)")))
-		}
-	}
-	before, after := s.settings(), next.settings()
-	for i := range before {
-		compare(before[i][0], before[i][1], after[i][1])
-	}
-	var seen []string
-	for _, option := range slices.Concat(s.Options, next.Options) {
-		if name := option.Name(); !slices.Contains(seen, name) {
-			seen = append(seen, name)
-			compare(name, quoteAll(s.Options.Values(name)), quoteAll(next.Options.Values(name)))
-		}
-	}
-	return lines
-}
-
-func (s Spec) settings() [][2]string {
-	var addons []string
-	for _, addon := range s.Addons {
-		addons = append(addons, strings.TrimSpace(addon.Name+" "+addon.Image))
-	}
-	return [][2]string{
-		{"no-kubernetes", fmt.Sprint(s.NoKubernetes)}, {"cni", string(s.CNI)}, {"cpus", fmt.Sprint(s.CPUs)},
-		{"memory", fmt.Sprintf("%d MiB", s.MemoryMiB)}, {"disk-size", fmt.Sprintf("%d MiB", s.DiskMiB)},
-		{"offline", fmt.Sprint(s.Offline)}, {"nodes", fmt.Sprint(len(s.Nodes))},
-		{"addons", cmp.Or(strings.Join(addons, ", "), "none")},
-		{"ssh-ip-address", strings.Join(s.Remote.AddressList(), ", ")}, {"ssh-port", fmt.Sprint(cmp.Or(s.Remote.Port, drivers.SSHPort))},
-		{"ssh-user", s.Remote.User}, {"ssh-key", s.Remote.KeyFile}, {"ssh-config", s.Remote.ConfigFile},
-	}
-}
-
-func quoteAll(values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = fmt.Sprintf("%q", value)
-	}
-	return strings.Join(quoted, ", ")
+// CanBeUndone reports whether the change names any of what goes back if it does not work.
+func (c Change) CanBeUndone() bool {
+	return c.Exact || len(c.SetOptions)+len(c.UnsetOptions)+len(c.Addons)+len(c.Files)+len(c.UnsetFiles) > 0
 }

@@ -8,8 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/util/cert"
+
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
 )
 
@@ -28,14 +31,20 @@ func set(options ...string) Change { return Change{SetOptions: options} }
 
 // A new field of Change fails this test until it is listed.
 func TestEveryChangeIsAppliedAndShownOrRefusedByName(t *testing.T) {
+	ca, _, err := cert.GenerateSelfSignedCertKey("registry.test", nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	cases := map[string]struct {
 		change  Change
 		refused string
+		// more counts the lines that it shows beyond one.
+		more int
 	}{
-		"Driver":            {Change{Driver: new("other")}, "--driver"},
-		"KubernetesVersion": {Change{KubernetesVersion: new("1.36.0")}, "--kubernetes-version"},
-		"NoKubernetes":      {Change{NoKubernetes: new(true)}, "--no-kubernetes"},
-		"CNI":               {Change{CNI: new("none")}, "--cni"},
+		"Driver":            {change: Change{Driver: new("other")}, refused: "--driver"},
+		"KubernetesVersion": {change: Change{KubernetesVersion: new("1.36.0")}, refused: "--kubernetes-version"},
+		"NoKubernetes":      {change: Change{NoKubernetes: new(true)}, refused: "--no-kubernetes"},
+		"CNI":               {change: Change{CNI: new("none")}, refused: "--cni"},
 		"CPUs":              {change: Change{CPUs: new(3)}},
 		"Memory":            {change: Change{Memory: new("3g")}},
 		"DiskSize":          {change: Change{DiskSize: new("30g")}},
@@ -44,13 +53,31 @@ func TestEveryChangeIsAppliedAndShownOrRefusedByName(t *testing.T) {
 		"SetOptions":        {change: set("kubelet.v=2")},
 		"UnsetOptions":      {change: Change{UnsetOptions: []string{"etcd.x"}}},
 		"Addons":            {change: Change{Addons: []string{Ingress}}},
+		"ControlPlanes":     {change: Change{ControlPlanes: new(2)}, more: 1},
+		"HA":                {change: Change{HA: new(true)}, more: 1},
+		"BinaryMirror":      {change: Change{BinaryMirror: new("https://mirror.test")}},
+		"Local":             {change: Change{Local: &LocalBuild{Dir: "/a", ID: "1"}}, more: 1},
+		"Exact":             {change: Change{Exact: true}, more: 4},
+		"AddonImages":       {change: Change{Addons: []string{Ingress}, AddonImages: map[string]string{Ingress: "a:1"}}},
+		"Ports":             {change: Change{Ports: []string{"81:81"}}},
+		"UnsetPorts":        {change: Change{UnsetPorts: []string{"80"}}},
+		"Mounts":            {change: Change{Mounts: []drivers.Mount{{Host: "/b", Node: "/mnt/b"}}}},
+		"UnsetMounts":       {change: Change{UnsetMounts: []string{"/mnt/a/"}}},
+		"Files":             {change: Change{Files: []File{{Name: "a", Content: []byte("other")}}}},
+		"UnsetFiles":        {change: Change{UnsetFiles: []string{"a"}}},
+		"Mirrors":           {change: Change{Mirrors: []string{"b.test=http://b"}}},
+		"UnsetMirrors":      {change: Change{UnsetMirrors: []string{"A.test"}}},
+		"RegistryCA":        {change: Change{RegistryCA: new(string(ca))}},
 		"SSHAddresses":      {change: Change{SSHAddresses: []string{"a"}}},
 		"SSHUser":           {change: Change{SSHUser: new("a")}},
 		"SSHPort":           {change: Change{SSHPort: new(2)}},
 		"SSHKey":            {change: Change{SSHKey: new("/a")}},
 		"SSHConfig":         {change: Change{SSHConfig: new("/a")}},
 	}
-	existing := apply(t, base(), set("etcd.x=1"))
+	existing := apply(t, base(), Change{
+		SetOptions: []string{"etcd.x=1"}, Ports: []string{"80"}, Mounts: []drivers.Mount{{Host: "/a", Node: "/mnt/a"}},
+		Files: []File{{Name: "a", Content: []byte("a")}}, Mirrors: []string{"a.test=http://a"},
+	})
 	for field := range reflect.TypeFor[Change]().Fields() {
 		c, listed := cases[field.Name]
 		if !listed || reflect.ValueOf(c.change).FieldByName(field.Name).IsZero() {
@@ -58,7 +85,7 @@ func TestEveryChangeIsAppliedAndShownOrRefusedByName(t *testing.T) {
 			continue
 		}
 		next, err := existing.Apply(c.change, History{Exists: true, Registered: true})
-		if c.refused == "" && (err != nil || len(existing.Diff(next)) != 1) {
+		if c.refused == "" && (err != nil || len(existing.Diff(next)) != 1+c.more) {
 			t.Errorf("%s: error %v, changes %q", field.Name, err, existing.Diff(next))
 		}
 		if reason, _ := fault.Explain(err); c.refused != "" && (reason != fault.Unchangeable || !strings.Contains(err.Error(), c.refused)) {
@@ -96,6 +123,18 @@ func TestBadInputNamesTheChoices(t *testing.T) {
 		{Change{CNI: new("calico")}, "auto, none"},
 		{Change{Memory: new("4")}, "MiB"},
 		{Change{Memory: new("4,5g")}, "units"},
+		{Change{Ports: []string{"80:70000"}}, "65535"},
+		{Change{Ports: []string{"53:53/udp"}}, "TCP"},
+		{Change{Ports: []string{"80:81", "80:82"}}, "twice"},
+		{Change{Mounts: []drivers.Mount{{Host: "/a", Node: "/var"}}}, "/var/lib"},
+		{Change{Mounts: []drivers.Mount{{Host: "/a", Node: "/mnt"}, {Host: "/b", Node: "/mnt/b"}}}, "within"},
+		{Change{Files: []File{{Name: "../a", Content: []byte("a")}}}, "cannot name"},
+		{set("apiserver.oidc-ca-file=" + FilesDir + "/ca.crt"), "--component-file=ca.crt"},
+		{Change{Mirrors: []string{"mirror.test"}}, "https://"},
+		{Change{Mirrors: []string{"https://me:secret@mirror.test"}}, "me:xxxxx"},
+		{Change{RegistryCA: new("text")}, "PEM"},
+		{Change{HA: new(true), Nodes: new(2)}, "3 or more"},
+		{Change{KubernetesVersion: new("1.34")}, "three numbers"},
 		{Change{CPUs: new(0)}, "between"},
 		{Change{Nodes: new(MaxNodes + 1)}, "between"},
 	} {
@@ -173,6 +212,30 @@ func TestNewNodesTakeNoNumberInUse(t *testing.T) {
 		}
 		if _, err := s.Apply(Change{Nodes: new(1)}, History{Exists: true, Registered: true}); err == nil {
 			t.Errorf("%+v: a lower count removes nodes", c)
+		}
+	}
+}
+
+func TestAFileRemovesNoNodeAndARoleNeverChanges(t *testing.T) {
+	two := apply(t, base(), Change{Nodes: new(2)})
+	ha := apply(t, two, Change{HA: new(true)})
+	if !slices.Equal(ha.ControlPlanes(), []int{1, 3, 4}) {
+		t.Errorf("the control planes are %v", ha.ControlPlanes())
+	}
+	file := Change{Exact: true, Nodes: new(1), ControlPlanes: new(1)}
+	if kept := apply(t, ha, file); !reflect.DeepEqual(kept, ha) || len(kept.Keeps(file)) != 2 {
+		t.Errorf("got %+v, which keeps %q", kept, kept.Keeps(file))
+	}
+}
+
+func TestAChangeRestartsOnlyWhatReadsIt(t *testing.T) {
+	file := func(content string) []File { return []File{{Name: "policy", Content: []byte(content)}} }
+	existing := apply(t, base(), Change{Files: file("a"), SetOptions: []string{"apiserver.audit-policy-file=" + FilesDir + "/policy"}})
+	for want, c := range map[string]Change{
+		"": {Ports: []string{"80"}, Mirrors: []string{"http://a"}, Nodes: new(2)}, "apiserver": {Files: file("b")}, "etcd apiserver": set("etcd.x=1"),
+	} {
+		if got := strings.Join(existing.Restarts(apply(t, existing, c)), " "); got != want {
+			t.Errorf("%+v restarts %q, want %q", c, got, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -64,4 +65,30 @@ func FuzzOption(f *testing.F) {
 			t.Errorf("%q is stored as %v", text, next.Options)
 		}
 	})
+}
+
+// What is accepted is stored and shown as text, and must mean the same when it is given back.
+func FuzzPortsMountsAndMirrors(f *testing.F) {
+	for _, seed := range []string{"80", "0.0.0.0:8080:80/TCP", "[::1]:1:2", `C:\src:/mnt/a b`, "quay.test:5000=https://m.test/v2/", "http://a"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		roundTrip(t, text, ParsePort)
+		roundTrip(t, text, ParseMount)
+		roundTrip(t, text, ParseMirror)
+	})
+}
+
+func roundTrip[T interface {
+	comparable
+	fmt.Stringer
+}](t *testing.T, text string, parse func(string) (T, error)) {
+	t.Helper()
+	first, err := parse(text)
+	if err != nil {
+		return
+	}
+	if second, err := parse(first.String()); err != nil || second != first {
+		t.Errorf("%q gives %q, and that %q: %v", text, first, second, err)
+	}
 }

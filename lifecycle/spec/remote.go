@@ -89,7 +89,7 @@ func (s *Spec) applyRemote(c Change, former, retired []int) error {
 	case c.Nodes != nil && *c.Nodes != count:
 		return fault.New(fault.BadInput, "--nodes=%d disagrees with the %d addresses", *c.Nodes, count).Advise("Leave --nodes out.")
 	}
-	if err := s.applyNodes(new(len(c.SSHAddresses)), retired); err != nil {
+	if err := s.growTo(len(c.SSHAddresses), retired); err != nil {
 		return err
 	}
 	r.Addresses = map[int]string{}
@@ -106,12 +106,4 @@ func (s *Spec) applyRemote(c Change, former, retired []int) error {
 		r.Addresses[number] = text
 	}
 	return nil
-}
-
-// WithoutNode returns the spec with one node fewer.
-func (s Spec) WithoutNode(number int) Spec {
-	s = s.Clone()
-	s.Nodes = slices.DeleteFunc(s.Nodes, func(n int) bool { return n == number })
-	delete(s.Remote.Addresses, number)
-	return s
 }

@@ -10,7 +10,8 @@ import (
 // reserved says why an option belongs to drydock, or returns "".
 func reserved(name string) string {
 	switch name {
-	case "kubelet.hostname-override", "kubelet.node-ip", "kube-proxy.hostnameOverride", "apiserver.advertise-address", "etcd.name":
+	case "kubelet.hostname-override", "kubelet.node-ip", "kube-proxy.hostnameOverride", "apiserver.advertise-address", "etcd.name",
+		"etcd.initial-cluster", "etcd.initial-cluster-state":
 		return "It would change who a node is."
 	case "etcd.data-dir", "kubelet.root-dir":
 		return "It would leave the cluster's data behind."
@@ -52,8 +53,6 @@ func checkTransition(from, to Spec, registered bool) error {
 	switch {
 	case to.Driver != from.Driver:
 		return refuse("--driver", "It is "+from.Driver+". "+anew)
-	case to.KubernetesVersion != from.KubernetesVersion:
-		return refuse("--kubernetes-version", "It is "+from.KubernetesVersion+". "+anew)
 	case from.NoKubernetes:
 		return nil // Nothing below has been applied yet.
 	case to.NoKubernetes:
@@ -72,7 +71,7 @@ func checkTransition(from, to Spec, registered bool) error {
 			return refuse(name, advice)
 		}
 	}
-	return nil
+	return checkUpgrade(from, to)
 }
 
 // fixedOnceRegistered says, for each option that cannot change once the API has been up, why not.

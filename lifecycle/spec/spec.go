@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
 )
 
@@ -26,6 +27,17 @@ type Spec struct {
 	Options Options `json:"options"`
 	Addons  []Addon `json:"addons"`
 	Remote  Remote  `json:"remote,omitzero"`
+	// MoreControlPlanes holds the numbers of the control planes beside the first node, in order.
+	MoreControlPlanes []int `json:"moreControlPlanes,omitempty"`
+	// BinaryMirror stands in for the official downloads, and Local for any download.
+	BinaryMirror string          `json:"binaryMirror,omitempty"`
+	Local        LocalBuild      `json:"local,omitzero"`
+	Ports        []Port          `json:"ports,omitempty"`
+	Mounts       []drivers.Mount `json:"mounts,omitempty"`
+	Files        []File          `json:"files,omitempty"`
+	Mirrors      []Mirror        `json:"mirrors,omitempty"`
+	// RegistryCA holds, as PEM, the authorities that are trusted for registries beside the system's.
+	RegistryCA string `json:"registryCA,omitempty"`
 }
 
 // CNI says who supplies the pod network.
@@ -37,7 +49,7 @@ const (
 	CNINone CNI = "none"
 )
 
-// ControlPlane is the number of the node that runs the control plane.
+// ControlPlane is the number of the first node, which is always a control plane.
 const ControlPlane = 1
 
 // Limits on what a spec may ask for.
@@ -61,6 +73,8 @@ func Default(driver, kubernetesVersion string) Spec {
 // Clone returns a spec that shares nothing with s.
 func (s Spec) Clone() Spec {
 	s.Nodes, s.Options, s.Addons = slices.Clone(s.Nodes), slices.Clone(s.Options), slices.Clone(s.Addons)
+	s.MoreControlPlanes, s.Ports, s.Mounts = slices.Clone(s.MoreControlPlanes), slices.Clone(s.Ports), slices.Clone(s.Mounts)
+	s.Files, s.Mirrors = slices.Clone(s.Files), slices.Clone(s.Mirrors)
 	s.Remote.Addresses = maps.Clone(s.Remote.Addresses)
 	return s
 }

@@ -40,6 +40,9 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "extraconfig/rollback", Level: reports.Extended, Needs: changes, Check: rollback,
 		Text: "An option that a component rejects fails within 60 s, quoting it; the cluster runs on with its last working options and its data, and a plain start works.",
+	}, {
+		ID: "extraconfig/oidc", Level: reports.Extended, Needs: []tool.Feature{tool.ExtraConfig, tool.ComponentFiles, tool.Restart}, Check: oidc,
+		Text: "With an issuer deployed in the cluster first, OIDC options added afterwards make its token authenticate.",
 	}}
 }
 

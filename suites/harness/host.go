@@ -3,13 +3,18 @@ package harness
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/onsi/gomega"
 
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/drydock/drydock/fixtures/testhost"
 	"github.com/drydock/drydock/suites/tool"
+	"github.com/drydock/drydock/suites/witness"
 )
 
 // Has reports whether the tool declares a feature, for a spec that checks more with it.
@@ -51,4 +56,27 @@ func (l *Lab) Sibling(cluster, folder string) *Lab {
 	sibling := &Lab{Setup: l.Setup, transcript: l.transcript}
 	sibling.Sandbox, sibling.Tool = sandbox, l.NewTool(sandbox)
 	return sibling
+}
+
+// FreePort returns a loopback port for the tool to take.
+func (l *Lab) FreePort(ctx context.Context) int {
+	ginkgo.GinkgoHelper()
+	port, err := witness.FreePort(ctx)
+	Arrange(err)
+	return port
+}
+
+// ExpectAnswer waits for an address on the host to lead to a server whose answer begins so.
+func (l *Lab) ExpectAnswer(ctx context.Context, address, prefix string) {
+	ginkgo.GinkgoHelper()
+	gomega.Eventually(ctx, func() (string, error) { return witness.Get(ctx, address, l.Timeouts.Request) }).
+		WithTimeout(l.Timeouts.Workload).Should(gomega.HavePrefix(prefix), "at %s on the host", address)
+}
+
+// WriteFile makes a file in the sandbox, and returns its path.
+func (l *Lab) WriteFile(name, content string) string {
+	ginkgo.GinkgoHelper()
+	path := filepath.Join(l.Sandbox.Dir, name)
+	Arrange(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)))
+	return path
 }

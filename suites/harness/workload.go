@@ -29,6 +29,9 @@ func (l *Lab) Namespace(ctx context.Context) string {
 	return l.namespace
 }
 
+// ForgetNamespace is for a spec that goes on with a new cluster.
+func (l *Lab) ForgetNamespace() { l.namespace = "" }
+
 // LoadWorkload gives every node the workload's image, through the tool.
 func (l *Lab) LoadWorkload(ctx context.Context) {
 	ginkgo.GinkgoHelper()

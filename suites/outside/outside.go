@@ -43,8 +43,13 @@ func serve(listener net.Listener, handler http.Handler) netip.AddrPort {
 }
 
 // Web starts a web server.
-func Web(ctx context.Context) netip.AddrPort {
-	return serve(listen(ctx, testhost.OutsideAddress), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+func Web(ctx context.Context) netip.AddrPort { return greet(ctx, testhost.OutsideAddress) }
+
+// WebOnHost starts one on every address of the test host, and returns its port.
+func WebOnHost(ctx context.Context) uint16 { return greet(ctx, "0.0.0.0").Port() }
+
+func greet(ctx context.Context, host string) netip.AddrPort {
+	return serve(listen(ctx, host), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, Greeting)
 	}))
 }

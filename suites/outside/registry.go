@@ -32,11 +32,26 @@ type Registry struct {
 	Address netip.AddrPort
 	// Image is the name to pull.
 	Image string
+	// CA is the certificate to trust, as PEM.
+	CA string
 }
 
 // NewRegistry serves the image in the archive under a host's name, or under its own address
 // if that is "". A download takes about as long as asked. The running nodes are made to trust it.
 func NewRegistry(ctx context.Context, lab *harness.Lab, host, archive string, download time.Duration) Registry {
+	ginkgo.GinkgoHelper()
+	r := NewPrivateRegistry(ctx, host, archive, download)
+	for _, node := range lab.NodeNames(ctx) {
+		// Go programs trust every file in this folder.
+		const path = "/etc/ssl/certs/conformance-registry.pem"
+		ginkgo.DeferCleanup(func(ctx context.Context) { lab.Exec(ctx, node, "rm "+path) })
+		lab.Exec(ctx, node, shell.Join("printf", "%s", r.CA)+" >"+path)
+	}
+	return r
+}
+
+// NewPrivateRegistry is NewRegistry, but no one trusts it.
+func NewPrivateRegistry(ctx context.Context, host, archive string, download time.Duration) Registry {
 	ginkgo.GinkgoHelper()
 	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	push(ctx, store, archive)
@@ -47,19 +62,13 @@ func NewRegistry(ctx context.Context, lab *harness.Lab, host, archive string, do
 	harness.Arrange(err)
 	pair, err := tls.X509KeyPair(certificate, key)
 	harness.Arrange(err)
-	for _, node := range lab.NodeNames(ctx) {
-		// Go programs trust every file in this folder.
-		const path = "/etc/ssl/certs/conformance-registry.pem"
-		ginkgo.DeferCleanup(func(ctx context.Context) { lab.Exec(ctx, node, "rm "+path) })
-		lab.Exec(ctx, node, shell.Join("printf", "%s", string(certificate))+" >"+path)
-	}
 	info, err := os.Stat(archive)
 	harness.Arrange(err)
 	address := serve(tls.NewListener(listen(ctx, testhost.OutsideAddress), &tls.Config{Certificates: []tls.Certificate{pair}}),
 		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			store.ServeHTTP(throttled{w, download / time.Duration(info.Size())}, r)
 		}))
-	return Registry{Address: address, Image: net.JoinHostPort(host, fmt.Sprint(address.Port())) + "/" + repository}
+	return Registry{Address: address, CA: string(certificate), Image: net.JoinHostPort(host, fmt.Sprint(address.Port())) + "/" + repository}
 }
 
 const repository = "conformance/image:pulled"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -26,6 +25,11 @@ type world struct {
 	lab    *harness.Lab
 	ledger witness.Ledger
 	kills  int
+	// era is the one last written or seen, and eras holds the way back to each one's writes.
+	era  string
+	eras map[string]func()
+	// port is the host's, once one was shared.
+	port int
 }
 
 func (w *world) run(ctx context.Context, steps []model.Step, announce func(int)) (int, error) {
@@ -78,6 +82,9 @@ func (w *world) Observe(ctx context.Context) (seen model.Seen, err error) {
 	if err != nil {
 		return seen, err
 	}
+	if err := w.followEra(ctx, client.API); err != nil {
+		return seen, err
+	}
 	// One write of its own, so that no step goes without.
 	if err := errors.Join(w.ledger.Write(ctx, client.API), w.ledger.Kept(ctx, client.API)); err != nil {
 		return seen, err
@@ -86,7 +93,10 @@ func (w *world) Observe(ctx context.Context) (seen model.Seen, err error) {
 	if err != nil {
 		return seen, err
 	}
-	seen = model.Seen{Nodes: map[string]string{}, Options: map[string]string{}}
+	seen = model.Seen{Nodes: map[string]string{}, Options: map[string]string{}, Era: w.era}
+	if seen.Shared, err = w.shared(ctx, status.Nodes); err != nil {
+		return seen, err
+	}
 	for _, node := range status.Nodes {
 		object, err := client.API.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
 		if err != nil {
@@ -99,7 +109,7 @@ func (w *world) Observe(ctx context.Context) (seen model.Seen, err error) {
 		seen.Nodes[node.Name] = fmt.Sprint(object.UID, " ", harness.Address(*object), " ", object.Spec.PodCIDR, " ", object.Status.NodeInfo.MachineID, " ", machineID)
 	}
 	if seen.Ingress = status.IngressHTTP != ""; seen.Ingress {
-		if err := w.reach(ctx, "http://"+status.IngressHTTP); err != nil {
+		if _, err := witness.Get(ctx, status.IngressHTTP, w.lab.Timeouts.Request); err != nil {
 			return seen, fmt.Errorf("ingress is enabled, and does not answer: %w", err)
 		}
 	}
@@ -131,18 +141,4 @@ func (w *world) readNode(ctx context.Context, node string, options map[string]st
 		}
 	}
 	return machineID, err
-}
-
-func (w *world) reach(ctx context.Context, url string) error {
-	ctx, cancel := context.WithTimeout(ctx, w.lab.Timeouts.Request)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodHead, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	return response.Body.Close()
 }

@@ -36,6 +36,9 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "stopstart/noop", Level: reports.Extended, Needs: restart, Check: noop,
 		Text: "Start on a healthy running cluster restarts no container.",
+	}, {
+		ID: "stopstart/pause", Level: reports.Extended, Needs: []tool.Feature{tool.Pausing, tool.Restart}, Check: pause,
+		Text: "A paused cluster uses no CPU and resumes with its processes intact.",
 	}}
 }
 

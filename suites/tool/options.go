@@ -14,7 +14,21 @@ type StartOptions struct {
 	CNI              CNI
 	// Outside may be Online only in a test host. A new cluster is otherwise offline, if the driver allows.
 	Outside Outside
+	// HA asks for three control planes.
+	HA, Metrics                     bool
+	KubernetesVersion, BinaryMirror string
+	// Port is HOST:NODE, and UnsetPort the host's port.
+	Port, UnsetPort string
+	// Mount is HOST:NODE, and UnsetMount the nodes' path.
+	Mount, UnsetMount string
+	// File is NAME=PATH.
+	File string
+	// RegistryMirror is REGISTRY=URL, and RegistryCA a file's path.
+	RegistryMirror, RegistryCA string
 }
+
+// FilesDir is where components find the File.
+const FilesDir = "/etc/drydock/files"
 
 // Outside says whether a cluster reaches beyond its own network.
 type Outside string
@@ -54,5 +68,13 @@ func (o StartOptions) Flags() []string {
 	add(o.Ingress, "addons", "ingress")
 	add(o.CNI != "", "cni", string(o.CNI))
 	add(o.Outside != "", "offline", fmt.Sprint(o.Outside == Offline))
+	add(o.HA, "ha", "true")
+	add(o.Metrics, "addons", "metrics-server")
+	for _, flag := range [][2]string{
+		{"kubernetes-version", o.KubernetesVersion}, {"binary-mirror", o.BinaryMirror}, {"ports", o.Port}, {"unset-ports", o.UnsetPort},
+		{"mount", o.Mount}, {"unset-mount", o.UnsetMount}, {"component-file", o.File}, {"registry-mirror", o.RegistryMirror}, {"registry-ca", o.RegistryCA},
+	} {
+		add(flag[1] != "", flag[0], flag[1])
+	}
 	return flags
 }

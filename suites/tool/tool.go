@@ -30,13 +30,45 @@ type Tool interface {
 	// List returns what the tool prints of all its clusters, if it declares Listing.
 	List(ctx context.Context) (string, error)
 
+	// Pause and Unpause are used only if the tool declares Pausing.
+	Pause(ctx context.Context) error
+	Unpause(ctx context.Context) error
+	// Snapshot is used only if it declares Snapshots.
+	Snapshot(ctx context.Context, verb SnapshotVerb, name string) error
 	Nodes
 	Ingress
+}
+
+// SnapshotVerb is what to do with a snapshot. Saving and restoring return when the cluster is usable.
+type SnapshotVerb string
+
+// The verbs.
+const (
+	Save    SnapshotVerb = "save"
+	Restore SnapshotVerb = "restore"
+	Discard SnapshotVerb = "delete"
+)
+
+// FileTool is a Tool that reads drydock.yaml.
+type FileTool interface {
+	// PlanFile returns what StartFile would do, in the tool's words.
+	PlanFile(ctx context.Context, path string) (string, error)
+	StartFile(ctx context.Context, path string) error
+	// ShowFile returns a file that describes the cluster.
+	ShowFile(ctx context.Context) (string, error)
+}
+
+// Successor is a Tool that was given an earlier release of itself.
+type Successor interface {
+	// Previous drives that release, in the same sandbox.
+	Previous() Tool
 }
 
 // Nodes is used only if the tool declares NodeCommands.
 type Nodes interface {
 	AddNode(ctx context.Context) error
+	// AddControlPlane needs ControlPlanes too.
+	AddControlPlane(ctx context.Context) error
 	DeleteNode(ctx context.Context, node string) error
 	StartNode(ctx context.Context, node string) error
 	StopNode(ctx context.Context, node string) error
@@ -49,51 +81,6 @@ type Ingress interface {
 	DisableIngress(ctx context.Context) error
 	// ControllerArchive returns the path of an archive of the tool's own controller image, if it declares IngressImage.
 	ControllerArchive(ctx context.Context) (string, error)
-}
-
-// Feature is something that a spec needs and a tool may declare.
-type Feature string
-
-// The features.
-const (
-	Restart          Feature = "restart"
-	MultiNode        Feature = "multi-node"
-	NodeCommands     Feature = "node-commands"
-	Sizes            Feature = "sizes"
-	ExtraConfig      Feature = "extra-config"
-	UnsetExtraConfig Feature = "unset-extra-config"
-	SSH              Feature = "ssh"
-	IngressAddon     Feature = "ingress"
-	IngressImage     Feature = "ingress-image"
-	NoCNI            Feature = "no-cni"
-	Listing          Feature = "list"
-	// SideBySide means that several clusters can run at once.
-	SideBySide Feature = "side-by-side"
-	// PowerCut means that a node is a container or a virtual machine, which a spec may switch off from within.
-	PowerCut Feature = "power-cut"
-	// NestedProxyFields means that a kube-proxy option may name a field within a field.
-	NestedProxyFields Feature = "nested-proxy-fields"
-	// OwnClock means that nodes are virtual machines, whose clocks a spec may set.
-	OwnClock Feature = "own-clock"
-	// OfflineSwitch means that a cluster can be cut off from the outside, and joined again.
-	OfflineSwitch Feature = "offline"
-	// WholeMachine means that a node is a machine that exists already, which only one spec can have at a time.
-	WholeMachine Feature = "whole-machine"
-	// Remote means that the nodes are Sandbox.Machines, and SSHConfigFile that those may be aliases.
-	Remote        Feature = "remote"
-	SSHConfigFile Feature = "ssh-config-file"
-	// DockerDaemon means that nodes are Docker's containers.
-	DockerDaemon Feature = "docker-daemon"
-	// TestHost is declared by the run, not the tool: a spec may change the host.
-	TestHost Feature = "test-host"
-)
-
-// Declarable returns the features that a tool may declare.
-func Declarable() []Feature {
-	return []Feature{
-		Restart, MultiNode, NodeCommands, Sizes, ExtraConfig, UnsetExtraConfig, NestedProxyFields, SSH, IngressAddon, IngressImage,
-		NoCNI, OwnClock, OfflineSwitch, WholeMachine, Remote, SSHConfigFile, DockerDaemon, Listing, SideBySide, PowerCut,
-	}
 }
 
 // Info describes a tool on a driver.
@@ -117,6 +104,7 @@ type State string
 const (
 	Running State = "Running"
 	Stopped State = "Stopped"
+	Paused  State = "Paused"
 	Absent  State = "Absent"
 )
 
@@ -127,6 +115,8 @@ type Status struct {
 	Nodes []Node
 	// IngressHTTP and IngressHTTPS are HOST:PORT on the host, while ingress is enabled.
 	IngressHTTP, IngressHTTPS string
+	// HostName is the host's name in pods.
+	HostName string
 }
 
 // Node is a node by the tool's account. The SSH fields are set if it declares SSH.

@@ -36,3 +36,15 @@ func (Undeclared) ControllerArchive(context.Context) (string, error) {
 
 // List belongs to Listing.
 func (Undeclared) List(context.Context) (string, error) { return "", errors.ErrUnsupported }
+
+// AddControlPlane belongs to ControlPlanes.
+func (Undeclared) AddControlPlane(context.Context) error { return errors.ErrUnsupported }
+
+// Pause belongs to Pausing.
+func (Undeclared) Pause(context.Context) error { return errors.ErrUnsupported }
+
+// Unpause belongs to Pausing.
+func (Undeclared) Unpause(context.Context) error { return errors.ErrUnsupported }
+
+// Snapshot belongs to Snapshots.
+func (Undeclared) Snapshot(context.Context, SnapshotVerb, string) error { return errors.ErrUnsupported }

@@ -65,6 +65,18 @@ func (l *Ledger) KeepWriting(ctx context.Context, sandbox *tool.Sandbox, pause, 
 	return func() { cancel(); writer.Wait() }
 }
 
+// Mark returns a way back to the writes so far, for when a restore has rightly undone the later ones.
+func (l *Ledger) Mark() (rewind func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	then := maps.Clone(l.written)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.written = maps.Clone(then)
+	}
+}
+
 // Len returns the number of writes so far.
 func (l *Ledger) Len() int {
 	l.mu.Lock()

@@ -38,7 +38,7 @@ func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time
 			}
 			pod, err := pods.Get(ctx, made[node.Name], metav1.GetOptions{})
 			if err == nil && pod.Status.Phase != corev1.PodSucceeded {
-				err = fmt.Errorf("the pod for %s is %s%s", node.Name, pod.Status.Phase, lastWords(pod))
+				err = fmt.Errorf("the pod for %s is %s%s", node.Name, pod.Status.Phase, LastWords(pod))
 			}
 			errs = append(errs, err)
 		}
@@ -65,7 +65,8 @@ func fetcher(node corev1.Node) *corev1.Pod {
 	}}
 }
 
-func lastWords(pod *corev1.Pod) (text string) {
+// LastWords says what keeps a pod from running, after a colon.
+func LastWords(pod *corev1.Pod) (text string) {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Message != "" {
 			text += ": " + condition.Message

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/drydock/drydock/lifecycle/spec"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,6 +27,9 @@ import (
 //go:embed ingress.yaml
 var ingressManifest string
 
+//go:embed metrics-server.yaml
+var metricsManifest string
+
 // label marks an object as an addon's. Only marked objects are ever deleted.
 const label = "drydock.internal/addon"
 
@@ -36,9 +40,9 @@ type Addon struct {
 	manifest   string
 }
 
-// Ingress returns the ingress addon.
-func Ingress() Addon {
-	return Addon{Name: "ingress", Deployment: "drydock-ingress", manifest: ingressManifest}
+// Named returns one of spec.AddonNames.
+func Named(name string) Addon {
+	return Addon{Name: name, Deployment: "drydock-" + name, manifest: map[string]string{spec.Ingress: ingressManifest, spec.Metrics: metricsManifest}[name]}
 }
 
 // Selector matches the addon's pods.

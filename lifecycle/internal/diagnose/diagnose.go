@@ -28,7 +28,7 @@ type Cluster struct {
 	Slowdown int
 }
 
-// Deployment is nil once a pod of the current template serves and no older one is left.
+// Deployment is nil once its pods on the running nodes serve, and none of an older template is left.
 func (c Cluster) Deployment(ctx context.Context, name string) error {
 	deployment, err := c.API.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
@@ -50,13 +50,21 @@ func (c Cluster) Deployment(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	err = fmt.Errorf("deployment %s has no pod", name)
-	for _, pod := range pods {
-		if err = c.Serving(ctx, &pod); err == nil {
-			break
+	if len(pods) == 0 {
+		return fmt.Errorf("deployment %s has no pod", name)
+	}
+	here := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool {
+		return !slices.ContainsFunc(c.Nodes, func(n *node.Node) bool { return n.Name == pod.Spec.NodeName })
+	})
+	if len(here) == 0 {
+		here = pods // To say why.
+	}
+	for _, pod := range here {
+		if err := c.Serving(ctx, &pod); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // Pods lists the pods in kube-system that are neither finished nor on their way out.

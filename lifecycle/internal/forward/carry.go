@@ -2,11 +2,27 @@ package forward
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
 	"time"
 )
+
+// Carry joins each of the listener's connections to one from dial, until the listener is closed.
+func Carry(ctx context.Context, listener net.Listener, dial func(context.Context) (net.Conn, error)) {
+	for {
+		client, err := listener.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(100 * time.Millisecond) // Out of descriptors, until a connection ends.
+		default:
+			go carry(ctx, client, dial)
+		}
+	}
+}
 
 func carry(ctx context.Context, client net.Conn, dial func(context.Context) (net.Conn, error)) {
 	defer client.Close()

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,5 +105,26 @@ func TestAForwarderThatNoCommandCouldReachEnds(t *testing.T) {
 			}
 			return nil
 		}))
+	}
+}
+
+func TestARouteGoesOnToTheMachineThatAnswers(t *testing.T) {
+	var tried []string
+	up := "b"
+	nodes := Nodes{Dial: func(_ context.Context, m drivers.Machine, _ uint16) (net.Conn, error) {
+		if tried = append(tried, m.Name); m.Name != up {
+			return nil, errors.New("refused")
+		}
+		return &net.TCPConn{}, nil
+	}}
+	var d door
+	d.route.Store(&Route{Machine: drivers.Machine{Name: "a"}, Others: []drivers.Machine{{Name: "b"}, {Name: "c"}}})
+	for _, up = range []string{"b", "b", "a", "none"} {
+		if _, err := d.dial(t.Context(), nodes); (err == nil) != (up != "none") {
+			t.Errorf("with %s up: %v", up, err)
+		}
+	}
+	if got := strings.Join(tried, ""); got != "ab"+"b"+"bca"+"abc" {
+		t.Errorf("it tried %s", got)
 	}
 }

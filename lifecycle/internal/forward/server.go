@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"sync"
@@ -22,17 +21,6 @@ import (
 	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/lockfile"
 )
-
-// Route leads from a loopback port to a node's port.
-type Route struct {
-	Machine  drivers.Machine `json:"machine"`
-	NodePort uint16          `json:"nodePort"`
-	// HostPort is used if it is free; otherwise the system picks one.
-	HostPort uint16 `json:"hostPort"`
-}
-
-// Ports holds the loopback port of each route, by name.
-type Ports map[string]uint16
 
 // Plan is all that the forwarder should carry.
 type Plan struct {
@@ -58,16 +46,11 @@ const requestTimeout = 5 * time.Second
 func lockPath(dir string) string    { return filepath.Join(dir, "forward.lock") }
 func contactPath(dir string) string { return filepath.Join(dir, "forward.json") }
 
-// Address returns HOST:PORT for a forwarded port.
-func Address(port uint16) string {
-	return netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port).String()
-}
-
 type server struct {
-	nodes     Nodes
-	mu        sync.Mutex
-	listeners map[string]net.Listener
-	tunnels   map[Tunnel]context.CancelFunc
+	nodes   Nodes
+	mu      sync.Mutex
+	doors   map[string]*door
+	tunnels map[Tunnel]context.CancelFunc
 }
 
 // Serve is the forwarder of the cluster in dir. It returns when told to stop.
@@ -97,7 +80,7 @@ func Serve(ctx context.Context, dir string, nodes Nodes) error {
 	}
 	go stopWhenLost(ctx, dir, content, stop)
 
-	s := &server{nodes: nodes, listeners: map[string]net.Listener{}}
+	s := &server{nodes: nodes, doors: map[string]*door{}}
 	defer func() { _, _ = s.update(ctx, &Plan{}) }()
 	api := &http.Server{ReadHeaderTimeout: requestTimeout, Handler: s.handler(ctx, me.Token, stop)}
 	context.AfterFunc(ctx, func() { _ = api.Close() })
@@ -148,60 +131,5 @@ func (s *server) handler(ctx context.Context, token string, stop func()) http.Ha
 			return
 		}
 		_ = json.NewEncoder(w).Encode(ports)
-	}
-}
-
-// update opens and closes listeners to match the plan, unless that is nil. A
-// name always leads to the same place, so routes that stay are not disturbed.
-func (s *server) update(ctx context.Context, plan *Plan) (Ports, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var routes map[string]Route
-	if plan != nil {
-		routes = plan.Routes
-		s.updateTunnels(ctx, plan.Tunnels)
-	}
-	for name, listener := range s.listeners {
-		if _, wanted := routes[name]; !wanted && plan != nil {
-			_ = listener.Close()
-			delete(s.listeners, name)
-		}
-	}
-	// Former ports first, or a route with none might be given another's.
-	for _, anyPort := range []bool{false, true} {
-		for name, route := range routes {
-			if anyPort {
-				route.HostPort = 0
-			}
-			if s.listeners[name] != nil || (!anyPort && route.HostPort == 0) {
-				continue
-			}
-			listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", Address(route.HostPort))
-			if err == nil {
-				s.listeners[name] = listener
-				go s.accept(ctx, listener, route)
-			} else if anyPort {
-				return nil, err
-			}
-		}
-	}
-	ports := Ports{}
-	for name, listener := range s.listeners {
-		ports[name] = netip.MustParseAddrPort(listener.Addr().String()).Port()
-	}
-	return ports, nil
-}
-
-func (s *server) accept(ctx context.Context, listener net.Listener, route Route) {
-	for {
-		client, err := listener.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(100 * time.Millisecond) // Out of descriptors, until a connection ends.
-		default:
-			go carry(ctx, client, func(ctx context.Context) (net.Conn, error) { return s.nodes.Dial(ctx, route.Machine, route.NodePort) })
-		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package imagetar reads the names in an image archive, so that a bad file is
-// refused before it is sent to any node.
+// Package imagetar makes an image archive from wherever the user has an image, and
+// reads the names in one, so that a bad file is refused before it is sent to any node.
 package imagetar
 
 import (
@@ -65,7 +65,7 @@ func read(in io.Reader) ([]string, error) {
 	}
 	if names == nil {
 		for _, image := range oci.Manifests {
-			for _, key := range []string{"io.containerd.image.name", "org.opencontainers.image.ref.name"} {
+			for _, key := range []string{containerdName, ociName} {
 				if name := image.Annotations[key]; name != "" {
 					names = append(names, name)
 					break

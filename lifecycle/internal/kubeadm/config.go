@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,8 @@ const (
 	// RevisionKey annotates a pod with a hash of its configuration, so that a
 	// wait can tell the new pod from the old.
 	RevisionKey = "drydock.internal/revision"
+	// ControlPlaneLabel is Kubernetes' own, and has no value.
+	ControlPlaneLabel = "node-role.kubernetes.io/control-plane"
 	// PrimaryLabel marks the node that the host's ports lead to.
 	PrimaryLabel = "drydock.internal/primary"
 )
@@ -73,6 +76,7 @@ type (
 		Etcd                struct {
 			Local component `json:"local"`
 		} `json:"etcd"`
+		DNS        component `json:"dns"`
 		Networking struct {
 			PodSubnet     string `json:"podSubnet"`
 			ServiceSubnet string `json:"serviceSubnet"`
@@ -125,18 +129,19 @@ func renderInit(s spec.Spec, n node.Identity) ([]byte, error) {
 
 func renderCluster(s spec.Spec, name string) ([]byte, error) {
 	// With one control plane, an election only adds 15 s to every restart.
-	alone := arg{"leader-elect", "false"}
+	elect := arg{"leader-elect", strconv.FormatBool(s.HA())}
 	config := clusterConfiguration{
 		TypeMeta: typeMeta("ClusterConfiguration"), ClusterName: name, KubernetesVersion: s.KubernetesVersion,
 		ImageRepository: nodeimage.Repository,
 		// RSA keys take seconds to make.
 		EncryptionAlgorithm: "ECDSA-P256",
-		APIServer:           component{ExtraArgs: args(s.Options, spec.APIServer), CertSANs: []string{"127.0.0.1", "localhost"}},
+		APIServer:           component{ExtraArgs: args(s.Options, spec.APIServer), CertSANs: []string{"127.0.0.1", "localhost", sharedEndpoint().Addr().String()}},
 		// At the default rate, its controllers take seconds to get their tokens.
-		ControllerManager: component{ExtraArgs: args(s.Options, spec.ControllerManager, alone, arg{"kube-api-qps", "200"}, arg{"kube-api-burst", "400"})},
-		Scheduler:         component{ExtraArgs: args(s.Options, spec.Scheduler, alone)},
+		ControllerManager: component{ExtraArgs: args(s.Options, spec.ControllerManager, elect, arg{"kube-api-qps", "200"}, arg{"kube-api-burst", "400"})},
+		Scheduler:         component{ExtraArgs: args(s.Options, spec.Scheduler, elect)},
 	}
 	config.Etcd.Local = component{ExtraArgs: args(s.Options, spec.Etcd), ImageTag: nodeimage.EtcdTag}
+	config.DNS.ImageTag = nodeimage.CoreDNSTag
 	config.Networking.PodSubnet = s.Options.PodRange().String()
 	config.Networking.ServiceSubnet = s.Options.ServiceRange().String()
 	config.Networking.DNSDomain = s.Options.DNSDomain()

@@ -49,7 +49,7 @@ func CheckFlags(ctx context.Context, n *node.Node, s spec.Spec, c spec.Component
 }
 
 func program(n *node.Node, s spec.Spec, c spec.Component) []string {
-	name, tag := "kube-"+string(c), s.KubernetesVersion
+	name, tag := "kube-"+string(c), s.ImageTag()
 	switch c {
 	case spec.Kubelet:
 		return []string{n.Bin + "/kubelet"}

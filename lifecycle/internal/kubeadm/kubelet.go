@@ -78,7 +78,7 @@ func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node) (restarted bool
 		return false, err
 	}
 	command := shell.Join(kubeletCommand(s, n.Identity)...)
-	revision := Revision(config, []byte(command), credentials)
+	revision := Revision(config, []byte(command), credentials, fmt.Appendln(nil, s.Release(), s.FilesOf(spec.Kubelet)))
 	if _, err := n.SyncFile(ctx, kubeletConfigPath, config); err != nil {
 		return false, err
 	}

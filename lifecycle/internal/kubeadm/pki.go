@@ -29,18 +29,22 @@ type PKI struct {
 
 	// unfit lists the files that are missing, damaged, expiring or for another address.
 	unfit []string
-	// root is set if one of them is what the cluster's trust rests on.
+	// roots holds the files that the cluster's trust rests on, by path.
+	roots map[string][]byte
+	// root is set if one of those is unfit.
 	root error
 }
 
 // inspectPKI judges each file itself, since kubeadm keeps an expired one and stops at a damaged one.
 func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 	var parts [][]byte
+	files := map[string][]byte{}
+	p.roots = map[string][]byte{}
 	read := func(path string) (content []byte) {
 		if err == nil {
 			content, err = n.ReadFile(ctx, path)
 		}
-		parts = append(parts, content)
+		parts, files[path] = append(parts, content), content
 		return content
 	}
 	judge := func(flaw error, paths ...string) {
@@ -49,6 +53,7 @@ func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 		}
 	}
 	judgeRoot := func(flaw error, first, second string) {
+		p.roots[first], p.roots[second] = files[first], files[second]
 		if judge(flaw, first, second); flaw != nil {
 			p.root = fmt.Errorf("cannot use %s and %s on %s: %w", first, second, n.Name, flaw)
 		}
@@ -74,6 +79,9 @@ func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 			leaf, flaw := pair(name, authority)
 			if flaw == nil && i < len(family.servers) {
 				flaw = leaf.VerifyHostname(n.IP())
+			}
+			if flaw == nil && name == "apiserver" {
+				flaw = leaf.VerifyHostname(sharedEndpoint().Addr().String())
 			}
 			judge(flaw, pkiDir+name+".crt", pkiDir+name+".key")
 		}
@@ -116,54 +124,8 @@ find ` + kubernetesDir + ` -exec sync {} +`
 		return PKI{}, err
 	}
 	issued, err := inspectPKI(ctx, n)
-	if issued.Renewed = found.root == nil; err == nil && issued.unfit != nil {
+	if issued.Renewed = found.root == nil && len(found.Admin) > 0; err == nil && issued.unfit != nil {
 		err = fault.New(fault.HostUnsuitable, "kubeadm has issued %s, which is not valid", issued.unfit[0]).Advise("Check the clock of %s.", n.Name)
 	}
 	return issued, err
-}
-
-// IssueCredentials gives a worker a certificate in its own name, unless it has a
-// fit one. Unlike "kubeadm join", this needs no token and no running API server.
-func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.Node) error {
-	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || t.checkKubeconfig(current) == nil {
-		return err
-	}
-	if _, err := worker.SyncFile(ctx, caPath, t.pem); err != nil {
-		return err
-	}
-	// The kubelet complains every second about a folder that is missing.
-	if _, err := worker.Run(ctx, "mkdir", "-p", manifestDir); err != nil {
-		return err
-	}
-	kubeconfig, err := controlPlane.Run(ctx, "kubeadm", "kubeconfig", "user", "--config="+configPath,
-		"--client-name=system:node:"+worker.Name, "--org=system:nodes")
-	if err != nil {
-		return err
-	}
-	return worker.WriteFile(ctx, kubeletKubeconfig, []byte(kubeconfig))
-}
-
-// DropUnfitKubeletKeys removes those that a kubelet made itself and cannot use. It writes
-// them without a sync, and after a power cut would exit on them again and again.
-func (t Trust) DropUnfitKubeletKeys(ctx context.Context, n *node.Node) error {
-	const dir = "/var/lib/kubelet/pki/"
-	for _, pair := range []struct {
-		certificate, key string
-		issuer           *x509.Certificate
-	}{{"kubelet.crt", "kubelet.key", nil}, {"kubelet-client-current.pem", "kubelet-client-current.pem", t.authority}} {
-		certificate, err := n.ReadFile(ctx, dir+pair.certificate)
-		if err != nil {
-			return err
-		}
-		key, err := n.ReadFile(ctx, dir+pair.key)
-		if err != nil {
-			return err
-		}
-		if _, flaw := checkPair(certificate, key, pair.issuer); flaw != nil {
-			if _, err := n.Run(ctx, "rm", "-f", dir+pair.certificate, dir+pair.key); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -3,8 +3,11 @@ package kubeadm
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/netip"
+	"slices"
 
 	"sigs.k8s.io/yaml"
 
@@ -19,42 +22,52 @@ const (
 
 // Plan is a spec rendered for kubeadm.
 type Plan struct {
-	// Files are the control plane's, by path.
-	Files map[string][]byte
 	// Corefile is CoreDNS's configuration.
 	Corefile string
 	// Each revision changes when its part of the cluster must.
 	ConfigRevision, CoreDNSRevision, KubeProxyRevision string
+	// KubeProxyPatch, in JSON, is for a kubeadm before 1.37, which does not apply it.
+	KubeProxyPatch []byte
 	// KubeProxyHealth is where, within a node, kube-proxy says that it works.
 	KubeProxyHealth string
+
+	spec spec.Spec
+	// shared is the part of kubeadm's configuration that all control planes have.
+	shared, dnsPatch []byte
 }
 
-// NewPlan renders the spec of the cluster whose control plane is given.
-func NewPlan(s spec.Spec, controlPlane node.Identity) (Plan, error) {
+// NewPlan renders the spec of the cluster whose first node is given. The host's address is for pods, and may be unset.
+func NewPlan(s spec.Spec, first node.Identity, host netip.Addr) (Plan, error) {
 	proxy, err := proxyConfig(s)
 	if err != nil {
 		return Plan{}, err
 	}
-	initYAML, initErr := renderInit(s, controlPlane)
-	clusterYAML, clusterErr := renderCluster(s, controlPlane.Name)
-	kubeletYAML, kubeletErr := renderKubeletConfig(s, controlPlane)
+	clusterYAML, clusterErr := renderCluster(s, first.Name)
+	kubeletYAML, kubeletErr := renderKubeletConfig(s, first)
 	proxyYAML, proxyErr := yaml.Marshal(proxy)
-
+	endpoint, planes := Endpoint(s, first), len(s.ControlPlanes())
 	plan := Plan{
-		Corefile:          Corefile(s.Options.DNSDomain(), s.Offline),
+		Corefile:          corefile(s.Options.DNSDomain(), s.Offline, host),
 		ConfigRevision:    Revision(clusterYAML, kubeletYAML),
-		KubeProxyRevision: Revision(proxyYAML, []byte(controlPlane.IP())),
+		KubeProxyRevision: Revision(proxyYAML, fmt.Appendln(nil, endpoint, s.Release())),
 		KubeProxyHealth:   proxyHealthURL(proxy.HealthzBindAddress),
+		spec:              s, shared: bytes.Join([][]byte{clusterYAML, kubeletYAML, proxyYAML}, []byte("---\n")),
 	}
-	plan.CoreDNSRevision = Revision([]byte(plan.Corefile), []byte(controlPlane.IP()))
-	dnsPatch, dnsErr := yaml.Marshal(corednsPatch(plan.CoreDNSRevision, controlPlane.IP()))
-	proxyPatch, patchErr := yaml.Marshal(kubeProxyPatch(plan.KubeProxyRevision))
-	plan.Files = map[string][]byte{
-		configPath:                            bytes.Join([][]byte{initYAML, clusterYAML, kubeletYAML, proxyYAML}, []byte("---\n")),
-		patchDir + "/corednsdeployment.yaml":  dnsPatch,
-		patchDir + "/kubeproxydaemonset.yaml": proxyPatch,
-	}
-	return plan, errors.Join(initErr, clusterErr, kubeletErr, proxyErr, dnsErr, patchErr)
+	plan.CoreDNSRevision = Revision([]byte(plan.Corefile), fmt.Appendln(nil, endpoint, planes))
+	var dnsErr, patchErr error
+	plan.dnsPatch, dnsErr = yaml.Marshal(corednsPatch(plan.CoreDNSRevision, planes, endpoint))
+	plan.KubeProxyPatch, patchErr = json.Marshal(kubeProxyPatch(plan.KubeProxyRevision, endpoint))
+	return plan, errors.Join(clusterErr, kubeletErr, proxyErr, dnsErr, patchErr)
+}
+
+// files returns those of one control plane, by path.
+func (p Plan) files(n node.Identity) (map[string][]byte, error) {
+	own, err := renderInit(p.spec, n)
+	return map[string][]byte{
+		configPath:                            slices.Concat(own, []byte("---\n"), p.shared),
+		patchDir + "/corednsdeployment.yaml":  p.dnsPatch,
+		patchDir + "/kubeproxydaemonset.yaml": p.KubeProxyPatch,
+	}, err
 }
 
 func proxyHealthURL(bindAddress string) string {

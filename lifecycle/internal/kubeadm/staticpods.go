@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,13 +52,17 @@ kubeadm init phase etcd local --config="$3"; kubeadm init phase control-plane al
 		"render", stagingDir, manifestDir, configPath); err != nil {
 		return nil, err
 	}
+	members, err := n.ReadFile(ctx, membersPath)
+	if err != nil {
+		return nil, err
+	}
 	pods := ControlPlanePods()
 	for i := range pods {
 		rendered, err := n.ReadFile(ctx, stagingDir+"/"+pods[i].Name+".yaml")
 		if err != nil {
 			return nil, err
 		}
-		if err := pods[i].adapt(rendered, s.Options, pki.Revision, n.Identity); err != nil {
+		if err := pods[i].adapt(rendered, s, pki.Revision, string(members), n.Identity); err != nil {
 			return nil, fmt.Errorf("kubeadm's manifest for %s: %w", pods[i].Name, err)
 		}
 	}
@@ -96,11 +103,22 @@ func parsePod(manifest []byte) (pod corev1.Pod, err error) {
 	if err := yaml.Unmarshal(manifest, &pod); err != nil {
 		return pod, err
 	}
-	if containers := pod.Spec.Containers; len(containers) != 1 || len(containers[0].Ports) == 0 ||
-		containers[0].StartupProbe == nil || cmp.Or(containers[0].ReadinessProbe, containers[0].StartupProbe).HTTPGet == nil {
-		return pod, errors.New("want one container with a port and HTTP probes")
+	if containers := pod.Spec.Containers; len(containers) != 1 || containers[0].StartupProbe == nil ||
+		slices.ContainsFunc(probes(containers[0]), func(probe *corev1.Probe) bool { return probe.HTTPGet == nil }) {
+		return pod, errors.New("want one container with HTTP probes")
+	}
+	// kubeadm names the probes' port only from 1.34 on.
+	if container := &pod.Spec.Containers[0]; len(container.Ports) == 0 {
+		container.Ports = []corev1.ContainerPort{{Name: "probe-port", ContainerPort: container.StartupProbe.HTTPGet.Port.IntVal}}
+		for _, probe := range probes(*container) {
+			probe.HTTPGet.Port = intstr.FromString("probe-port")
+		}
 	}
 	return pod, nil
+}
+
+func probes(container corev1.Container) []*corev1.Probe {
+	return slices.DeleteFunc([]*corev1.Probe{container.StartupProbe, container.ReadinessProbe, container.LivenessProbe}, func(p *corev1.Probe) bool { return p == nil })
 }
 
 func healthURL(container corev1.Container, nodeIP string) string {
@@ -111,31 +129,38 @@ func healthURL(container corev1.Container, nodeIP string) string {
 	}).String()
 }
 
-func (p *StaticPod) adapt(rendered []byte, options spec.Options, pkiRevision string, n node.Identity) error {
+func (p *StaticPod) adapt(rendered []byte, s spec.Spec, pkiRevision, members string, n node.Identity) error {
 	pod, err := parsePod(rendered)
 	if err != nil {
 		return err
 	}
 	slowdown := int32(n.Slowdown)
 	container := &pod.Spec.Containers[0]
+	if p.Component == spec.Etcd {
+		container.Command = etcdCommand(container.Command, members)
+	}
+	files := s.FilesOf(p.Component)
+	if files != nil {
+		const name = "drydock-files"
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: spec.FilesDir}}})
+		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: spec.FilesDir, ReadOnly: true})
+	}
 	for i, word := range container.Command {
 		// The kubelet would expand $(NAME) and halve $$.
 		container.Command[i] = strings.ReplaceAll(word, "$", "$$")
 	}
 	// kubeadm's probes follow a changed address, but not a changed port.
 	port := &container.Ports[0]
-	if number, err := strconv.ParseUint(options.Last(string(p.Component)+".secure-port", ""), 10, 16); err == nil {
+	if number, err := strconv.ParseUint(s.Options.Last(string(p.Component)+".secure-port", ""), 10, 16); err == nil {
 		port.ContainerPort = int32(number)
 	}
 	// kubeadm's first probe comes after 10 s; the budget of four minutes stays.
 	startup := container.StartupProbe
 	startup.InitialDelaySeconds, startup.PeriodSeconds, startup.FailureThreshold = 0, 1, 240
 	// A slow node spends its CPU on answering probes, and would then be killed for answering late.
-	for _, probe := range []*corev1.Probe{startup, container.ReadinessProbe, container.LivenessProbe} {
-		if probe != nil {
-			probe.PeriodSeconds *= max(slowdown/2, 1)
-			probe.TimeoutSeconds *= max(slowdown/2, 1)
-		}
+	for _, probe := range probes(*container) {
+		probe.PeriodSeconds *= max(slowdown/2, 1)
+		probe.TimeoutSeconds *= max(slowdown/2, 1)
 	}
 
 	p.Health = healthURL(*container, n.IP())
@@ -144,7 +169,7 @@ func (p *StaticPod) adapt(rendered []byte, options spec.Options, pkiRevision str
 	if err != nil {
 		return err
 	}
-	p.Revision = Revision(unmarked, []byte(pkiRevision))
+	p.Revision = Revision(unmarked, fmt.Appendln(nil, pkiRevision, s.Local.ID, files))
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, RevisionKey, p.Revision)
 	p.manifest, err = yaml.Marshal(pod)
 	return err

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/grpc/credentials"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials/insecure"
@@ -47,6 +49,8 @@ type Node struct {
 	conn
 	// BootID is new at each boot, and tells a fresh status from a stored one.
 	BootID string
+	// Paused is true if its pods stood still when it was reached.
+	Paused bool
 
 	runtime *grpc.ClientConn
 	watch   watch
@@ -63,25 +67,28 @@ func New(ctx context.Context, identity Identity, connection drivers.Conn) (*Node
 }
 
 func (n *Node) greet(ctx context.Context) error {
-	out, err := n.Run(ctx, "cat", "/proc/sys/kernel/random/boot_id", "/proc/sys/kernel/hostname")
+	out, err := n.Run(ctx, "sh", "-ec", `cat /proc/sys/kernel/random/boot_id /proc/sys/kernel/hostname; [ ! -e "$0" ] || echo paused`, pausedPath)
 	if err != nil {
 		return err
 	}
 	var name string
 	n.BootID, name, _ = strings.Cut(strings.TrimSpace(out), "\n")
+	name, n.Paused = strings.CutSuffix(name, "\npaused")
 	if name != n.Name && !n.OwnName {
 		return fault.New(fault.NodeUnreachable, "%s calls itself %q", n.Name, name).
 			Advise("Run 'drydock stop' and 'drydock start': a node is given its name at every boot.")
 	}
-	n.runtime, err = grpc.NewClient("passthrough:///containerd",
-		grpc.WithTransportCredentials(insecure.NewCredentials()), // It travels inside SSH.
+	n.runtime, err = n.GRPC("unix", n.RuntimeSocket, insecure.NewCredentials()) // It travels inside SSH.
+	return err
+}
+
+// GRPC returns a client of a server on the node.
+func (n *Node) GRPC(network, address string, security credentials.TransportCredentials) (*grpc.ClientConn, error) {
+	return grpc.NewClient("passthrough:///localhost", grpc.WithTransportCredentials(security),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: n.slowed(healthTimeout),
 		}),
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return n.DialContext(ctx, "unix", n.RuntimeSocket)
-		}))
-	return err
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return n.DialContext(ctx, network, address) }))
 }
 
 func (n *Node) slowed(d time.Duration) time.Duration { return d * time.Duration(n.Slowdown) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -134,23 +133,6 @@ func (n *Node) runtimeError(err error) error {
 		return nil
 	}
 	return fmt.Errorf("containerd on %s: %w", n.Name, err)
-}
-
-// HasImage reports whether a pod could use the image without a pull.
-func (n *Node) HasImage(ctx context.Context, ref string) (bool, error) {
-	response, err := cri.NewImageServiceClient(n.runtime).ImageStatus(ctx, &cri.ImageStatusRequest{Image: &cri.ImageSpec{Image: ref}})
-	return response.GetImage() != nil, n.runtimeError(err)
-}
-
-// LoadImage imports an image archive from the host.
-func (n *Node) LoadImage(ctx context.Context, file string) error {
-	archive, err := os.Open(file)
-	if err != nil {
-		return err
-	}
-	defer archive.Close()
-	_, err = n.Feed(ctx, archive, "ctr", "--namespace=k8s.io", "images", "import", "--local", "--sync-fs", "-")
-	return err
 }
 
 // ContainerLog returns the last lines that a container printed.

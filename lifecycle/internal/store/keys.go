@@ -33,6 +33,9 @@ func (k Keys) Identity() drivers.Identity {
 // ClientKey is the path of the key that logs in to every node.
 func (c Cluster) ClientKey() string { return filepath.Join(c.Dir, "id_ed25519") }
 
+// KnownHosts is the path of the nodes' public keys, for OpenSSH.
+func (c Cluster) KnownHosts() string { return filepath.Join(c.Dir, "known_hosts") }
+
 func (c Cluster) hostKey(node string) string { return filepath.Join(c.Dir, "host-keys", node) }
 
 // EnsureKeys makes a node's keys unless they exist, and mends a copy that is damaged. The caller holds the lock.

@@ -23,7 +23,7 @@ const Version = 1
 type State struct {
 	Version int       `json:"version"`
 	Spec    spec.Spec `json:"spec"`
-	// Fallback is set while the spec's options or addons have yet to prove themselves.
+	// Fallback is set while the spec's options, files or addons have yet to prove themselves.
 	Fallback *Fallback `json:"fallback,omitempty"`
 	// Joining is the number of a node that "node add" has not finished with.
 	Joining int `json:"joining,omitempty"`
@@ -33,12 +33,19 @@ type State struct {
 	Ports map[string]uint16 `json:"ports,omitempty"`
 	// Kubeconfigs lists the user's files that were given the cluster's context.
 	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
+	// Images are those that every node should have, the latest last.
+	Images []Archive `json:"images,omitempty"`
+	// Restoring names the snapshot that the disks are on their way back to. Nothing may boot until they are there.
+	Restoring string `json:"restoring,omitempty"`
+	// MayBePaused spares other clusters the question. Only a node knows.
+	MayBePaused bool `json:"mayBePaused,omitempty"`
 }
 
 // Fallback is what a cluster goes back to if a change does not work.
 type Fallback struct {
 	Options spec.Options `json:"options"`
 	Addons  []spec.Addon `json:"addons"`
+	Files   []spec.File  `json:"files,omitempty"`
 	// New means that Kubernetes has never been usable, so there is nothing to go back to.
 	New bool `json:"new,omitempty"`
 }

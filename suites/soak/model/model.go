@@ -2,11 +2,9 @@ package model
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -25,6 +23,10 @@ type World interface {
 	Interrupt(ctx context.Context, kill Kill, command func(context.Context) error) (killed bool, err error)
 	CutPower(ctx context.Context, node string) error
 	Damage(pick int, harm mishap.Harm) error
+	// NewEra leaves a new word in the API, which is then Seen.Era until a restore brings back an earlier one.
+	NewEra(ctx context.Context) (string, error)
+	// Share starts the cluster with a port and a mount, or without.
+	Share(ctx context.Context, on bool) error
 	// Observe fails unless the cluster is usable and has every write that it has acknowledged.
 	Observe(ctx context.Context) (Seen, error)
 }
@@ -36,6 +38,8 @@ type Seen struct {
 	// Options holds the value in effect, by COMPONENT.KEY.
 	Options map[string]string
 	Ingress bool
+	Shared  bool
+	Era     string
 }
 
 // newNode stands for the name and identity of a node that has not been seen yet.
@@ -51,6 +55,8 @@ type model struct {
 	world   World
 	want    Seen
 	stopped bool
+	// saved is the cluster of the one snapshot, which is named after its Era, if that is set.
+	saved Seen
 }
 
 // Run starts a new cluster and takes the steps. It returns how many it took, the one that failed included.
@@ -92,7 +98,8 @@ func (m *model) expect(ctx context.Context, outcomes ...Seen) error {
 	}
 	got := seen.clone()
 	for name := range seen.Nodes {
-		if _, known := m.want.Nodes[name]; !known && got.Nodes[newNode] == "" {
+		known := slices.ContainsFunc(outcomes, func(outcome Seen) bool { return outcome.Nodes[name] != "" })
+		if !known && got.Nodes[newNode] == "" {
 			delete(got.Nodes, name)
 			got.Nodes[newNode] = newNode
 		}
@@ -113,7 +120,7 @@ func (m *model) expectState(ctx context.Context, want tool.State) error {
 }
 
 func (m *model) take(ctx context.Context, step Step) error {
-	if slices.Contains([]Action{AddNode, DeleteNode, CutPower}, step.Action) {
+	if slices.Contains([]Action{AddNode, AddControlPlane, DeleteNode, CutPower, Pause, Save, Restore}, step.Action) {
 		if err := m.wake(ctx); err != nil {
 			return err
 		}
@@ -134,81 +141,15 @@ func (m *model) take(ctx context.Context, step Step) error {
 		m.stopped = true // As good as: one start has to mend it.
 		return m.wake(ctx)
 	}
+	if step.Action == Save || step.Action == Restore {
+		return m.snapshot(ctx, step)
+	}
 	// Where there is no room for the one, the other is done.
-	if step.Action == AddNode && len(status.Nodes) >= MaxNodes {
+	if (step.Action == AddNode || step.Action == AddControlPlane) && len(status.Nodes) >= MaxNodes {
 		step.Action = DeleteNode
 	} else if step.Action == DeleteNode && len(status.Nodes) == 1 {
 		step.Action = AddNode
 	}
 	command, next := m.plan(step, status)
 	return m.change(ctx, step, command, next)
-}
-
-// plan returns the step's command, and the cluster after it.
-func (m *model) plan(step Step, status tool.Status) (func(context.Context) error, Seen) {
-	next := m.want.clone()
-	switch step.Action {
-	case Stop:
-		return m.world.Stop, next
-	case AddNode:
-		next.Nodes[newNode] = newNode
-		return m.world.AddNode, next
-	case DeleteNode:
-		node := status.Nodes[1+step.Pick%(len(status.Nodes)-1)].Name
-		delete(next.Nodes, node)
-		return func(ctx context.Context) error { return m.world.DeleteNode(ctx, node) }, next
-	case Enable:
-		next.Ingress = true
-		return func(ctx context.Context) error { return m.world.EnableIngress(ctx, "") }, next
-	case Disable:
-		next.Ingress = false
-		return m.world.DisableIngress, next
-	case GoodOption:
-		for _, option := range step.Options {
-			key, value, _ := strings.Cut(option, "=")
-			next.Options[key] = value
-		}
-	}
-	return func(ctx context.Context) error {
-		return m.world.Start(ctx, tool.StartOptions{ExtraConfig: step.Options})
-	}, next
-}
-
-func (m *model) change(ctx context.Context, step Step, command func(context.Context) error, next Seen) (err error) {
-	killed := false
-	if step.Kill == nil {
-		err = command(ctx)
-	} else {
-		killed, err = m.world.Interrupt(ctx, *step.Kill, command)
-	}
-	switch {
-	case killed && !step.Kill.Again:
-		if err := m.start(ctx); err != nil {
-			return err
-		}
-		return m.expect(ctx, next, m.want)
-	case killed && (step.Action == AddNode || step.Action == DeleteNode):
-		// These two would do more if they were repeated once status says that they are done.
-		if status, statusErr := m.world.Status(ctx); statusErr == nil && status.State == tool.Running && len(status.Nodes) == len(next.Nodes) {
-			return m.expect(ctx, next)
-		}
-		fallthrough
-	case killed:
-		err = command(ctx)
-	}
-
-	switch {
-	case errors.Is(err, tool.ErrAdapter) || ctx.Err() != nil:
-		return errors.Join(err, ctx.Err())
-	case step.Action == BadOption && err == nil:
-		return errors.New("the bad option was accepted")
-	case step.Action == BadOption && m.stopped:
-		return m.wake(ctx)
-	case step.Action != BadOption && err != nil:
-		return err
-	case step.Action == Stop || (m.stopped && (step.Action == Enable || step.Action == Disable)):
-		m.want, m.stopped = next, true
-		return m.expectState(ctx, tool.Stopped)
-	}
-	return m.expect(ctx, next)
 }

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,10 +19,12 @@ import (
 
 // fake is a tool with one node and at most one fault.
 type fake struct {
-	tool.Tool
+	model.World
 	fault, identity  string
 	options          map[string]string
 	stopped, killing bool
+	era              string
+	saved            map[string]fake
 }
 
 func (f *fake) Start(_ context.Context, o tool.StartOptions) error {
@@ -62,23 +65,41 @@ func (f *fake) Interrupt(ctx context.Context, _ model.Kill, command func(context
 	return true, nil
 }
 
+func (f *fake) NewEra(context.Context) (string, error) {
+	f.era = rand.Text()
+	return f.era, nil
+}
+
+func (f *fake) Snapshot(_ context.Context, verb tool.SnapshotVerb, name string) error {
+	if verb == tool.Save {
+		f.saved[name] = *f
+	}
+	if verb == tool.Restore && f.fault != "no restore" {
+		f.era = f.saved[name].era
+		if f.fault != "half a restore" {
+			f.options = f.saved[name].options
+		}
+	}
+	return nil
+}
+
 func (*fake) CutPower(context.Context, string) error { return nil }
 func (*fake) Damage(int, mishap.Harm) error          { return nil }
 
 func (f *fake) Observe(context.Context) (model.Seen, error) {
-	return model.Seen{Nodes: map[string]string{"a": f.identity}, Options: maps.Clone(f.options)}, nil
+	return model.Seen{Nodes: map[string]string{"a": f.identity}, Options: maps.Clone(f.options), Era: f.era}, nil
 }
 
 func TestEachFaultIsFoundAndShrunkToItsFewSteps(t *testing.T) {
-	for fault, most := range map[string]int{"": 0, "renamed": 3, "accepting": 1, "no rollback": 1, "half a change": 1, "still running": 1} {
+	for fault, most := range map[string]int{"": 0, "renamed": 3, "accepting": 1, "no rollback": 1, "half a change": 1, "still running": 1, "no restore": 2, "half a restore": 3} {
 		for seed := range int64(10) {
 			replay := func(steps []model.Step) int {
-				if taken, err := model.Run(t.Context(), &fake{fault: fault, identity: "a", options: map[string]string{}}, steps, func(int) {}); err != nil {
+				if taken, err := model.Run(t.Context(), &fake{fault: fault, identity: "a", options: map[string]string{}, saved: map[string]fake{}}, steps, func(int) {}); err != nil {
 					return taken
 				}
 				return 0
 			}
-			steps := model.Draw(seed, 300, []tool.Feature{tool.ExtraConfig, tool.PowerCut})
+			steps := model.Draw(seed, 300, []tool.Feature{tool.ExtraConfig, tool.PowerCut, tool.Snapshots})
 			short := model.Shrink(steps[:replay(steps)], 100, replay)
 			if len(short) > most || (replay(short) > 0) != (fault != "") {
 				t.Errorf("%q with seed %d shrinks to %q", fault, seed, short)

@@ -18,16 +18,21 @@ type Action string
 
 // The actions.
 const (
-	Start      Action = "start"
-	Stop       Action = "stop"
-	GoodOption Action = "set good options"
-	BadOption  Action = "set a bad option"
-	AddNode    Action = "add a node"
-	DeleteNode Action = "delete a node"
-	Enable     Action = "enable ingress"
-	Disable    Action = "disable ingress"
-	CutPower   Action = "cut a node's power"
-	Damage     Action = "damage a file"
+	Start           Action = "start"
+	Stop            Action = "stop"
+	GoodOption      Action = "set good options"
+	BadOption       Action = "set a bad option"
+	AddNode         Action = "add a node"
+	DeleteNode      Action = "delete a node"
+	Enable          Action = "enable ingress"
+	Disable         Action = "disable ingress"
+	AddControlPlane Action = "add a control plane"
+	Pause           Action = "pause"
+	Save            Action = "save a snapshot"
+	Restore         Action = "restore the snapshot"
+	Share           Action = "add or remove a port and a mount"
+	CutPower        Action = "cut a node's power"
+	Damage          Action = "damage a file"
 )
 
 // Step means the same wherever it stands in a sequence, so any others can be left out.
@@ -89,6 +94,10 @@ func Draw(seed int64, count int, features []tool.Feature) []Step {
 		{tool.NodeCommands, []Action{AddNode, AddNode, DeleteNode, DeleteNode}},
 		{tool.IngressAddon, []Action{Enable, Disable}},
 		{tool.PowerCut, []Action{CutPower, CutPower}},
+		{tool.ControlPlanes, []Action{AddControlPlane, AddControlPlane}},
+		{tool.Pausing, []Action{Pause}},
+		{tool.Snapshots, []Action{Save, Restore, Restore}},
+		{tool.Mounts, []Action{Share}},
 	} {
 		if slices.Contains(features, more.needs) {
 			actions = append(actions, more.actions...)
@@ -122,8 +131,11 @@ func draw(random *rand.Rand, action Action) Step {
 	if random.IntN(5) < 2 {
 		// Squared, since most steps of a command are short.
 		step.Kill = &Kill{Lines: random.IntN(12), Delay: time.Duration(random.IntN(40)*random.IntN(40)) * time.Millisecond, Again: random.IntN(2) == 0}
-		if action == Stop { // It may print nothing until it is done.
+		switch action {
+		case Stop, Pause: // It may print nothing until it is done.
 			step.Kill.Lines = 0
+		case Save: // It would be refused if it had been done.
+			step.Kill.Again = false
 		}
 	}
 	return step

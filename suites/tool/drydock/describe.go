@@ -23,23 +23,28 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Program, err)
 	}
 	driver, err := t.doctor(ctx)
-	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: driver.features()}, err
+	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: driver.features(t.Older != "")}, err
 }
 
 type verdict struct {
-	Name, Cause, Advice               string
-	Usable, OwnClock, Brought, Remote bool
-	Slowdown                          int
+	Name, Cause, Advice                                  string
+	Usable, OwnClock, Brought, Remote, Mounts, Snapshots bool
+	Slowdown                                             int
 }
 
-func (v verdict) features() []tool.Feature {
+func (v verdict) features(hasOlder bool) []tool.Feature {
 	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.NestedProxyFields, tool.IngressAddon, tool.IngressImage, tool.NoCNI, tool.Listing}
 	add := func(when bool, more ...tool.Feature) {
 		if when {
 			features = append(features, more...)
 		}
 	}
-	add(!v.Brought || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH)
+	add(true, tool.Pausing, tool.Storage, tool.Ports, tool.LoadBalancers, tool.HostName, tool.ComponentFiles, tool.Versions,
+		tool.ImageSources, tool.RegistryMirrors, tool.MetricsAddon, tool.ClusterFile)
+	add(v.Mounts, tool.Mounts)
+	add(v.Snapshots, tool.Snapshots)
+	add(hasOlder, tool.PreviousRelease)
+	add(!v.Brought || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.ControlPlanes)
 	add(!v.Brought, tool.Sizes, tool.OfflineSwitch, tool.SideBySide, tool.PowerCut)
 	add(v.Brought, tool.WholeMachine)
 	add(v.Remote, tool.Remote, tool.SSHConfigFile)
@@ -71,7 +76,15 @@ func (t Tool) doctor(ctx context.Context) (verdict, error) {
 
 // Prepare implements tool.Tool.
 func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
+	if slices.Contains(needs, tool.PreviousRelease) && t.Older != "" {
+		if err := t.Previous().Prepare(ctx, []tool.Feature{tool.IngressAddon}); err != nil {
+			return err
+		}
+	}
 	args := []string{"image", "build", "--driver=" + t.Sandbox.Driver}
+	if slices.Contains(needs, tool.MetricsAddon) {
+		args = append(args, "--addons=metrics-server")
+	}
 	if slices.Contains(needs, tool.IngressAddon) {
 		args = append(args, "--addons=ingress")
 	}

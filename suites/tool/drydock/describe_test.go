@@ -11,7 +11,7 @@ import (
 
 // A run on none does not insist on Core, so this does.
 func TestNoneSkipsOnlyForNodesAndSSH(t *testing.T) {
-	declared := append(verdict{Brought: true}.features(), tool.MultiNode, tool.NodeCommands, tool.SSH)
+	declared := append(verdict{Brought: true}.features(false), tool.MultiNode, tool.NodeCommands, tool.SSH)
 	for _, promise := range suites.Promises() {
 		for _, need := range promise.Needs {
 			if promise.Level == reports.Core && !slices.Contains(declared, need) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/drydock/drydock/suites/tool"
@@ -18,9 +19,15 @@ type Tool struct {
 	Program string
 	// Cache is shared with the user's own clusters; it holds only built images.
 	Cache string
+	// Older, if set, is the program of an earlier release.
+	Older string
 }
 
-var _ tool.Tool = Tool{}
+var (
+	_ tool.Tool      = Tool{}
+	_ tool.FileTool  = Tool{}
+	_ tool.Successor = Tool{}
+)
 
 func (t Tool) output(ctx context.Context, args ...string) (string, error) {
 	return t.Sandbox.Run(ctx, []string{"DRYDOCK_HOME=" + t.Sandbox.StateDir(), "DRYDOCK_CACHE=" + t.Cache},
@@ -57,7 +64,7 @@ func (t Tool) Status(ctx context.Context) (tool.Status, error) {
 	if (said.State == tool.Running) != (err == nil) {
 		return tool.Status{}, fmt.Errorf("status says %s, and its exit code disagrees", said.State)
 	}
-	status := tool.Status{State: said.State}
+	status := tool.Status{State: said.State, HostName: "host.drydock.internal"}
 	for _, n := range said.Nodes {
 		status.Nodes = append(status.Nodes, tool.Node{Name: n.Name, SSHAddress: n.SSH, SSHUser: n.SSHUser, SSHKey: n.SSHKey, Machine: n.Machine})
 	}
@@ -86,7 +93,28 @@ func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
 
 // LoadImage implements tool.Tool.
 func (t Tool) LoadImage(ctx context.Context, archive string) error {
+	// A name is to be pulled, whatever engine this machine has.
+	if !filepath.IsAbs(archive) {
+		return t.run(ctx, "image", "load", "--from=registry", archive)
+	}
 	return t.run(ctx, "image", "load", archive)
+}
+
+// Pause implements tool.Tool.
+func (t Tool) Pause(ctx context.Context) error { return t.run(ctx, "pause") }
+
+// Unpause implements tool.Tool.
+func (t Tool) Unpause(ctx context.Context) error { return t.run(ctx, "unpause") }
+
+// Snapshot implements tool.Tool.
+func (t Tool) Snapshot(ctx context.Context, verb tool.SnapshotVerb, name string) error {
+	return t.run(ctx, "snapshot", string(verb), name)
+}
+
+// Previous implements tool.Successor.
+func (t Tool) Previous() tool.Tool {
+	t.Program = t.Older
+	return t
 }
 
 // DeleteNode implements tool.Nodes.

@@ -11,16 +11,41 @@ import (
 
 // Start implements tool.Tool.
 func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
-	args := []string{"start"}
-	// These are given for a new cluster only, so that a later start is a plain one.
+	flags, err := t.flags(ctx, o)
+	if err != nil {
+		return err
+	}
+	return t.run(ctx, append([]string{"start"}, flags...)...)
+}
+
+// StartFile implements tool.FileTool.
+func (t Tool) StartFile(ctx context.Context, path string) error {
+	flags, err := t.flags(ctx, tool.StartOptions{})
+	if err != nil {
+		return err
+	}
+	return t.run(ctx, append([]string{"start", "--file=" + path}, flags...)...)
+}
+
+// PlanFile implements tool.FileTool.
+func (t Tool) PlanFile(ctx context.Context, path string) (string, error) {
+	return t.output(ctx, "start", "--file="+path, "--dry-run")
+}
+
+// ShowFile implements tool.FileTool.
+func (t Tool) ShowFile(ctx context.Context) (string, error) { return t.output(ctx, "config", "show") }
+
+// flags adds the driver's for a new cluster only, so that a later start is a plain one.
+func (t Tool) flags(ctx context.Context, o tool.StartOptions) ([]string, error) {
+	var flags []string
 	if status, err := t.Status(ctx); err == nil && status.State == tool.Absent {
 		driver, err := t.doctor(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		args = append(args, "--driver="+t.Sandbox.Driver)
+		flags = append(flags, "--driver="+t.Sandbox.Driver)
 		if driver.Remote {
-			args = append(args, t.machineFlags(max(o.Nodes, 1))...)
+			flags = append(flags, t.machineFlags(max(o.Nodes, 1))...)
 		}
 		if !driver.Brought {
 			o.Outside = cmp.Or(o.Outside, tool.Offline)
@@ -30,8 +55,7 @@ func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
 			o.MemoryMiB = cmp.Or(o.MemoryMiB, 2048)
 		}
 	}
-	args = append(args, o.Flags()...)
-	return t.run(ctx, args...)
+	return append(flags, o.Flags()...), nil
 }
 
 func (t Tool) machineFlags(count int) []string {
@@ -44,9 +68,16 @@ func (t Tool) machineFlags(count int) []string {
 }
 
 // AddNode implements tool.Nodes.
-func (t Tool) AddNode(ctx context.Context) error {
+func (t Tool) AddNode(ctx context.Context) error { return t.add(ctx, "node", "add") }
+
+// AddControlPlane implements tool.Nodes.
+func (t Tool) AddControlPlane(ctx context.Context) error {
+	return t.add(ctx, "node", "add", "--control-plane")
+}
+
+func (t Tool) add(ctx context.Context, command ...string) error {
 	if t.Sandbox.Machines == nil {
-		return t.run(ctx, "node", "add")
+		return t.run(ctx, command...)
 	}
 	status, err := t.Status(ctx)
 	if err != nil {
@@ -54,7 +85,7 @@ func (t Tool) AddNode(ctx context.Context) error {
 	}
 	for _, machine := range t.Sandbox.Machines {
 		if !slices.ContainsFunc(status.Nodes, func(n tool.Node) bool { return n.Machine == machine.Address }) {
-			return t.run(ctx, "node", "add", "--ssh-ip-address="+machine.Address)
+			return t.run(ctx, append(command, "--ssh-ip-address="+machine.Address)...)
 		}
 	}
 	return errors.New("no machine is free")

@@ -52,8 +52,10 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 		Features                   []tool.Feature
 	}
 	err = json.Unmarshal([]byte(out), &said)
-	// The protocol has no words for machines that the user brings.
-	known := slices.DeleteFunc(tool.Declarable(), func(f tool.Feature) bool { return f == tool.Remote || f == tool.SSHConfigFile })
+	// The protocol has no words for machines that the user brings, for drydock's file or for two releases.
+	known := slices.DeleteFunc(tool.Declarable(), func(f tool.Feature) bool {
+		return slices.Contains([]tool.Feature{tool.Remote, tool.SSHConfigFile, tool.ClusterFile, tool.PreviousRelease}, f)
+	})
 	unknown := slices.IndexFunc(said.Features, func(f tool.Feature) bool { return !slices.Contains(known, f) })
 	switch {
 	case err != nil:
@@ -126,6 +128,20 @@ func (t Tool) LoadImage(ctx context.Context, archive string) error {
 
 // AddNode implements tool.Nodes.
 func (t Tool) AddNode(ctx context.Context) error { return t.run(ctx, "add-node") }
+
+// AddControlPlane implements tool.Nodes.
+func (t Tool) AddControlPlane(ctx context.Context) error { return t.run(ctx, "add-control-plane") }
+
+// Pause implements tool.Tool.
+func (t Tool) Pause(ctx context.Context) error { return t.run(ctx, "pause") }
+
+// Unpause implements tool.Tool.
+func (t Tool) Unpause(ctx context.Context) error { return t.run(ctx, "unpause") }
+
+// Snapshot implements tool.Tool.
+func (t Tool) Snapshot(ctx context.Context, verb tool.SnapshotVerb, name string) error {
+	return t.run(ctx, "snapshot", string(verb), name)
+}
 
 // DeleteNode implements tool.Nodes.
 func (t Tool) DeleteNode(ctx context.Context, node string) error {

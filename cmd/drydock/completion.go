@@ -1,0 +1,60 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/drydock/drydock/lifecycle/spec"
+	"github.com/spf13/cobra"
+)
+
+// lister returns the words that a shell may complete. An error means none.
+type lister func() ([]string, error)
+
+func (a *app) completing(list lister) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		words, _ := list()
+		return words, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// first completes a command's only argument.
+func (a *app) first(list lister) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return a.completing(list)(cmd, args, typed)
+	}
+}
+
+func fixed(words ...string) lister { return func() ([]string, error) { return words, nil } }
+
+func (a *app) nodeNames() ([]string, error)  { return a.manager.NodeNames(a.cluster) }
+func (a *app) imageNames() ([]string, error) { return a.manager.LoadedImages(a.cluster) }
+
+func (a *app) snapshotNames() (names []string, err error) {
+	list, err := a.manager.Snapshots(a.cluster)
+	for _, snapshot := range list {
+		names = append(names, snapshot.Name)
+	}
+	return names, err
+}
+
+// complete gives flags of one name the same words in every command, and a group the examples of its commands.
+func (a *app) complete(cmd *cobra.Command) {
+	for name, list := range map[string]lister{
+		"profile": a.manager.Names, "node": a.nodeNames, "addons": fixed(spec.AddonNames()...), "output": fixed("text", "json"),
+		"driver": func() ([]string, error) { return a.manager.DriverNames(), nil }, "cni": fixed(string(spec.CNIAuto), string(spec.CNINone)),
+	} {
+		_ = cmd.RegisterFlagCompletionFunc(name, a.completing(list)) // It may have no such flag, or inherit it.
+	}
+	var examples []string
+	for _, child := range cmd.Commands() {
+		a.complete(child)
+		if line, _, _ := strings.Cut(child.Example, "\n"); line != "" {
+			examples = append(examples, line)
+		}
+	}
+	cmd.Example = cmp.Or(cmd.Example, strings.Join(examples, "\n"))
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/lifecycle"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) snapshotCommand() *cobra.Command {
+	return cli.Group("snapshot", "Save all nodes at one moment, and go back to it",
+		a.waiting(&cobra.Command{
+			Use: "save NAME", Short: "Stop the nodes, copy their disks and start them again", Args: cli.Named,
+			Example: "  drydock snapshot save seeded",
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return a.showChanged(a.manager.SaveSnapshot(cmd.Context(), a.cluster, args[0]))
+			},
+		}),
+		a.waiting(&cobra.Command{
+			Use: "restore NAME", Short: "Go back to a snapshot, giving up all that has happened since", Args: cli.Named,
+			Example: "  drydock snapshot restore seeded", ValidArgsFunction: a.first(a.snapshotNames),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return a.showChanged(a.manager.RestoreSnapshot(cmd.Context(), a.cluster, args[0]))
+			},
+		}),
+		&cobra.Command{
+			Use: "delete NAME", Short: "Remove a snapshot", Args: cli.Named,
+			Example: "  drydock snapshot delete seeded", ValidArgsFunction: a.first(a.snapshotNames),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				if err := a.manager.DeleteSnapshot(cmd.Context(), a.cluster, args[0]); err != nil {
+					return err
+				}
+				return show(a, map[string][]string{"deleted": args}, func(w io.Writer) { fmt.Fprintf(w, "the snapshot %s is deleted\n", args[0]) })
+			},
+		},
+		&cobra.Command{
+			Use: "list", Short: "List the snapshots, the oldest first", Args: cobra.NoArgs, Example: "  drydock snapshot list",
+			RunE: func(*cobra.Command, []string) error {
+				list, err := a.manager.Snapshots(a.cluster)
+				if err != nil {
+					return err
+				}
+				return show(a, map[string][]lifecycle.Snapshot{"snapshots": list}, func(w io.Writer) {
+					fmt.Fprintln(w, "SNAPSHOT\tSAVED\tKUBERNETES\tNODES\tPROBLEM")
+					for _, s := range list {
+						fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\n", s.Name, s.Created.Local().Format(time.DateTime), cmp.Or(s.KubernetesVersion, "-"), len(s.Nodes), cmp.Or(s.Problem, "-"))
+					}
+				})
+			},
+		})
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+func (a *app) sshCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "ssh [-- COMMAND]", Short: "Run a command or a shell on a node, as root",
+		Long:    "One argument is a shell command line. Several are a command and its arguments, passed on unchanged.",
+		Example: "  drydock ssh -n m02 -- crictl ps\n  drydock ssh -- 'journalctl -u kubelet | tail'\n  drydock ssh -t -- top",
+	}
+	node := nodeFlag(cmd)
+	tty := cmd.Flags().BoolP("tty", "t", false, "give the command your terminal, as a shell has it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, stop := context.WithCancel(cmd.Context())
+		defer stop()
+		session := drivers.Session{Line: strings.Join(args, ""), Stdin: a.in, Stdout: a.out, Stderr: a.err}
+		if len(args) > 1 {
+			session.Line = shell.Join(args...)
+		}
+		if in, ok := a.in.(*os.File); ok && (*tty || len(args) == 0) && term.IsTerminal(int(in.Fd())) {
+			before, err := term.MakeRaw(int(in.Fd()))
+			if err != nil {
+				return err
+			}
+			defer func() { _ = term.Restore(int(in.Fd()), before) }()
+			// Windows knows the size only of the output.
+			out, _ := a.out.(*os.File)
+			session.Terminal = followTerminal(ctx, in, out)
+		}
+		err := a.manager.SSH(ctx, a.cluster, *node, session)
+		// Only the user's own command ends unwrapped.
+		if remote, ok := err.(drivers.ExitStatus); ok { //nolint:errorlint // See above.
+			return exit{code: int(remote)}
+		}
+		return err
+	}
+	return cmd
+}
+
+// followTerminal looks for a new size now and then, since not every system has a signal for it.
+func followTerminal(ctx context.Context, files ...*os.File) *drivers.Terminal {
+	measure := func() drivers.Size {
+		for _, file := range files {
+			if width, height, err := term.GetSize(int(file.Fd())); err == nil {
+				return drivers.Size{Width: width, Height: height}
+			}
+		}
+		return drivers.Size{Width: 80, Height: 24}
+	}
+	first, resized := measure(), make(chan drivers.Size)
+	go func() {
+		for told, ticks := first, time.Tick(200*time.Millisecond); ; {
+			var news chan<- drivers.Size
+			size := measure()
+			if size != told {
+				news = resized
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case news <- size:
+				told = size
+			case <-ticks:
+			}
+		}
+	}()
+	return &drivers.Terminal{Type: cmp.Or(os.Getenv("TERM"), "xterm"), Size: first, Resized: resized}
+}
+
+func (a *app) sshConfigCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "ssh-config", Short: "Print an ssh_config for the nodes, for ssh, scp, rsync or an editor", Args: cobra.NoArgs,
+		Example: "  drydock ssh-config > nodes.conf && ssh -F nodes.conf drydock",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			text, err := a.manager.SSHConfig(cmd.Context(), a.cluster)
+			if err != nil {
+				return err
+			}
+			return showText(a, "file", text)
+		},
+	}
+}

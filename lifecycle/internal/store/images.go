@@ -1,0 +1,53 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Archive is a file of images that the user has loaded.
+type Archive struct {
+	// File is its name in the cluster's folder of images. Its content never changes.
+	File string `json:"file"`
+	// Names are those of its images that were neither removed nor replaced since.
+	Names []string `json:"names"`
+}
+
+const imagesDir = "images"
+
+// ArchivePath returns where an archive is kept.
+func (c Cluster) ArchivePath(file string) string { return filepath.Join(c.Dir, imagesDir, file) }
+
+// WithoutImages returns the archives as they are once the names are gone.
+func WithoutImages(archives []Archive, names []string) (kept []Archive) {
+	for _, archive := range archives {
+		archive.Names = slices.DeleteFunc(slices.Clone(archive.Names), func(name string) bool { return slices.Contains(names, name) })
+		if len(archive.Names) > 0 {
+			kept = append(kept, archive)
+		}
+	}
+	return kept
+}
+
+// KeepArchives removes all others, and what a killed command left among them.
+func (c Cluster) KeepArchives(archives []Archive) error {
+	return removeWhere(c.ArchivePath(""), func(file string) bool {
+		return !slices.ContainsFunc(archives, func(a Archive) bool { return a.File == file })
+	})
+}
+
+func removeWhere(dir string, unwanted func(name string) bool) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if unwanted(entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
