@@ -76,7 +76,7 @@ standin:
 bundle: build ## Build every image into the file BUNDLE
 	@DRIVER=qemu scripts/host-packages
 	@mkdir -p "$$(dirname "$$BUNDLE")"
-	scripts/as-root sh -ec 'bin/drydock bundle export "$$0" --addons=ingress; chown "$$1" "$$0"' "$$BUNDLE" "$$(id -u)"
+	scripts/as-root sh -ec 'bin/drydock bundle export "$$0" --addons=ingress,metrics-server; chown "$$1" "$$0"' "$$BUNDLE" "$$(id -u)"
 
 import: build ## Take the images from BUNDLE instead of building them
 	bin/drydock bundle import "$$BUNDLE"

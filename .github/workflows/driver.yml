@@ -48,6 +48,12 @@ jobs:
           sudo apt-get install -qq -y virtualbox
           timeout 120 sh -c 'while grep -q "^kvm" /proc/modules; do sudo modprobe -r kvm_amd kvm_intel kvm || sleep 5; done'
 
+      - name: Install micromamba, which brings the releases for versions/upgrade
+        if: inputs.everything && inputs.driver == 'native'
+        run: |
+          "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
+          echo "$RUNNER_TEMP/mamba/bin" >>"$GITHUB_PATH"
+
       - run: make import && rm _artifacts/drydock.bundle
       # The gate judges the results, since it knows which failures are excused.
       - run: make e2e
@@ -56,7 +62,7 @@ jobs:
         run: test -s "_artifacts/drydock-$DRIVER/report.json"
       - name: The promises that change the host
         if: ${{ !cancelled() && inputs.everything && contains(fromJSON('["native", "docker", "podman"]'), inputs.driver) }}
-        run: make e2e TESTHOST=1 FOCUS='^host/(network|offline|proxy|residue)$|/slow-pull$|/engine$|/disk-full$|/address$' "REPORT_DIR=_artifacts/drydock-$DRIVER-test-host"
+        run: make e2e TESTHOST=1 FOCUS='^host/(network|offline|proxy|residue)$|/slow-pull$|/engine$|/disk-full$|/address$|/host-name$|/mirror$' "REPORT_DIR=_artifacts/drydock-$DRIVER-test-host"
         continue-on-error: true
       - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
         run: make selfcheck

@@ -15,6 +15,7 @@ import (
 	"github.com/pbnjay/memory"
 	"github.com/spf13/cobra"
 
+	"github.com/drydock/drydock/fixtures/peers"
 	"github.com/drydock/drydock/fixtures/testhost"
 	"github.com/drydock/drydock/fixtures/workload"
 	"github.com/drydock/drydock/internal/cli"
@@ -119,7 +120,7 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 		// drydock has no excuse for lacking a core feature, except on one machine with no SSH.
 		RequireCore: o.tool == "drydock" && o.driver != "none",
 		NewTool:     subject.newTool, ToolArgument: subject.argument, Machines: machines,
-		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache,
+		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache, HasReleases: peers.HasReleases(cmd.Context(), cache),
 		Seed: o.seed, Repeat: o.repeat, KeepFailed: o.keepFailed, Rerun: cmp.Or(o.rerun, o.rerunCommand(cmd.Name(), standIn != "")),
 		Workload: func(ctx context.Context) (string, error) {
 			return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))

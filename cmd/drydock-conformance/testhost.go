@@ -144,7 +144,7 @@ func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter
 			files = append(files, archive)
 		}
 	}
-	if !used(tool.Versions) {
+	if !used(tool.Releases) || !peers.HasReleases(ctx, cache) {
 		return files, nil
 	}
 	releases, err := peers.Releases(ctx, cache, building)

@@ -47,6 +47,8 @@ type Runner struct {
 	KeepFailed bool
 	// Rerun is the command that repeats the run, less a regular expression on IDs at its very end.
 	Rerun string
+	// HasReleases declares tool.Releases.
+	HasReleases bool
 	// Workload returns the archive of the test workload's image.
 	Workload func(context.Context) (string, error)
 	// SpecCommand runs a program that calls RunJob with the folder appended to it.
@@ -204,6 +206,9 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archi
 	}
 	if r.Host.TestHost {
 		r.info.Features = append(r.info.Features, tool.TestHost)
+	}
+	if r.HasReleases {
+		r.info.Features = append(r.info.Features, tool.Releases)
 	}
 	// An empty shard, too, has to say which run it is part of.
 	if err := r.write(); err != nil || len(promises) == 0 {

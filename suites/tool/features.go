@@ -58,6 +58,8 @@ const (
 	PreviousRelease Feature = "previous-release"
 	// TestHost is declared by the run, not the tool: a spec may change the host.
 	TestHost Feature = "test-host"
+	// Releases is declared by the run too: it has two releases of Kubernetes, or micromamba to get them.
+	Releases Feature = "releases"
 )
 
 // Declarable returns the features that a tool may declare.

@@ -25,7 +25,7 @@ import (
 // Promises returns the family.
 func Promises() []harness.Promise {
 	return []harness.Promise{{
-		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart}, Check: upgrade, Length: 2,
+		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart, tool.Releases}, Check: upgrade, Length: 2,
 		Text: "The Kubernetes version changes only on request, one minor at a time, keeping data; a downgrade is refused.",
 	}, {
 		ID: "versions/old-state", Level: reports.Extended, Needs: []tool.Feature{tool.PreviousRelease}, Uses: []tool.Feature{tool.IngressAddon}, Check: oldState,
