@@ -74,12 +74,14 @@ func (a *app) showPreview(p lifecycle.Preview, err error) error {
 		return err
 	}
 	return show(a, p, func(w io.Writer) {
+		change := "Would change:"
 		if p.Creates {
+			change = "With:"
 			fmt.Fprintf(w, "Would create:\t%s, on %s\n", p.Name, p.Driver)
 		} else if len(p.Changes) == 0 {
 			fmt.Fprintf(w, "Would change:\tnothing in %s\n", p.Name)
 		}
-		printRows(w, "Would change:", p.Changes...)
+		printRows(w, change, p.Changes...)
 		printRows(w, "Would keep:", p.Keeps...)
 		printRows(w, "Would start:", strings.Join(p.Starts, ", "))
 		printRows(w, "Would restart:", cmp.Or(strings.Join(p.Restarts, ", "), "nothing"))

@@ -31,7 +31,9 @@ extraConfig:
 files:
   - name: audit.yaml
     content: |
-      {apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, verbs: [create], resources: [{resources: [configmaps]}]}]}
+      apiVersion: audit.k8s.io/v1
+      kind: Policy
+      rules: [{level: Metadata, verbs: [create], resources: [{resources: [configmaps]}]}]
 `
 
 func converge(ctx context.Context, lab *harness.Lab) {

@@ -52,7 +52,7 @@ func TestFormatOneOpensWholeHoweverItWasSaved(t *testing.T) {
 	clean := sample(t)
 	for name, content := range map[string]string{
 		"clean": clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "no last newline": strings.TrimSpace(clean),
-		"markers": "---\n# mine\n" + clean + "---\n", "empty list": clean + "registryCA:\n",
+		"markers":   "---\n# mine\n" + clean + "---\n",
 		"spellings": strings.NewReplacer("2048m", "2G", "v1.34.3", `"1.34.3"`, "offline: false", "offline: No", "127.0.0.1:8080", "8080", "docker.io=", "").Replace(clean),
 	} {
 		shown, err := reshow(t, content)
@@ -65,17 +65,18 @@ func TestFormatOneOpensWholeHoweverItWasSaved(t *testing.T) {
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for content, says := range map[string]string{
 		"": "it is empty", "nodes: 2": "version: 1", "version: 2\nlater: 1": "format 2",
-		"version: 1\nextra-config: []":   `line 2: there is no key "extra-config" Did you mean extraConfig?`,
-		"version: 1\nssh:\n  Usr: a":     "line 3: there is no key \"Usr\" Did you mean user?",
-		"version: 1\nkind: Cluster":      "Choose from: addonImages",
-		"version: 1\nnodes: 1\nnodes: 2": "line 3: nodes was given on line 2",
-		"version: 1\nnodes: 010":         "line 2: nodes must be a whole number",
-		"version: 1\nha: \"true\"":       "line 2: ha must be true or false",
-		"version: 1\naddons: ingress":    "line 2: addons must be a list",
-		"version: 1\nports:\n- 80: 80":   "line 3: each of ports must be text",
-		"version: 1\nssh:\n\tuser: a":    "Indent with spaces",
-		"version: 1\n---\nversion: 1":    "line 3: a second document",
-		"version: 1\nfiles: [{name: a}]": "either a path or a content",
+		"version: 1\nextra-config: []":      `line 2: there is no key "extra-config" Did you mean extraConfig?`,
+		"version: 1\nssh:\n  Usr: a":        "line 3: there is no key \"Usr\" Did you mean user?",
+		"version: 1\nkind: Cluster":         "Choose from: addonImages",
+		"version: 1\nnodes: 1\nnodes: 2":    "line 3: nodes was given on line 2",
+		"version: 1\nports:\n# - 80\nname:": "line 4: name has no value",
+		"version: 1\nnodes: 010":            "line 2: nodes must be a whole number",
+		"version: 1\nha: \"true\"":          "line 2: ha must be true or false",
+		"version: 1\naddons: ingress":       "line 2: addons must be a list",
+		"version: 1\nports:\n- 80: 80":      "line 3: each of ports must be text",
+		"version: 1\nssh:\n\tuser: a":       "Indent with spaces",
+		"version: 1\n---\nversion: 1":       "line 3: a second document",
+		"version: 1\nfiles: [{name: a}]":    "either a path or a content",
 	} {
 		_, err := reshow(t, content)
 		if reason, advice := fault.Explain(err); reason != fault.BadInput || !strings.Contains(err.Error()+" "+advice, says) {

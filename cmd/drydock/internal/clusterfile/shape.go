@@ -66,7 +66,9 @@ func (s shape) checkKeys(node *yaml.Node) error {
 		case seen[key.Value] != 0:
 			return fault.New(fault.BadInput, "line %d: %s was given on line %d already", key.Line, key.Value, seen[key.Value]).Advise("Leave one of them out.")
 		// A list whose every item is commented out.
-		case isNull(value):
+		case isNull(value) && (inner.Items != nil || inner.Properties != nil):
+		case value.Kind == yaml.ScalarNode && (isNull(value) || (key.Value == "name" && value.Value == "")):
+			return fault.New(fault.BadInput, "line %d: %s has no value", key.Line, key.Value).Advise("Give it one, or leave the line out.")
 		default:
 			if err := inner.check(value, key.Value); err != nil {
 				return err
