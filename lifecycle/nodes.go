@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -76,6 +77,9 @@ func (c *cluster) retire(ctx context.Context, node string) error {
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
 	}
 	if c.state.Spec.IsControlPlane(number) {
+		if err := cmp.Or(c.checkSpace(), c.checkMounts()); err != nil {
+			return err
+		}
 		if err := c.Progress.Step("leave etcd", func() error { return c.leaveEtcd(ctx, number) }); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"maps"
+	"net/netip"
 	"strings"
 
 	"github.com/drydock/drydock/drivers"
@@ -44,14 +45,14 @@ func (c *cluster) checkPorts(ctx context.Context) error {
 	}
 	open, _ := c.forwarder().Ports(ctx) // One that does not run holds none.
 	for _, port := range c.state.Spec.Ports {
-		held := false
+		try := port.Host
 		for name, number := range open {
-			held = held || (number == port.Host.Port() && strings.HasPrefix(name, "port/"))
+			// The forwarder will let go of it, but the address may be new.
+			if number == try.Port() && strings.HasPrefix(name, "port/") {
+				try = netip.AddrPortFrom(try.Addr(), 0)
+			}
 		}
-		if held {
-			continue
-		}
-		listener, err := forward.Listen(ctx, port.Host)
+		listener, err := forward.Listen(ctx, try)
 		if err != nil {
 			return fault.New(fault.HostUnsuitable, "cannot open the host's port %s: %w", port.Host, err).
 				Advise("Free it, or choose another; one below 1024 may need root. A stored one goes with --unset-ports=%d.", port.Host.Port())

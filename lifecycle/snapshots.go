@@ -31,6 +31,17 @@ func (c *cluster) disks() (drivers.Disks, error) {
 	return nil, fault.New(fault.BadInput, "the %s driver has no snapshots", c.state.Spec.Driver).Advise("The native, docker and podman drivers do.")
 }
 
+// checkMade refuses nodes that are half made, or whose container was pruned.
+func (c *cluster) checkMade(ctx context.Context, numbers []int) error {
+	return each(ctx, numbers, func(ctx context.Context, number int) error {
+		status, err := c.backend.Inspect(ctx, c.machine(number))
+		if err == nil && status.State == drivers.Absent {
+			return fault.New(fault.BadInput, "the node %s is not whole", c.machine(number).Name).Advise("Run 'drydock start -p %s' first.", c.stored.Name)
+		}
+		return err
+	})
+}
+
 // SaveSnapshot stops the nodes, so that all their disks are of one moment, copies them, and starts those that ran.
 func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshot string) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
@@ -40,7 +51,7 @@ func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshot string) (Stat
 			return fault.New(fault.BadInput, "there is a snapshot %q already", snapshot).Advise("Choose another name, or delete it first.")
 		}
 		running, err := c.running(ctx)
-		if err != nil {
+		if err := cmp.Or(err, c.checkMounts()); err != nil {
 			return err
 		}
 		err = c.saveSnapshot(ctx, snapshot)
@@ -62,21 +73,15 @@ func (c *cluster) saveSnapshot(ctx context.Context, name string) error {
 		return err
 	}
 	taken, listErr := c.stored.Snapshots()
-	statuses, inspectErr := c.inspectAll(ctx)
-	if err := cmp.Or(listErr, inspectErr, c.checkSpace()); err != nil {
+	if err := cmp.Or(listErr, c.checkMade(ctx, c.state.Spec.Nodes), c.checkSpace()); err != nil {
 		return err
 	}
 	machines := map[string]drivers.Machine{}
-	for i, number := range c.state.Spec.Nodes {
-		if machine := c.machine(number); statuses[i].State != drivers.Absent {
-			machines[machine.Name] = machine
-		}
+	for _, number := range c.state.Spec.Nodes {
+		machines[c.machine(number).Name] = c.machine(number)
 	}
-	switch {
-	case len(taken) >= store.MaxSnapshots:
+	if len(taken) >= store.MaxSnapshots {
 		return fault.New(fault.BadInput, "a cluster keeps at most %d snapshots", store.MaxSnapshots).Advise("Drop one with 'drydock snapshot delete'.")
-	case statuses[0].State == drivers.Absent:
-		return fault.New(fault.BadInput, "the cluster %q has no disk yet", c.stored.Name).Advise("Run 'drydock start -p %s' first.", c.stored.Name)
 	}
 	if err := c.stop(ctx, c.stored); err != nil {
 		return err
@@ -85,90 +90,6 @@ func (c *cluster) saveSnapshot(ctx context.Context, name string) error {
 		return c.stored.SaveSnapshot(name, c.state, slices.Sorted(maps.Keys(machines)), func(node, dir string) error {
 			return disks.SaveDisk(ctx, machines[node], dir)
 		})
-	})
-}
-
-// RestoreSnapshot takes the cluster back to a snapshot, and starts it.
-func (m *Manager) RestoreSnapshot(ctx context.Context, name, snapshot string) (status Status, err error) {
-	// Not alter: this restore takes the place of one that was cut short.
-	err = m.hold(ctx, name, func(c *cluster) error {
-		_, driverErr := c.disks()
-		_, snapshotErr := c.stored.Snapshot(snapshot)
-		if err := cmp.Or(driverErr, snapshotErr, c.checkSpace(), c.checkMounts()); err != nil {
-			return err
-		}
-		// From this write on, every command goes forward to the snapshot.
-		c.state.Restoring = snapshot
-		if err := c.save(); err != nil {
-			return err
-		}
-		if err := c.restore(ctx); err != nil {
-			return err
-		}
-		if err := c.converge(ctx, goal{nodes: c.state.Spec.Nodes}); err != nil {
-			return err
-		}
-		status, err = c.status(ctx)
-		return err
-	})
-	return status, err
-}
-
-func (c *cluster) finishRestore(ctx context.Context) error {
-	if c.state.Restoring == "" {
-		return nil
-	}
-	c.Progress.Note("going on with the restore of %q, which the last command did not finish", c.state.Restoring)
-	return c.restore(ctx)
-}
-
-// restore only reads the snapshot, so it can be begun any number of times.
-func (c *cluster) restore(ctx context.Context) error {
-	disks, driverErr := c.disks()
-	snapshot, snapshotErr := c.stored.Snapshot(c.state.Restoring)
-	if err := cmp.Or(driverErr, snapshotErr); err != nil {
-		return err
-	}
-	if err := c.stop(ctx, c.stored); err != nil {
-		return err
-	}
-	// What ties the cluster to the host stays as it is now.
-	now := c.state
-	c.state = snapshot.State
-	c.state.Ports, c.state.Kubeconfigs = now.Ports, now.Kubeconfigs
-	c.state.Spec.Offline, c.state.Spec.Ports, c.state.Spec.Mounts = now.Spec.Offline, now.Spec.Ports, now.Spec.Mounts
-	return c.Progress.Step("restore snapshot "+snapshot.Name, func() error {
-		if err := c.deleteAllBut(ctx, snapshot.Disks); err != nil {
-			return err
-		}
-		if err := each(ctx, c.state.Spec.Nodes, func(ctx context.Context, number int) error {
-			if machine := c.machine(number); slices.Contains(snapshot.Disks, machine.Name) {
-				return disks.RestoreDisk(ctx, machine, snapshot.DiskDir(machine.Name))
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-		if err := c.stored.RestoreBelongings(snapshot); err != nil {
-			return err
-		}
-		if err := c.save(); err != nil {
-			return err
-		}
-		return c.stored.KeepArchives(c.state.Images)
-	})
-}
-
-func (c *cluster) deleteAllBut(ctx context.Context, kept []string) error {
-	found, err := c.stored.Machines()
-	if err != nil {
-		return err
-	}
-	return each(ctx, found[c.state.Spec.Driver], func(ctx context.Context, machine drivers.Machine) error {
-		if slices.Contains(kept, machine.Name) {
-			return nil
-		}
-		return errors.Join(c.stored.ForgetKeys(machine.Name), c.backend.Delete(ctx, machine))
 	})
 }
 

@@ -15,6 +15,12 @@ import (
 // Start makes the cluster run as asked, whether it is absent, half made,
 // stopped, crashed or running. It returns when the cluster is usable.
 func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (status Status, err error) {
+	// First, since the change is to the cluster of the snapshot.
+	if c, err := m.open(name); err == nil && c.state.Restoring != "" {
+		if err := m.alter(ctx, name, func(*cluster) error { return nil }); err != nil {
+			return status, err
+		}
+	}
 	// Planned once before the lock too, so that bad input makes no folder.
 	planned, _, err := m.plan(ctx, name, change, "")
 	if err != nil {
@@ -135,5 +141,9 @@ func (c *cluster) kubeconfigEntry() kubeconfig.Entry {
 
 func history(state store.State, exists bool) spec.History {
 	// A kubeconfig is written as soon as the API is up.
-	return spec.History{Exists: exists, Registered: state.Kubeconfigs != nil, Retired: state.Retired}
+	h := spec.History{Exists: exists, Registered: state.Kubeconfigs != nil, Retired: state.Retired}
+	if state.Fallback != nil {
+		h.ProvenVersion = state.Fallback.KubernetesVersion
+	}
+	return h
 }

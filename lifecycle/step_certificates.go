@@ -24,6 +24,9 @@ func (r *run) issueCertificates(ctx context.Context) (err error) {
 			r.planes = append(r.planes, &plane{Node: n})
 		}
 	}
+	if err := r.checkFirstHasData(ctx); err != nil {
+		return err
+	}
 	if err := r.prepare(ctx, r.planes[0], kubeadm.PKI{}); err != nil {
 		return err
 	}

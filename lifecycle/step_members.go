@@ -105,3 +105,17 @@ func (c *cluster) leaveEtcd(ctx context.Context, number int) error {
 	}
 	return err
 }
+
+// checkFirstHasData keeps a first node that has lost its disk from founding a new cluster, which the others would then be wiped to join.
+func (r *run) checkFirstHasData(ctx context.Context) error {
+	return each(ctx, r.planes[1:], func(ctx context.Context, p *plane) error {
+		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil || !joined {
+			return err
+		}
+		if has, err := kubeadm.HasData(ctx, r.controlPlane()); err != nil || has {
+			return err
+		}
+		return fault.New(fault.StateUnreadable, "%s has lost its etcd data, and the cluster cannot do without its first node", r.stored.Name).
+			Advise("Restore a snapshot. The data on %s is untouched; reach it with 'drydock ssh -n %[1]s'.", p.Name)
+	})
+}

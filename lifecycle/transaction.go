@@ -22,7 +22,7 @@ func (c *cluster) propose(next spec.Spec, exists bool) {
 	case !exists || previous.NoKubernetes:
 		c.state.Fallback = &store.Fallback{New: true}
 	case !reflect.DeepEqual(previous, next):
-		c.state.Fallback = &store.Fallback{Options: previous.Options, Addons: previous.Addons, Files: previous.Files}
+		c.state.Fallback = &store.Fallback{Options: previous.Options, Addons: previous.Addons, Files: previous.Files, KubernetesVersion: previous.KubernetesVersion}
 	}
 }
 
@@ -54,6 +54,10 @@ func (c *cluster) rollBack(ctx context.Context, g goal, cause error) error {
 	for _, line := range failed.Diff(c.state.Spec) {
 		c.Progress.Note("going back: %s", line)
 	}
+	undone := "The change was undone, and the cluster runs as it did before."
+	if former := c.state.Fallback.KubernetesVersion; former != "" && former != failed.KubernetesVersion {
+		undone = "The options, files and addons are as they were, and the cluster runs " + failed.KubernetesVersion + "."
+	}
 	_, err := c.attempt(ctx, g)
 	reason, advice := fault.Explain(cause)
 	switch again, _ := fault.Explain(err); {
@@ -64,7 +68,7 @@ func (c *cluster) rollBack(ctx context.Context, g goal, cause error) error {
 		advice = "Correct the option, and run the command again."
 		fallthrough
 	case err == nil:
-		return fault.New(reason, "%w\nThe change was undone, and the cluster runs as it did before.", cause).Advise("%s", advice)
+		return fault.New(reason, "%w\n%s", cause, undone).Advise("%s", advice)
 	case again == fault.Admission && reason == fault.Admission:
 		return fault.New(reason, "%w\nThe change was undone.", cause).Advise("%s", advice)
 	}

@@ -13,6 +13,9 @@ import (
 const mountsLabel = "drydock.internal/mounts"
 
 func mountsMark(mounts []drivers.Mount) string {
+	if len(mounts) == 0 {
+		return ""
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", mounts)))
 }
 

@@ -54,6 +54,8 @@ type History struct {
 	Exists bool
 	// Registered is true once a node may have registered with the API.
 	Registered bool
+	// ProvenVersion is the Kubernetes that last worked, while a change is unfinished.
+	ProvenVersion string
 	// Retired numbers are not given to new nodes.
 	Retired []int
 }
@@ -78,7 +80,7 @@ func (s Spec) Apply(c Change, h History) (Spec, error) {
 		return s, fault.New(fault.BadInput, "--cni=%q is not a pod network", next.CNI).Advise("Choose from: %s, %s.", CNIAuto, CNINone)
 	}
 	if h.Exists {
-		if err := checkTransition(s, next, h.Registered); err != nil {
+		if err := checkTransition(s, next, h); err != nil {
 			return s, err
 		}
 	}

@@ -128,6 +128,7 @@ func TestBadInputNamesTheChoices(t *testing.T) {
 		{Change{Ports: []string{"80:81", "80:82"}}, "twice"},
 		{Change{Mounts: []drivers.Mount{{Host: "/a", Node: "/var"}}}, "/var/lib"},
 		{Change{Mounts: []drivers.Mount{{Host: "/a", Node: "/mnt"}, {Host: "/b", Node: "/mnt/b"}}}, "within"},
+		{Change{Mounts: []drivers.Mount{{Host: "/a", Node: "/tmp/a"}}}, "tidies"},
 		{Change{Files: []File{{Name: "../a", Content: []byte("a")}}}, "cannot name"},
 		{set("apiserver.oidc-ca-file=" + FilesDir + "/ca.crt"), "--component-file=ca.crt"},
 		{Change{Mirrors: []string{"mirror.test"}}, "https://"},
@@ -236,6 +237,15 @@ func TestAChangeRestartsOnlyWhatReadsIt(t *testing.T) {
 	} {
 		if got := strings.Join(existing.Restarts(apply(t, existing, c)), " "); got != want {
 			t.Errorf("%+v restarts %q, want %q", c, got, want)
+		}
+	}
+}
+
+func TestAnUpgradeCountsFromTheVersionThatLastWorked(t *testing.T) {
+	halfway := Default("native", "v1.34.3")
+	for proven, refused := range map[string]bool{"": false, "v1.34.1": false, "v1.33.4": true} {
+		if _, err := halfway.Apply(Change{KubernetesVersion: new("1.35.0")}, History{Exists: true, ProvenVersion: proven}); (err != nil) != refused {
+			t.Errorf("after %q: %v", proven, err)
 		}
 	}
 }

@@ -29,6 +29,10 @@ func within(dir, parent string) bool {
 }
 
 func checkMount(mount drivers.Mount) (drivers.Mount, error) {
+	// systemd sets the modes of these at boot, and clears out the temporary ones. It would do that to the host's files.
+	if slices.Contains([]string{"/home", "/srv", "/var/cache", "/var/spool"}, mount.Node) || within(mount.Node, "/tmp") || within(mount.Node, "/var/tmp") {
+		return mount, fault.New(fault.BadInput, "the node tidies %s, and would change the host's files there", mount.Node).Advise("Choose a path such as /mnt/data.")
+	}
 	for _, own := range []string{"/bin", "/dev", "/etc", "/lib", "/lib64", "/opt/cni", "/proc", "/root/.ssh", "/run", "/sbin", "/sys", "/usr", "/var/lib", "/var/log", "/var/run"} {
 		if within(mount.Node, own) || within(own, mount.Node) {
 			return mount, fault.New(fault.BadInput, "a mount at %s would cover files in %s, which the node needs", mount.Node, own).

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/drydock/drydock/internal/fault"
@@ -45,7 +46,7 @@ func (o Options) check() error {
 const anew = "Delete the cluster to change it, or start another with -p."
 
 // checkTransition refuses, by name, what an existing cluster could not apply.
-func checkTransition(from, to Spec, registered bool) error {
+func checkTransition(from, to Spec, h History) error {
 	refuse := func(name, advice string) error {
 		return fault.New(fault.Unchangeable, "%s cannot change on an existing cluster", name).Advise("%s", advice)
 	}
@@ -67,11 +68,11 @@ func checkTransition(from, to Spec, registered bool) error {
 		return refuse(dnsDomainKey, "It is "+from.Options.DNSDomain()+". "+anew)
 	}
 	for name, advice := range fixedOnceRegistered() {
-		if registered && differs(name) {
+		if h.Registered && differs(name) {
 			return refuse(name, advice)
 		}
 	}
-	return checkUpgrade(from, to)
+	return checkUpgrade(from, to, Spec{KubernetesVersion: cmp.Or(h.ProvenVersion, from.KubernetesVersion)})
 }
 
 // fixedOnceRegistered says, for each option that cannot change once the API has been up, why not.

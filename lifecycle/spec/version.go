@@ -57,14 +57,14 @@ func (s *Spec) applyVersion(c Change) (err error) {
 	return err
 }
 
-func checkUpgrade(from, to Spec) error {
+func checkUpgrade(from, to, proven Spec) error {
 	switch {
 	case semver.Compare(to.KubernetesVersion, from.KubernetesVersion) < 0:
 		return fault.New(fault.Unchangeable, "--kubernetes-version cannot go back from %s to %s", from.KubernetesVersion, to.KubernetesVersion).
 			Advise("Restore a snapshot from before the upgrade, or start another cluster with -p.")
-	case to.Minor() > from.Minor()+1:
-		return fault.New(fault.Unchangeable, "--kubernetes-version cannot skip from %s to %s", from.KubernetesVersion, to.KubernetesVersion).
-			Advise("Upgrade to a 1.%d first.", from.Minor()+1)
+	case to.Minor() > proven.Minor()+1:
+		return fault.New(fault.Unchangeable, "--kubernetes-version cannot skip from %s to %s", proven.KubernetesVersion, to.KubernetesVersion).
+			Advise("Upgrade to a 1.%d first.", proven.Minor()+1)
 	}
 	return nil
 }

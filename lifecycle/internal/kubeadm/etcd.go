@@ -44,6 +44,12 @@ func HasJoined(ctx context.Context, n *node.Node) (bool, error) {
 	return len(members) > 0, err
 }
 
+// HasData reports whether etcd has ever run on the node.
+func HasData(ctx context.Context, n *node.Node) (bool, error) {
+	out, err := n.Run(ctx, "sh", "-c", "[ ! -e /var/lib/etcd/member ] || echo yes")
+	return out != "", err
+}
+
 // Members changes who belongs to etcd. Each method makes one attempt, and is safe to repeat.
 type Members struct {
 	conn  *grpc.ClientConn
@@ -90,12 +96,21 @@ func (m Members) Admit(ctx context.Context, n *node.Node) (votes bool, err error
 	if err != nil {
 		return false, err
 	}
-	if own == nil {
-		if all, err = m.add(ctx, n); err != nil {
-			return false, err
+	joined, err := HasJoined(ctx, n)
+	switch {
+	case err != nil:
+	case own != nil && joined:
+		return !own.IsLearner, nil
+	case own == nil:
+		all, err = m.add(ctx, n, joined)
+	case own.Name != "":
+		// It has run and lost its disk since, and etcd takes no member back that has forgotten its votes.
+		if err = m.Remove(ctx, n.Identity); err == nil {
+			all, err = m.add(ctx, n, false)
 		}
-	} else if joined, err := HasJoined(ctx, n); err != nil || joined {
-		return !own.IsLearner, err
+	}
+	if err != nil {
+		return false, err
 	}
 	var list []string
 	for _, member := range all {
@@ -104,11 +119,9 @@ func (m Members) Admit(ctx context.Context, n *node.Node) (votes bool, err error
 	return false, n.WriteFile(ctx, membersPath, []byte(strings.Join(list, ",")))
 }
 
-func (m Members) add(ctx context.Context, n *node.Node) ([]*pb.Member, error) {
+func (m Members) add(ctx context.Context, n *node.Node, joinedBefore bool) ([]*pb.Member, error) {
 	// What it has is left from a "node delete" that was cut short, and etcd would refuse it.
-	if joined, err := HasJoined(ctx, n); err != nil {
-		return nil, err
-	} else if joined {
+	if joinedBefore {
 		if err := StopKubelet(ctx, n); err != nil {
 			return nil, err
 		}

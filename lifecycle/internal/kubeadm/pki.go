@@ -108,9 +108,9 @@ func ensurePKI(ctx context.Context, n *node.Node) (PKI, error) {
 	}
 	if found.root != nil {
 		// Until etcd has run, nothing depends on them, and a start that was cut short may have left half of them.
-		if data, err := n.Run(ctx, "sh", "-c", "[ ! -e /var/lib/etcd/member ] || echo yes"); err != nil {
+		if data, err := HasData(ctx, n); err != nil {
 			return PKI{}, err
-		} else if data != "" {
+		} else if data {
 			return PKI{}, fault.New(fault.StateUnreadable, "%w", found.root).
 				Advise("Restore them through 'drydock ssh'. The cluster's data is untouched.")
 		}

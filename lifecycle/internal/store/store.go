@@ -46,6 +46,8 @@ type Fallback struct {
 	Options spec.Options `json:"options"`
 	Addons  []spec.Addon `json:"addons"`
 	Files   []spec.File  `json:"files,omitempty"`
+	// KubernetesVersion is never gone back to, but the next upgrade counts from it.
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// New means that Kubernetes has never been usable, so there is nothing to go back to.
 	New bool `json:"new,omitempty"`
 }

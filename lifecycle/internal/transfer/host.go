@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -105,12 +106,18 @@ func extract(root *os.Root, header *tar.Header, content io.Reader) error {
 	case tar.TypeDir:
 		return root.MkdirAll(header.Name, mode|0o700)
 	case tar.TypeReg:
-		file, err := root.OpenFile(header.Name, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, mode)
+		// Through a mount, the target may be the very file that is being read.
+		partial := path.Join(path.Dir(header.Name), ".drydock-"+rand.Text())
+		file, err := root.OpenFile(partial, os.O_CREATE|os.O_WRONLY|os.O_EXCL, mode)
 		if err != nil {
 			return err
 		}
+		defer func() { _ = root.Remove(partial) }()
 		_, err = io.Copy(file, content)
-		return errors.Join(err, file.Close())
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		return root.Rename(partial, header.Name)
 	}
 	return fmt.Errorf("%s is not a file, a folder or a link", header.Name)
 }

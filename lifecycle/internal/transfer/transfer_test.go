@@ -70,3 +70,11 @@ func TestNoEntryLeavesTheTarget(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFileCopiedOntoItselfStaysWhole(t *testing.T) {
+	file, content := filepath.Join(t.TempDir(), "mounted"), bytes.Repeat([]byte("text"), 1<<20)
+	err := cmp.Or(os.WriteFile(file, content, 0o600), Copy(t.Context(), onNode(file), Host(file)))
+	if got, _ := os.ReadFile(file); err != nil || !bytes.Equal(got, content) {
+		t.Errorf("it has %d bytes: %v", len(got), err)
+	}
+}

@@ -93,7 +93,7 @@ func (s Settings) readFiles(c *spec.Change) error {
 		}
 		if given.Path != "" {
 			var err error
-			file.Name = cmp.Or(given.Name, filepath.Base(given.Path))
+			file.Name = given.name()
 			if file.Content, err = readBytes(given.Path); err != nil {
 				return fault.New(fault.BadInput, "the file %s: %w", file.Name, err).Advise("Give a file that exists.")
 			}

@@ -106,13 +106,13 @@ func TestSchemaHasExactlyTheSettings(t *testing.T) {
 }
 
 func TestAFlagReplacesTheFilesOptionAndPathsCountFromTheFile(t *testing.T) {
-	file := Settings{Nodes: new(2), CPUs: new(3), ExtraConfig: []string{"a.b=1", "a.c=1"}, Mounts: []string{"src:/mnt/src"}}
+	file := Settings{Nodes: new(2), CPUs: new(3), ExtraConfig: []string{"a.b=1", "a.c=1"}, Mounts: []string{"src:/mnt/src"}, Ports: []string{"80:1", "81:1"}}
 	dir := t.TempDir()
 	if err := file.Anchor(dir); err != nil {
 		t.Fatal(err)
 	}
-	want := Settings{Nodes: new(4), CPUs: new(3), ExtraConfig: []string{"a.c=1", "a.b=2"}, Mounts: []string{filepath.Join(dir, "src") + ":/mnt/src"}}
-	if diff := cmp.Diff(want, file.With(Settings{Nodes: new(4), ExtraConfig: []string{"a.b=2"}})); diff != "" {
+	want := Settings{Nodes: new(4), CPUs: new(3), ExtraConfig: []string{"a.c=1", "a.b=2"}, Mounts: []string{filepath.Join(dir, "src") + ":/mnt/src"}, Ports: []string{"81:1", "80:2"}}
+	if diff := cmp.Diff(want, file.With(Settings{Nodes: new(4), ExtraConfig: []string{"a.b=2"}, Ports: []string{"80:2"}})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -3,8 +3,11 @@ package clusterfile
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Version is the format of the file.
@@ -46,6 +49,8 @@ type File struct {
 	Content string `yaml:"content,omitempty"`
 }
 
+func (f File) name() string { return cmp.Or(f.Name, filepath.Base(f.Path)) }
+
 // SSH is how to log in to the machines of the ssh driver.
 type SSH struct {
 	Addresses []string `yaml:"addresses,omitempty"`
@@ -74,11 +79,19 @@ func (s Settings) With(flags Settings) Settings {
 	s.BinaryMirror, s.CNI = cmp.Or(flags.BinaryMirror, s.BinaryMirror), cmp.Or(flags.CNI, s.CNI)
 	s.SSH.User, s.SSH.Port = cmp.Or(flags.SSH.User, s.SSH.User), cmp.Or(flags.SSH.Port, s.SSH.Port)
 	s.SSH.Key, s.SSH.Config = cmp.Or(flags.SSH.Key, s.SSH.Key), cmp.Or(flags.SSH.Config, s.SSH.Config)
-	key := func(option string) string { name, _, _ := strings.Cut(option, "="); return name }
-	s.ExtraConfig = append(slices.DeleteFunc(slices.Clone(s.ExtraConfig), func(own string) bool {
-		return slices.ContainsFunc(flags.ExtraConfig, func(given string) bool { return key(given) == key(own) })
-	}), flags.ExtraConfig...)
-	s.Addons, s.Ports, s.Mounts = slices.Concat(s.Addons, flags.Addons), slices.Concat(s.Ports, flags.Ports), slices.Concat(s.Mounts, flags.Mounts)
-	s.Files, s.RegistryMirrors = slices.Concat(s.Files, flags.Files), slices.Concat(s.RegistryMirrors, flags.RegistryMirrors)
+	s.Addons = slices.Concat(s.Addons, flags.Addons)
+	// What does not parse has one key with its like, and is refused later.
+	s.ExtraConfig = overlay(s.ExtraConfig, flags.ExtraConfig, func(text string) string { name, _, _ := strings.Cut(text, "="); return name })
+	s.Ports = overlay(s.Ports, flags.Ports, func(text string) uint16 { port, _ := spec.ParsePort(text); return port.Host.Port() })
+	s.Mounts = overlay(s.Mounts, flags.Mounts, func(text string) string { mount, _ := spec.ParseMount(text); return mount.Node })
+	s.RegistryMirrors = overlay(s.RegistryMirrors, flags.RegistryMirrors, func(text string) string { mirror, _ := spec.ParseMirror(text); return mirror.Registry })
+	s.Files = overlay(s.Files, flags.Files, File.name)
 	return s
+}
+
+// overlay leaves out the file's items whose key a flag has.
+func overlay[Item any, Key comparable](file, flags []Item, key func(Item) Key) []Item {
+	return append(slices.DeleteFunc(slices.Clone(file), func(own Item) bool {
+		return slices.ContainsFunc(flags, func(given Item) bool { return key(given) == key(own) })
+	}), flags...)
 }
