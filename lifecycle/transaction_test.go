@@ -29,7 +29,7 @@ func TestTheFallbackIsWhatLastWorkedHoweverManyChangesAreCutShort(t *testing.T) 
 	}
 	c.propose(withMaxPods("2"), true)
 	c.propose(withMaxPods("3"), true)
-	want := store.State{Spec: withMaxPods("3"), Fallback: &store.Fallback{Options: withMaxPods("1").Options}}
+	want := store.State{Spec: withMaxPods("3"), Fallback: &store.Fallback{Options: withMaxPods("1").Options, KubernetesVersion: "v1"}}
 	if diff := cmp.Diff(want, c.state); diff != "" || !c.onTrial(spec.Kubelet) || c.onTrial(spec.Etcd) {
 		t.Errorf("the kubelet alone should be on trial: %s", diff)
 	}
