@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/drydock/drydock/internal/fault"
@@ -56,6 +58,7 @@ func busy(err error) bool {
 		return false
 	}
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && (apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsTooManyRequests(err) ||
+	// A starved one misses the client's pings, too.
+	return utilnet.IsHTTP2ConnectionLost(err) || ok && (apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsTooManyRequests(err) ||
 		(status.ErrStatus.Code == http.StatusInternalServerError && strings.HasPrefix(status.ErrStatus.Message, "etcdserver: ")))
 }

@@ -20,6 +20,7 @@ func TestOnlyABusyAPIGetsAStepRepeated(t *testing.T) {
 	r := &run{cluster: &cluster{Manager: &Manager{Progress: progress.New(io.Discard, 0)}}}
 	for failure, want := range map[error]int{
 		fmt.Errorf("apply: %w", etcd):                                    busyAttempts,
+		errors.New("http2: client connection lost"):                      busyAttempts,
 		apierrors.NewTimeoutError("slow", 0):                             busyAttempts,
 		apierrors.NewInternalError(errors.New("failed calling webhook")): 1,
 		fault.New(fault.Timeout, "waited: %w", etcd):                     1,
