@@ -24,6 +24,16 @@ func sshRoute(node string) string { return "ssh/" + node }
 
 func userRoute(port spec.Port) string { return "port/" + port.String() }
 
+// chosen returns the loopback port that the user has led to the nodes' port, or else that of drydock's own route.
+func (c *cluster) chosen(open forward.Ports, nodePort uint16, route string) uint16 {
+	for _, port := range c.state.Spec.Ports {
+		if port.Node == nodePort && port.Host.String() == forward.Address(open[userRoute(port)]) {
+			return port.Host.Port()
+		}
+	}
+	return open[route]
+}
+
 // ServePorts is the cluster's port forwarder. It runs until the cluster stops.
 func (m *Manager) ServePorts(ctx context.Context, name string) error {
 	c, err := m.open(name)

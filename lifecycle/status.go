@@ -147,7 +147,7 @@ func (c *cluster) describe(ports forward.Ports) Status {
 		wanted, enabled := s.Addon(name)
 		addon := AddonStatus{Name: name, Enabled: enabled, Image: wanted.Image, URLs: []string{}}
 		if enabled && name == spec.Ingress && ports[httpRoute] != 0 {
-			addon.URLs = []string{endpoint("http://", ports[httpRoute]), endpoint("https://", ports[httpsRoute])}
+			addon.URLs = []string{endpoint("http://", c.chosen(ports, 80, httpRoute)), endpoint("https://", c.chosen(ports, 443, httpsRoute))}
 		}
 		status.Addons = append(status.Addons, addon)
 	}

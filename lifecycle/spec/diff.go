@@ -21,6 +21,8 @@ func (s Spec) Diff(next Spec) []string {
 	for i := range before {
 		compare(before[i][0], before[i][1], after[i][1])
 	}
+	lines = slices.Concat(lines, diffList("addons", s.Addons, next.Addons), diffList("ports", s.Ports, next.Ports), diffList("mounts", s.Mounts, next.Mounts),
+		diffList("files", s.Files, next.Files), diffList("registry-mirrors", s.Mirrors, next.Mirrors))
 	var seen []string
 	for _, option := range slices.Concat(s.Options, next.Options) {
 		if name := option.Name(); !slices.Contains(seen, name) {
@@ -41,8 +43,7 @@ func (s Spec) settings() [][2]string {
 		{"memory", fmt.Sprintf("%d MiB", s.MemoryMiB)}, {"disk-size", fmt.Sprintf("%d MiB", s.DiskMiB)},
 		{"offline", fmt.Sprint(s.Offline)}, {"nodes", fmt.Sprint(len(s.Nodes))}, {"control-planes", fmt.Sprint(len(s.ControlPlanes()))},
 		{"kubernetes-version", s.Release()}, {"kubernetes-dir", s.Local.Dir}, {"binary-mirror", s.BinaryMirror},
-		{"addons", listed(s.Addons)}, {"ports", listed(s.Ports)}, {"mounts", listed(s.Mounts)}, {"files", listed(s.Files)},
-		{"registry-mirrors", listed(s.Mirrors)}, {"registry-ca", ca},
+		{"registry-ca", ca},
 		{"ssh-ip-address", strings.Join(s.Remote.AddressList(), ", ")}, {"ssh-port", fmt.Sprint(cmp.Or(s.Remote.Port, drivers.SSHPort))},
 		{"ssh-user", s.Remote.User}, {"ssh-key", s.Remote.KeyFile}, {"ssh-config", s.Remote.ConfigFile},
 	}
@@ -56,13 +57,22 @@ func quoteAll(values []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-func listed[T fmt.Stringer](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.String()
+// diffList has one line, or none, with only what leaves and what comes.
+func diffList[T fmt.Stringer](name string, from, to []T) []string {
+	var changes []string
+	only := func(verb string, these, others []T) {
+		for _, item := range these {
+			if !slices.ContainsFunc(others, func(other T) bool { return other.String() == item.String() }) {
+				changes = append(changes, verb+" "+item.String())
+			}
+		}
 	}
-	slices.Sort(texts)
-	return cmp.Or(strings.Join(texts, ", "), "none")
+	only("remove", from, to)
+	only("add", to, from)
+	if changes == nil {
+		return nil
+	}
+	return []string{name + ": " + strings.Join(changes, ", ")}
 }
 
 // Restarts names what a running cluster restarts on its way to next.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -67,7 +68,8 @@ func (c Cluster) Snapshots() ([]string, error) {
 func (c Cluster) existingSnapshot(name string) (dir string, err error) {
 	exists, err := c.FindSnapshot(name)
 	if err == nil && !exists {
-		err = fault.New(fault.BadInput, "the cluster %q has no snapshot %q", c.Name, name).Advise("See 'drydock snapshot list -p %s'.", c.Name)
+		names, _ := c.Snapshots()
+		err = fault.New(fault.BadInput, "the cluster %q has no snapshot %q", c.Name, name).Advise("It has: %s.", cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	return filepath.Join(c.snapshotsDir(), name), err
 }
