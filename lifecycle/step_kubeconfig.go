@@ -53,7 +53,8 @@ func (r *run) writeKubeconfig(ctx context.Context) error {
 // editKubeconfig takes turns with commands on other clusters. Unlike kubectl's
 // lock, this one ends with its holder.
 func (m *Manager) editKubeconfig(ctx context.Context, edit func() error) error {
-	release, err := lockfile.Acquire(ctx, filepath.Join(m.Home, "kubeconfig.lock"), func() {})
+	// Not kubeconfig.lock, which would be kubectl's own for a kubeconfig in this folder.
+	release, err := lockfile.Acquire(ctx, filepath.Join(m.Home, "edit-contexts.lock"), func() {})
 	if err != nil {
 		return err
 	}
