@@ -27,6 +27,8 @@ func highAvailability(ctx context.Context, lab *harness.Lab) {
 		expectControl(ctx, lab, &ledger)
 		harness.Must(lab.Tool.StartNode(ctx, node))
 	}
+	By("taking the data of one etcd")
+	lab.Exec(ctx, lab.NodeNames(ctx)[2], shell.Join("rm", "-r", lab.Process(ctx, lab.NodeNames(ctx)[2], "etcd").Last("data-dir")+"/member"))
 	lab.Restart(ctx)
 	harness.Must(ledger.Kept(ctx, lab.API))
 	harness.Same("the nodes' identities", before, identities(ctx, lab, 3))

@@ -46,7 +46,7 @@ func HasJoined(ctx context.Context, n *node.Node) (bool, error) {
 
 // HasData reports whether etcd has ever run on the node.
 func HasData(ctx context.Context, n *node.Node) (bool, error) {
-	out, err := n.Run(ctx, "sh", "-c", "[ ! -e /var/lib/etcd/member ] || echo yes")
+	out, err := n.Run(ctx, "sh", "-c", "[ ! -e /var/lib/etcd/member/wal ] || echo yes")
 	return out != "", err
 }
 
@@ -96,18 +96,19 @@ func (m Members) Admit(ctx context.Context, n *node.Node) (votes bool, err error
 	if err != nil {
 		return false, err
 	}
-	joined, err := HasJoined(ctx, n)
-	switch {
+	joined, joinedErr := HasJoined(ctx, n)
+	hasData, dataErr := HasData(ctx, n)
+	switch err = cmp.Or(joinedErr, dataErr); {
 	case err != nil:
-	case own != nil && joined:
-		return !own.IsLearner, nil
 	case own == nil:
 		all, err = m.add(ctx, n, joined)
-	case own.Name != "":
-		// It has run and lost its disk since, and etcd takes no member back that has forgotten its votes.
+	case own.Name != "" && (!joined || !hasData):
+		// It has run and lost its data since, and etcd takes no member back that has forgotten its votes.
 		if err = m.Remove(ctx, n.Identity); err == nil {
-			all, err = m.add(ctx, n, false)
+			all, err = m.add(ctx, n, joined)
 		}
+	case joined:
+		return !own.IsLearner, nil
 	}
 	if err != nil {
 		return false, err
@@ -120,7 +121,7 @@ func (m Members) Admit(ctx context.Context, n *node.Node) (votes bool, err error
 }
 
 func (m Members) add(ctx context.Context, n *node.Node, joinedBefore bool) ([]*pb.Member, error) {
-	// What it has is left from a "node delete" that was cut short, and etcd would refuse it.
+	// etcd would refuse what is left of its last membership. That is set aside, in case it was the only good copy.
 	if joinedBefore {
 		if err := StopKubelet(ctx, n); err != nil {
 			return nil, err
@@ -128,7 +129,7 @@ func (m Members) add(ctx context.Context, n *node.Node, joinedBefore bool) ([]*p
 		if _, err := EndPods(ctx, n, ControlPlanePods()); err != nil {
 			return nil, err
 		}
-		if _, err := n.Work(ctx, "sh", "-ec", `rm -rf /var/lib/etcd/member; sync; rm "$0"`, membersPath); err != nil {
+		if _, err := n.Work(ctx, "sh", "-ec", `mkdir -p /var/lib/etcd; cd /var/lib/etcd; [ ! -e member ] || { rm -rf former; mv member former; }; sync; rm "$0"`, membersPath); err != nil {
 			return nil, err
 		}
 	}
