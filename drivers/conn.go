@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 
 	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/internal/trace"
 )
 
 // Conn is root's access to one running machine. It is safe for concurrent use.
@@ -72,6 +74,9 @@ func (s Shell) Run(ctx context.Context, args ...string) (string, error) {
 
 // Feed is Run with standard input.
 func (s Shell) Feed(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
+	// Cut short, and without the value of any flag, which may be a secret.
+	label, _, _ := strings.Cut(strings.Join(args, " "), "=")
+	defer trace.Span(ctx, trace.Command, fmt.Sprintf("%s: %.120s", s.Name, label))()
 	var stdout, stderr bytes.Buffer
 	if err := s.Attach(ctx, Session{Line: shell.Join(args...), Stdin: stdin, Stdout: &stdout, Stderr: &stderr}); err != nil {
 		if ctx.Err() != nil {

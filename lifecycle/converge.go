@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/trace"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
@@ -109,7 +110,10 @@ func (c *cluster) attempt(ctx context.Context, g goal) (touched bool, err error)
 
 func (r *run) take(ctx context.Context, steps []step) error {
 	for _, s := range steps {
-		if err := r.Progress.Step(s.name, func() error { return s.run(ctx) }); err != nil {
+		if err := r.Progress.Step(s.name, func() error {
+			defer trace.Span(ctx, trace.Step, s.name)()
+			return s.run(ctx)
+		}); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}

@@ -51,7 +51,7 @@ func (a *app) startCommand() *cobra.Command {
 		}
 		return a.showChanged(a.manager.Start(cmd.Context(), a.cluster, change))
 	}
-	return a.waiting(cmd)
+	return a.waiting(traced(cmd))
 }
 
 // overFile lays the flags over the file, and takes the cluster's name from it.

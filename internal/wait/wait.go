@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/trace"
 )
 
 // Probe returns nil when the condition holds, and otherwise why it does not.
@@ -39,6 +40,7 @@ func (p *Progress) Error() string { return p.Text }
 // For polls until the probe succeeds, proves hopeless or runs out of time. The
 // time starts again for as long as the probe's Progress moves within it.
 func (w Waiter) For(ctx context.Context, what string, probe Probe) error {
+	defer trace.Span(ctx, trace.Wait, what)()
 	var mark int64
 	for {
 		moved := false
