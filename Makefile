@@ -15,6 +15,8 @@ REPORT_DIR ?= _artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),
 BASELINE   ?= .ci/baseline.yaml
 RELEASE    ?=
 BUNDLE     ?= _artifacts/drydock.bundle
+ROUNDS     ?= 5
+ENTRIES    ?= drydock minikube,driver=none drydock,driver=none,kubernetes=v1.34.3
 PREFIX     ?= /usr/local
 
 # Recipes read these from the environment, where a regular expression stays intact.
@@ -23,7 +25,10 @@ export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BASELINE RELEAS
 
 # The image builder's own flags, so that what the two share is compiled once.
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false
+
+# The suites hold the pinned sources to the promises, and reach no download server. Set it empty for the makers' releases.
+export DRYDOCK_DOWNLOADS ?= off
 
 # With the host's own build, these cover every file that has a build constraint.
 CROSS := darwin/arm64 windows/amd64
@@ -35,7 +40,7 @@ GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: help build install test lint host-packages standin bundle import contract e2e selfcheck soak report gate docs clean
+.PHONY: help build install test lint host-packages standin bundle import contract e2e selfcheck soak bench report gate docs clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -99,6 +104,11 @@ soak: host-packages build standin ## Take STEPS random steps, drawn from SEED, a
 conformance = mkdir -p "$$REPORT_DIR" && OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance $(1) \
 	--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \
 	$(PARALLEL:%=--parallel=%) $(REPEAT:%=--repeat=%) $(SEED:%=--seed=%) $(PREVIOUS:%=--previous=%) $(KEEP:%=--keep-failed=%) $(TESTHOST:%=--test-host)
+
+bench: host-packages build ## Time drydock beside minikube, or the ENTRIES, in ROUNDS rounds; needs micromamba and a quiet machine
+	@mkdir -p _artifacts
+	OUTPUT_DIR=_artifacts scripts/as-root bin/drydock-conformance bench --rounds=$(ROUNDS) $(ENTRIES)
+	bin/drydock-conformance report _artifacts --html=_artifacts/matrix.html >/dev/null
 
 report: build ## Show the runs in _artifacts side by side, and write matrix.html and matrix.md there
 	bin/drydock-conformance report _artifacts --html=_artifacts/matrix.html --markdown=_artifacts/matrix.md

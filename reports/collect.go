@@ -102,6 +102,12 @@ func (r *Run) add(part Run) {
 	}
 }
 
+// HasRuns reports whether Collect would find anything in or below the folder.
+func HasRuns(dir string) bool {
+	found, err := search(dir, maxDepth)
+	return found != nil || err != nil
+}
+
 // find returns each folder that holds a report, once.
 func find(dirs []string) ([]string, error) {
 	var found []string

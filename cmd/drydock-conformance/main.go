@@ -21,7 +21,8 @@ func main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := cli.Group("drydock-conformance", "Check a cluster manager's lifecycle promises on real Kubernetes",
-		runCommand(), selfcheckCommand(), soakCommand(), listCommand(), reportCommand(), gateCommand(), discardCommand(), testHostCommand(), specCommand())
+		runCommand(), selfcheckCommand(), soakCommand(), benchCommand(), listCommand(), reportCommand(), gateCommand(), discardCommand(), testHostCommand(),
+		specCommand(), playCommand())
 	root.Version = cli.Version()
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -25,6 +25,10 @@ func reportCommand() *cobra.Command {
 	picture := cmd.Flags().String("svg", "", "also write a picture of the table to this `file`")
 	dest := cmd.Flags().String("report-dir", "", "for one tool and driver, also write the merged reports and evidence here")
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
+		benches, dirs, err := findBenches(dirs)
+		if err != nil {
+			return err
+		}
 		runs, err := reports.Collect(dirs...)
 		if err == nil && *dest != "" {
 			err = writeMerged(*dest, runs)
@@ -33,11 +37,32 @@ func reportCommand() *cobra.Command {
 			return err
 		}
 		m := matrix.New(runs)
-		fmt.Fprint(cmd.OutOrStdout(), m.Text())
+		if m.Benches = benches; len(runs) > 0 {
+			fmt.Fprint(cmd.OutOrStdout(), m.Text())
+		}
+		for _, b := range benches {
+			fmt.Fprint(cmd.OutOrStdout(), matrix.BenchText(b))
+		}
 		markdown := func() ([]byte, error) { return []byte(m.Markdown()), nil }
 		return errors.Join(renderTo(*summary, markdown), renderTo(*page, m.HTML), renderTo(*picture, m.SVG))
 	}
 	return cmd
+}
+
+// findBenches reads those that lie in the folders themselves, and returns the folders that should hold runs.
+func findBenches(dirs []string) (benches []reports.Bench, withRuns []string, err error) {
+	for _, dir := range dirs {
+		b, err := reports.ReadBench(dir)
+		if err == nil {
+			benches = append(benches, b)
+		} else if _, statErr := os.Stat(filepath.Join(dir, reports.BenchFile)); statErr == nil {
+			return nil, nil, err
+		}
+		if err != nil || reports.HasRuns(dir) {
+			withRuns = append(withRuns, dir)
+		}
+	}
+	return benches, withRuns, nil
 }
 
 func renderTo(path string, render func() ([]byte, error)) error {
@@ -63,6 +88,9 @@ func writeFile(path string, content []byte) error {
 }
 
 func writeMerged(dest string, runs []reports.Run) error {
+	if len(runs) == 0 {
+		return fault.New(fault.BadInput, "--report-dir takes the parts of one run, and these folders hold none")
+	}
 	if len(runs) != 1 {
 		return fault.New(fault.BadInput, "--report-dir takes the parts of one run, and %s and %s are of different tools, drivers or versions", runs[0].Dirs[0], runs[1].Dirs[0])
 	}

@@ -116,7 +116,7 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 	standIn := os.Getenv("DRYDOCK_STAND_IN")
 	r := runner.Runner{
 		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn, SuiteVersion: cli.Version()},
-		Host:    reports.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryMiB: memory.TotalMemory() >> 20, TestHost: testhost.Inside()},
+		Host:    thisHost(),
 		// drydock has no excuse for lacking a core feature, except on one machine with no SSH.
 		RequireCore: o.tool == "drydock" && o.driver != "none",
 		NewTool:     subject.newTool, ToolArgument: subject.argument, Machines: machines,
@@ -135,6 +135,10 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 	report, err := r.Run(cmd.Context(), promises, selection)
 	fmt.Fprintf(r.Progress, "reports are in %s; the run took %.0fs\n", r.ReportDir, report.Seconds)
 	return cmp.Or(err, conclude(r.Out, report))
+}
+
+func thisHost() reports.Host {
+	return reports.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryMiB: memory.TotalMemory() >> 20, TestHost: testhost.Inside()}
 }
 
 // rerunCommand never gives up a machine: whoever pastes it gets a test host.

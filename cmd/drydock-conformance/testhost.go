@@ -15,6 +15,7 @@ import (
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/fixtures/peers"
 	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/fixtures/workload"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/internal/userdirs"
@@ -98,7 +99,11 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 		return r.KeepFailed && err == nil && slices.ContainsFunc(report.Results, func(result reports.Result) bool { return result.Outcome.Bad() })
 	}
 	err := r.Delegate(cmd.Context(), promises, selection, func(ctx context.Context) (began bool, err error) {
-		if err := stock(ctx, &job, r, subject, selection.From(promises)); err != nil {
+		var needs []tool.Feature
+		for _, promise := range selection.From(promises) {
+			needs = slices.Concat(needs, promise.Needs, promise.Uses)
+		}
+		if err := stock(ctx, &job, subject, needs); err != nil {
 			return false, err
 		}
 		err = testhost.Run(ctx, job)
@@ -111,32 +116,30 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 }
 
 // stock adds what the specs and the tool need, since a test host has no way out.
-func stock(ctx context.Context, job *testhost.Job, r *runner.Runner, subject subject, promises []harness.Promise) error {
-	workload, err := r.Workload(ctx)
+func stock(ctx context.Context, job *testhost.Job, subject subject, needs []tool.Feature) error {
+	building := progress.New(job.Stderr, 0)
+	archive, err := workload.Archive(ctx, job.Cache, building)
 	if err != nil {
 		return err
 	}
-	job.Files = []string{workload}
-	switch building := progress.New(r.Progress, 0); {
+	job.Files = []string{archive}
+	switch {
 	case subject.argument == "minikube":
-		job.Outfit, err = peers.Minikube(ctx, r.Cache, building)
+		job.Outfit, err = peers.Minikube(ctx, job.Cache, building)
 	case subject.argument != "drydock":
 		job.Programs = []string{subject.argument}
 	default:
 		var files []string
-		files, err = drydockNeeds(ctx, r.Cache, building, promises)
+		files, err = drydockNeeds(ctx, job.Cache, building, needs)
 		job.Files = append(job.Files, files...)
 	}
 	return err
 }
 
-// drydockNeeds returns the files of the cache that it would otherwise build or fetch for the promises.
-func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter, promises []harness.Promise) (files []string, err error) {
-	used := func(feature tool.Feature) bool {
-		return slices.ContainsFunc(promises, func(p harness.Promise) bool { return slices.Contains(slices.Concat(p.Needs, p.Uses), feature) })
-	}
+// drydockNeeds returns the files of the cache that it would otherwise build or fetch for the features.
+func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter, needs []tool.Feature) (files []string, err error) {
 	for feature, addon := range map[tool.Feature]string{tool.IngressAddon: "ingress", tool.MetricsAddon: "metrics-server"} {
-		if used(feature) {
+		if slices.Contains(needs, feature) {
 			archive, err := nodeimage.NewBuilder(cache, building).Exact().Addon(ctx, addon)
 			if err != nil {
 				return nil, err
@@ -144,7 +147,7 @@ func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter
 			files = append(files, archive)
 		}
 	}
-	if !used(tool.Releases) || !peers.HasReleases(ctx, cache) {
+	if !slices.Contains(needs, tool.Releases) || !peers.HasReleases(ctx, cache) {
 		return files, nil
 	}
 	releases, err := peers.Releases(ctx, cache, building)

@@ -30,11 +30,12 @@ const (
 func (m Matrix) HTML() ([]byte, error) {
 	budget := maxPageBytes
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(pageStyle) },
-		"plain": reports.Plain,
-		"lines": diffLines,
-		"bars":  bars,
-		"files": func(cell Cell) []file { return evidence(cell.Column.Evidence[cell.ID], &budget) },
+		"style":  func() template.CSS { return template.CSS(pageStyle) },
+		"plain":  reports.Plain,
+		"lines":  diffLines,
+		"bars":   bars,
+		"charts": Charts,
+		"files":  func(cell Cell) []file { return evidence(cell.Column.Evidence[cell.ID], &budget) },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,8 @@ import (
 type Matrix struct {
 	Columns []Column
 	Rows    []Row
+	// Benches are charted on the web page.
+	Benches []reports.Bench
 }
 
 // Column is one run.

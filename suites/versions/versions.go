@@ -3,17 +3,11 @@ package versions
 
 import (
 	"context"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"runtime"
 	"strings"
-	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
 	"github.com/drydock/drydock/fixtures/peers"
 	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/internal/userdirs"
@@ -39,22 +33,7 @@ func serveReleases(ctx context.Context) (url string) {
 	harness.Arrange(err)
 	files, err := peers.Releases(ctx, cache, progress.New(GinkgoWriter, 0))
 	harness.Arrange(err)
-	mux := http.NewServeMux()
-	mux.HandleFunc("/{version}/bin/linux/"+runtime.GOARCH+"/{name}", func(w http.ResponseWriter, r *http.Request) {
-		name, wantsSum := strings.CutSuffix(r.PathValue("name"), ".sha256")
-		file, err := os.Open(files[r.PathValue("version")+"/"+name])
-		if err != nil {
-			http.NotFound(w, r)
-			return
-		}
-		defer file.Close()
-		if !wantsSum {
-			http.ServeContent(w, r, name, time.Time{}, file)
-		} else if sum, _, err := v1.SHA256(file); err == nil {
-			_, _ = io.WriteString(w, sum.Hex)
-		}
-	})
-	server := httptest.NewServer(mux)
+	server := peers.ServeReleases(files)
 	DeferCleanup(server.Close)
 	return server.URL
 }

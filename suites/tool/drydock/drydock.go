@@ -42,7 +42,7 @@ func (t Tool) run(ctx context.Context, args ...string) error {
 // Status implements tool.Tool.
 func (t Tool) Status(ctx context.Context) (tool.Status, error) {
 	const notRunning, notFound = 3, 4
-	out, err := t.output(tool.Unwatched(ctx), "status", "-o", "json")
+	out, err := t.output(ctx, "status", "-o", "json")
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	if exited && exit.ExitCode() == notFound {
 		return tool.Status{State: tool.Absent}, nil

@@ -38,7 +38,7 @@ func (t Tool) ShowFile(ctx context.Context) (string, error) { return t.output(ct
 // flags adds the driver's for a new cluster only, so that a later start is a plain one.
 func (t Tool) flags(ctx context.Context, o tool.StartOptions) ([]string, error) {
 	var flags []string
-	if status, err := t.Status(ctx); err == nil && status.State == tool.Absent {
+	if status, err := t.Status(tool.Unwatched(ctx)); err == nil && status.State == tool.Absent {
 		driver, err := t.doctor(ctx)
 		if err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func (t Tool) add(ctx context.Context, command ...string) error {
 	if t.Sandbox.Machines == nil {
 		return t.run(ctx, command...)
 	}
-	status, err := t.Status(ctx)
+	status, err := t.Status(tool.Unwatched(ctx))
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (t Tool) Status(ctx context.Context) (status tool.Status, err error) {
 		if t.bare() {
 			node.Name, err = os.Hostname()
 		} else if said.Host == "Running" {
-			err = t.findLogin(ctx, &node)
+			err = t.findLogin(tool.Unwatched(ctx), &node)
 		}
 		if err != nil {
 			return status, fmt.Errorf("%w: %w", tool.ErrAdapter, err)
@@ -75,7 +75,7 @@ func (t Tool) Status(ctx context.Context) (status tool.Status, err error) {
 		status.Nodes = append(status.Nodes, node)
 	}
 	if state == tool.Running {
-		err = t.findIngress(ctx, &status)
+		err = t.findIngress(tool.Unwatched(ctx), &status)
 	}
 	return status, err
 }
