@@ -45,6 +45,10 @@ type run struct {
 	backedOff atomic.Bool
 	// upgraded is set if a node that had run Kubernetes got other programs.
 	upgraded atomic.Bool
+	// rolling is set if pods of an earlier configuration of kube-proxy or CoreDNS may still serve.
+	rolling atomic.Bool
+	// probes holds the names of the pods that are to prove the nodes usable, in the nodes' order.
+	probes []string
 	// changed is set by a step that had to touch Kubernetes.
 	changed atomic.Bool
 }
@@ -70,8 +74,9 @@ func (r *run) kubernetesSteps() []step {
 		{"start control plane", r.startControlPlanes},
 		{"write kubeconfig", r.writeKubeconfig},
 		{"configure cluster", r.patiently(r.configureCluster)},
+		{"start controllers", r.awaitControllers},
 		{"join nodes", r.patiently(r.joinNodes)},
-		{"start services", r.awaitServices},
+		{"start services", r.startServices},
 		{"prove usable", r.patiently(r.prove)},
 		{"sync addons", r.patiently(r.syncAddons)},
 	}

@@ -69,7 +69,7 @@ func (r *run) placeAddon(ctx context.Context, addon addons.Addon, image string) 
 			}
 		}
 	}
-	return addon.Apply(ctx, r.objects, image, kubeadm.Endpoint(r.state.Spec, n.Identity))
+	return addon.Apply(ctx, r.objects, image, kubeadm.Endpoint())
 }
 
 // hasMetrics asks what "kubectl top node" does.

@@ -40,11 +40,11 @@ func (r *run) issueCertificates(ctx context.Context) (err error) {
 	}
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
 		if !n.ControlPlane {
-			if err := pki.IssueCredentials(ctx, first, n, kubeadm.Endpoint(s, first.Identity)); err != nil {
+			if err := pki.IssueCredentials(ctx, first, n); err != nil {
 				return err
 			}
 		}
-		return cmp.Or(kubeadm.SyncEndpoint(ctx, n, addresses), pki.DropUnfitKubeletKeys(ctx, n))
+		return cmp.Or(kubeadm.SyncEndpoint(ctx, n, addresses), pki.EnsureKubeletKeys(ctx, n))
 	})
 }
 

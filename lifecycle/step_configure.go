@@ -84,6 +84,9 @@ func (r *run) syncPhase(ctx context.Context, p apiPhase, applied string) error {
 		}
 		live = template.Annotations[kubeadm.RevisionKey]
 		usersOwn = err == nil && live == ""
+		if err == nil && (applied != p.revision || live != p.revision) {
+			r.rolling.Store(true)
+		}
 	}
 	switch {
 	case p.skipped && (applied == "" || usersOwn):

@@ -16,18 +16,21 @@ type plane struct {
 	pods []kubeadm.StaticPod
 }
 
+// servers are etcd and the API server, and clients the others.
+func (p *plane) servers() []kubeadm.StaticPod { return p.pods[:2] }
+func (p *plane) clients() []kubeadm.StaticPod { return p.pods[2:] }
+
 func (r *run) render(ctx context.Context, p *plane) (err error) {
 	p.pods, err = kubeadm.RenderStaticPods(ctx, r.state.Spec, p.pki, p.Node)
 	return err
 }
 
-// split says which pods wait for the API server. A scheduler that starts before
-// that has made its roles is refused, and backs off for seconds.
+// split says which pods wait for the API server: on a starved node, those that would take its CPU.
 func (r *run) split(p *plane) (early, late []kubeadm.StaticPod) {
 	if r.traits.Slowdown >= starvedSlowdown {
-		return p.pods[:2], p.pods[2:]
+		return p.servers(), p.clients()
 	}
-	return p.pods[:3], p.pods[3:]
+	return p.pods, nil
 }
 
 // launch does not wait for the pods, which may need another control plane's etcd.
@@ -47,16 +50,21 @@ func (r *run) launch(ctx context.Context, p *plane) error {
 	return r.syncKubelet(ctx, p.Node)
 }
 
-// finish returns when all the pods of a launched control plane serve.
+// finish returns when the API server of a launched control plane serves, and its clients are on their way.
 func (r *run) finish(ctx context.Context, p *plane) error {
-	early, late := r.split(p)
-	if err := r.awaitStaticPods(ctx, p.Node, early); err != nil {
+	_, late := r.split(p)
+	if err := r.awaitStaticPods(ctx, p.Node, p.servers()); err != nil {
 		return err
 	}
-	if err := r.install(ctx, p.Node, late); err != nil {
+	// Alone and with CPU to spare, they start while the cluster is configured.
+	if err := r.install(ctx, p.Node, late); err != nil || (len(r.planes) == 1 && late == nil) {
 		return err
 	}
-	return r.awaitStaticPods(ctx, p.Node, late)
+	return r.awaitStaticPods(ctx, p.Node, p.clients())
+}
+
+func (r *run) awaitControllers(ctx context.Context) error {
+	return each(ctx, r.planes, func(ctx context.Context, p *plane) error { return r.awaitStaticPods(ctx, p.Node, p.clients()) })
 }
 
 // starvedSlowdown is where the API server takes longer to start than its clients will wait.

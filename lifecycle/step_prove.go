@@ -1,11 +1,13 @@
 package lifecycle
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,18 +23,54 @@ const (
 	provenPath = "/run/drydock/proven"
 )
 
-// prove runs a new pod on each node, which must resolve a Service and reach it.
-// A node that passed in this boot, with nothing changed since, is not tried again.
-func (r *run) prove(ctx context.Context) error {
-	reach, options := r.reach(), r.state.Spec.Options
-	var target []string
-	switch {
+// target is what a probe must reach, if anything.
+func (c *cluster) target() []string {
+	switch reach, options := c.reach(), c.state.Spec.Options; {
 	case reach.dns:
-		target = []string{"kubernetes.default.svc." + options.DNSDomain() + ".:443"}
+		return []string{"kubernetes.default.svc." + options.DNSDomain() + ".:443"}
 	case reach.services:
-		target = []string{net.JoinHostPort(options.ServiceRange().Addr().Next().String(), "443")}
+		return []string{net.JoinHostPort(options.ServiceRange().Addr().Next().String(), "443")}
 	}
-	switch {
+	return nil
+}
+
+func (c *cluster) claim() []byte {
+	return []byte(kubeadm.Revision(fmt.Append(nil, c.reach(), c.state.Spec.Options)))
+}
+
+// proven is true of a node that passed in this boot, with nothing changed since.
+func (r *run) proven(ctx context.Context, n *node.Node) (bool, error) {
+	note, err := n.ReadFile(ctx, provenPath)
+	return bytes.Equal(note, r.claim()) && !r.changed.Load(), err
+}
+
+// sendProbesAhead lets them start while the services do, unless they could be served by those of an earlier configuration.
+// One that cannot be made now is made by prove, which says why not.
+func (r *run) sendProbesAhead(ctx context.Context) {
+	r.probes = make([]string, len(r.nodes))
+	_ = each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+		if proven, err := r.proven(ctx, n); err == nil && !proven && !r.rolling.Load() {
+			r.probes[slices.Index(r.nodes, n)], _ = r.createProbe(ctx, n)
+		}
+		return nil
+	})
+}
+
+func (r *run) createProbe(ctx context.Context, n *node.Node) (name string, err error) {
+	// Users' pods are refused until the controller manager has made this.
+	if _, err := r.api.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
+		return "", err
+	}
+	pod, err := r.api.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, probePod(n.Name, !r.reach().network, r.target()), metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	return pod.Name, nil
+}
+
+// prove runs a new pod on each node that is not proven, which must resolve a Service and reach it.
+func (r *run) prove(ctx context.Context) error {
+	switch reach := r.reach(); {
 	case !reach.network:
 		r.Progress.Note("not checked: the pod network and DNS, since --cni=none; nodes are NotReady until you install one")
 	case !reach.services:
@@ -41,15 +79,14 @@ func (r *run) prove(ctx context.Context) error {
 		r.Progress.Note("not checked: DNS, since CoreDNS is skipped")
 	}
 
-	claim := []byte(kubeadm.Revision(fmt.Append(nil, reach, options)))
 	if err := each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if proven, err := n.ReadFile(ctx, provenPath); err != nil || (string(proven) == string(claim) && !r.changed.Load()) {
+		if proven, err := r.proven(ctx, n); err != nil || proven {
 			return err
 		}
-		if err := r.runProbe(ctx, n, probePod(n.Name, !reach.network, target)); err != nil {
+		if err := r.runProbe(ctx, n); err != nil {
 			return err
 		}
-		_, err := n.SyncFile(ctx, provenPath, claim)
+		_, err := n.SyncFile(ctx, provenPath, r.claim())
 		return err
 	}); err != nil {
 		return err
@@ -80,26 +117,21 @@ func probePod(nodeName string, hostNetwork bool, target []string) *corev1.Pod {
 	}
 }
 
-func (r *run) runProbe(ctx context.Context, n *node.Node, template *corev1.Pod) (err error) {
+func (r *run) runProbe(ctx context.Context, n *node.Node) (err error) {
 	pods := r.api.CoreV1().Pods(metav1.NamespaceSystem)
 	// By label, which also clears away the probe of a command that was interrupted.
 	defer func() {
 		err = cmp.Or(err, pods.DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{LabelSelector: probeLabel + "=" + n.Name}))
 	}()
-	var name string
-	return r.await(ctx, n, "a new pod on "+n.Name, func(ctx context.Context) error {
-		if name == "" {
-			// Users' pods are refused until the controller manager has made this.
-			if _, err := r.api.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
+	name := &r.probes[slices.Index(r.nodes, n)]
+	defer func() { *name = "" }()
+	return r.await(ctx, n, "a new pod on "+n.Name, func(ctx context.Context) (err error) {
+		if *name == "" {
+			if *name, err = r.createProbe(ctx, n); err != nil {
 				return err
 			}
-			created, err := pods.Create(ctx, template, metav1.CreateOptions{})
-			if err != nil {
-				return err
-			}
-			name = created.Name
 		}
-		pod, err := pods.Get(ctx, name, metav1.GetOptions{})
+		pod, err := pods.Get(ctx, *name, metav1.GetOptions{})
 		if err != nil || pod.Status.Phase == corev1.PodSucceeded {
 			return err
 		}

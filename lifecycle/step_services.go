@@ -26,7 +26,8 @@ func (c *cluster) reach() reach {
 	return reach{network: network, services: services, dns: network && services && !s.Options.Skips(spec.PhaseCoreDNS)}
 }
 
-func (r *run) awaitServices(ctx context.Context) error {
+func (r *run) startServices(ctx context.Context) error {
+	r.sendProbesAhead(ctx)
 	if r.reach().services {
 		if err := each(ctx, r.nodes, r.awaitKubeProxy); err != nil {
 			return err

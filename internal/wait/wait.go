@@ -17,14 +17,14 @@ type Probe func(ctx context.Context) error
 // Waiter holds the limits of a wait.
 type Waiter struct {
 	Timeout time.Duration
-	// Interval is the pause between probes, if longer than the usual 100 ms.
+	// Interval is the pause between probes, if longer than the usual 50 ms.
 	Interval time.Duration
 	// Explain, if set, hears the reason when a wait drags on.
 	Explain func(what string, reason error)
 }
 
 const (
-	interval     = 100 * time.Millisecond
+	interval     = 50 * time.Millisecond
 	explainEvery = 10 * time.Second
 )
 

@@ -80,8 +80,8 @@ func (s Spec) Restarts(next Spec) []string {
 	var names []string
 	for _, c := range []Component{Etcd, APIServer, ControllerManager, Scheduler, Kubelet, KubeProxy} {
 		upgraded := s.Release() != next.Release() && c != Etcd
-		// It is restarted with its etcd. The others change their election or their way to the API.
-		drawnIn := (c == APIServer && !s.SameFor(Etcd, next)) || (s.HA() != next.HA() && c != Etcd && c != APIServer)
+		// It is restarted with its etcd. The rest of the control plane changes its elections.
+		drawnIn := (c == APIServer && !s.SameFor(Etcd, next)) || (s.HA() != next.HA() && c != Kubelet && c != KubeProxy)
 		if !s.NoKubernetes && (upgraded || drawnIn || !s.SameFor(c, next)) {
 			names = append(names, string(c))
 		}

@@ -135,12 +135,17 @@ func renderCluster(s spec.Spec, name string) ([]byte, error) {
 		ImageRepository: nodeimage.Repository,
 		// RSA keys take seconds to make.
 		EncryptionAlgorithm: "ECDSA-P256",
-		APIServer:           component{ExtraArgs: args(s.Options, spec.APIServer), CertSANs: []string{"127.0.0.1", "localhost", sharedEndpoint().Addr().String()}},
+		APIServer:           component{ExtraArgs: args(s.Options, spec.APIServer), CertSANs: []string{"127.0.0.1", "localhost", Endpoint().Addr().String()}},
 		// At the default rate, its controllers take seconds to get their tokens.
 		ControllerManager: component{ExtraArgs: args(s.Options, spec.ControllerManager, elect, arg{"kube-api-qps", "200"}, arg{"kube-api-burst", "400"})},
 		Scheduler:         component{ExtraArgs: args(s.Options, spec.Scheduler, elect)},
 	}
-	config.Etcd.Local = component{ExtraArgs: args(s.Options, spec.Etcd), ImageTag: nodeimage.EtcdTag}
+	var alone []arg
+	// A lone etcd still waits out an election at each start. The two must fit each other.
+	if !s.HA() && s.Options.Values("etcd.heartbeat-interval") == nil && s.Options.Values("etcd.election-timeout") == nil {
+		alone = []arg{{"heartbeat-interval", "50"}, {"election-timeout", "250"}}
+	}
+	config.Etcd.Local = component{ExtraArgs: args(s.Options, spec.Etcd, alone...), ImageTag: nodeimage.EtcdTag}
 	config.DNS.ImageTag = nodeimage.CoreDNSTag
 	config.Networking.PodSubnet = s.Options.PodRange().String()
 	config.Networking.ServiceSubnet = s.Options.ServiceRange().String()

@@ -43,12 +43,12 @@ type Trust struct {
 }
 
 // checkKubeconfig takes one that kubeadm wrote, with everything embedded.
-func (t Trust) checkKubeconfig(content []byte) error {
+func (t Trust) checkKubeconfig(content []byte, server string) error {
 	config, err := clientcmd.RESTConfigFromKubeConfig(content)
 	switch {
 	case err != nil:
 		return err
-	case config.Host != t.server || !bytes.Equal(config.CAData, t.pem):
+	case config.Host != server || !bytes.Equal(config.CAData, t.pem):
 		return errors.New("it leads to another server")
 	}
 	_, err = checkPair(config.CertData, config.KeyData, t.authority)

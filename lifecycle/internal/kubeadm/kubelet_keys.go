@@ -1,20 +1,27 @@
 package kubeadm
 
 import (
+	"cmp"
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/x509"
-	"net/netip"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
 	"strings"
+	"time"
+
+	"k8s.io/client-go/util/keyutil"
 
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // IssueCredentials gives a worker a certificate in its own name, unless it has a
 // fit one. Unlike "kubeadm join", this needs no token and no running API server.
-func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.Node, endpoint netip.AddrPort) error {
-	own := t.server
-	t.server = "https://" + endpoint.String()
-	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || t.checkKubeconfig(current) == nil {
+func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.Node) error {
+	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || t.checkKubeconfig(current, relayedServer) == nil {
 		return err
 	}
 	if _, err := worker.SyncFile(ctx, caPath, t.pem); err != nil {
@@ -29,30 +36,46 @@ func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.
 	if err != nil {
 		return err
 	}
-	return worker.WriteFile(ctx, kubeletKubeconfig, []byte(strings.Replace(kubeconfig, own, t.server, 1)))
+	return worker.WriteFile(ctx, kubeletKubeconfig, []byte(strings.Replace(kubeconfig, t.server, relayedServer, 1)))
 }
 
-// DropUnfitKubeletKeys removes those that a kubelet made itself and cannot use. It writes
-// them without a sync, and after a power cut would exit on them again and again.
-func (t Trust) DropUnfitKubeletKeys(ctx context.Context, n *node.Node) error {
+// EnsureKubeletKeys mends those in the kubelet's own folder. It writes them
+// without a sync, and after a power cut would exit on them again and again.
+func (t Trust) EnsureKubeletKeys(ctx context.Context, n *node.Node) error {
 	const dir = "/var/lib/kubelet/pki/"
-	for _, pair := range []struct {
-		certificate, key string
-		issuer           *x509.Certificate
-	}{{"kubelet.crt", "kubelet.key", nil}, {"kubelet-client-current.pem", "kubelet-client-current.pem", t.authority}} {
-		certificate, err := n.ReadFile(ctx, dir+pair.certificate)
-		if err != nil {
+	const clientPath, certificatePath, keyPath = dir + "kubelet-client-current.pem", dir + "kubelet.crt", dir + "kubelet.key"
+	client, clientErr := n.ReadFile(ctx, clientPath)
+	certificate, certificateErr := n.ReadFile(ctx, certificatePath)
+	key, keyErr := n.ReadFile(ctx, keyPath)
+	if err := cmp.Or(clientErr, certificateErr, keyErr); err != nil {
+		return err
+	}
+	if _, flaw := checkPair(client, client, t.authority); flaw != nil {
+		if _, err := n.Run(ctx, "rm", "-f", clientPath); err != nil {
 			return err
-		}
-		key, err := n.ReadFile(ctx, dir+pair.key)
-		if err != nil {
-			return err
-		}
-		if _, flaw := checkPair(certificate, key, pair.issuer); flaw != nil {
-			if _, err := n.Run(ctx, "rm", "-f", dir+pair.certificate, dir+pair.key); err != nil {
-				return err
-			}
 		}
 	}
-	return nil
+	if _, flaw := checkPair(certificate, key, nil); flaw == nil {
+		return nil
+	}
+	certificate, key, err := selfSigned(n.Name)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(n.WriteFile(ctx, keyPath, key), n.WriteFile(ctx, certificatePath, certificate))
+}
+
+// selfSigned is what a kubelet would make for itself, but for the key: an RSA one takes it up to a second.
+func selfSigned(name string) (certificatePEM, keyPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	der, signErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), keyPEM, errors.Join(signErr, keyErr)
 }

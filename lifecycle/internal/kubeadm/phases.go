@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
@@ -33,21 +35,38 @@ func Prepare(ctx context.Context, plan Plan, n *node.Node, first PKI) (PKI, erro
 	if err := cmp.Or(err, syncFiles(ctx, n, files)); err != nil {
 		return PKI{}, err
 	}
-	ca, err := n.ReadFile(ctx, caPath)
-	if err != nil {
+	ca, caErr := n.ReadFile(ctx, caPath)
+	unchecked, uncheckedErr := n.ReadFile(ctx, uncheckedPath)
+	if err := cmp.Or(caErr, uncheckedErr); err != nil {
 		return PKI{}, err
 	}
+	var checking errgroup.Group
 	// The checks ask for free ports and empty folders, so they fit only a node with no cluster on it.
-	if len(ca) == 0 && !plan.spec.Options.Skips(spec.PhasePreflight) {
-		if _, err := n.Run(ctx, "systemctl", "start", n.RuntimeUnit, "drydock-network"); err != nil {
+	if len(ca) == 0 || len(unchecked) > 0 {
+		if err := n.WriteFile(ctx, uncheckedPath, []byte("preflight")); err != nil {
 			return PKI{}, err
+		}
+		checking.Go(func() error { return preflight(ctx, plan.spec, n) })
+	}
+	var pki PKI
+	if err = syncFiles(ctx, n, first.roots); err == nil {
+		pki, err = ensurePKI(ctx, n)
+	}
+	return pki, cmp.Or(checking.Wait(), err)
+}
+
+// uncheckedPath is there from before a node has certificates until it has passed kubeadm's checks.
+const uncheckedPath = "/etc/drydock/unchecked"
+
+func preflight(ctx context.Context, s spec.Spec, n *node.Node) error {
+	if !s.Options.Skips(spec.PhasePreflight) {
+		if _, err := n.Run(ctx, "systemctl", "start", n.RuntimeUnit, "drydock-network"); err != nil {
+			return err
 		}
 		if err := RunPhase(ctx, n, string(spec.PhasePreflight)); err != nil {
-			return PKI{}, err
+			return err
 		}
 	}
-	if err := syncFiles(ctx, n, first.roots); err != nil {
-		return PKI{}, err
-	}
-	return ensurePKI(ctx, n)
+	_, err := n.Run(ctx, "sh", "-ec", `rm "$0"; sync "${0%/*}"`, uncheckedPath)
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"strconv"
 
+	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
@@ -15,6 +16,7 @@ const (
 	kubernetesDir = "/etc/kubernetes/"
 	pkiDir        = kubernetesDir + "pki/"
 	adminPath     = kubernetesDir + "admin.conf"
+	relayedServer = "https://" + nodeimage.Endpoint
 )
 
 // PKI is the control plane's certificates, keys and kubeconfigs.
@@ -81,21 +83,22 @@ func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 				flaw = leaf.VerifyHostname(n.IP())
 			}
 			if flaw == nil && name == "apiserver" {
-				flaw = leaf.VerifyHostname(sharedEndpoint().Addr().String())
+				flaw = leaf.VerifyHostname(Endpoint().Addr().String())
 			}
 			judge(flaw, pkiDir+name+".crt", pkiDir+name+".key")
 		}
 	}
 	judgeRoot(checkSigningKey(read(pkiDir+"sa.key"), read(pkiDir+"sa.pub")), pkiDir+"sa.key", pkiDir+"sa.pub")
-	kubeconfigs := func(names ...string) {
+	kubeconfigs := func(server string, names ...string) {
 		for _, name := range names {
 			path := kubernetesDir + name + ".conf"
-			judge(p.checkKubeconfig(read(path)), path)
+			judge(p.checkKubeconfig(read(path), server), path)
 		}
 	}
-	kubeconfigs("controller-manager", "scheduler")
+	kubeconfigs(relayedServer, "controller-manager", "scheduler")
 	p.Revision = Revision(parts...)
-	kubeconfigs("kubelet", "super-admin", "admin")
+	kubeconfigs(relayedServer, "kubelet")
+	kubeconfigs(p.server, "super-admin", "admin")
 	p.Admin = read(adminPath)
 	return p, err
 }
@@ -119,7 +122,8 @@ func ensurePKI(ctx context.Context, n *node.Node) (PKI, error) {
 	}
 	// kubeadm syncs nothing, and a power cut would leave empty keys beside a full etcd.
 	const issue = `rm -rf "$@"; kubeadm init phase certs all --config="$0"; kubeadm init phase kubeconfig all --config="$0"
-find ` + kubernetesDir + ` -exec sync {} +`
+cd ` + kubernetesDir + `; sed -i 's|server: .*|server: ` + relayedServer + `|' kubelet.conf controller-manager.conf scheduler.conf
+find . -exec sync {} +`
 	if _, err := n.Work(ctx, append([]string{"sh", "-ec", issue, configPath}, found.unfit...)...); err != nil {
 		return PKI{}, err
 	}

@@ -45,7 +45,7 @@ func NewPlan(s spec.Spec, first node.Identity, host netip.Addr) (Plan, error) {
 	clusterYAML, clusterErr := renderCluster(s, first.Name)
 	kubeletYAML, kubeletErr := renderKubeletConfig(s, first)
 	proxyYAML, proxyErr := yaml.Marshal(proxy)
-	endpoint, planes := Endpoint(s, first), len(s.ControlPlanes())
+	endpoint, planes := Endpoint(), len(s.ControlPlanes())
 	plan := Plan{
 		Corefile:          corefile(s.Options.DNSDomain(), s.Offline, host),
 		ConfigRevision:    Revision(clusterYAML, kubeletYAML),

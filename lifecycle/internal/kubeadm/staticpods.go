@@ -48,7 +48,7 @@ func RenderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node) (
 	// kubeadm writes only to the folder that the kubelet watches, so it is shown
 	// another in its place.
 	if _, err := n.Work(ctx, "unshare", "--mount", "sh", "-ec", `mkdir -p "$1" "$2"; rm -f "$1"/*.yaml; mount --bind "$1" "$2"
-kubeadm init phase etcd local --config="$3"; kubeadm init phase control-plane all --config="$3"`,
+kubeadm init phase etcd local --config="$3" & kubeadm init phase control-plane all --config="$3"; wait $!`,
 		"render", stagingDir, manifestDir, configPath); err != nil {
 		return nil, err
 	}
@@ -157,6 +157,10 @@ func (p *StaticPod) adapt(rendered []byte, s spec.Spec, pkiRevision, members str
 	// kubeadm's first probe comes after 10 s; the budget of four minutes stays.
 	startup := container.StartupProbe
 	startup.InitialDelaySeconds, startup.PeriodSeconds, startup.FailureThreshold = 0, 1, 240
+	// At kubeadm's 1 s they are a fifth of what an idle cluster costs. Only the mirror pod's status goes by them.
+	if container.ReadinessProbe != nil {
+		container.ReadinessProbe.PeriodSeconds = 5
+	}
 	// A slow node spends its CPU on answering probes, and would then be killed for answering late.
 	for _, probe := range probes(*container) {
 		probe.PeriodSeconds *= max(slowdown/2, 1)

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"reflect"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	proxyv1 "k8s.io/kube-proxy/config/v1alpha1"
@@ -22,6 +23,8 @@ func New(podRange netip.Prefix) *proxyv1.KubeProxyConfiguration {
 		TypeMeta:    metav1.TypeMeta{APIVersion: proxyv1.SchemeGroupVersion.String(), Kind: "KubeProxyConfiguration"},
 		Mode:        "nftables",
 		ClusterCIDR: podRange.String(),
+		// At the default of 1 s, a new Service or endpoint can wait that long for its rules.
+		NFTables: proxyv1.KubeProxyNFTablesConfiguration{MinSyncPeriod: metav1.Duration{Duration: 100 * time.Millisecond}},
 		// Zero leaves the kernel's values alone; a node may share them with the host.
 		Conntrack: proxyv1.KubeProxyConntrackConfiguration{
 			MaxPerCore: new(int32(0)), TCPEstablishedTimeout: &metav1.Duration{}, TCPCloseWaitTimeout: &metav1.Duration{},
