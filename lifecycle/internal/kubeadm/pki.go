@@ -17,6 +17,7 @@ const (
 	pkiDir        = kubernetesDir + "pki/"
 	adminPath     = kubernetesDir + "admin.conf"
 	relayedServer = "https://" + nodeimage.Endpoint
+	ownServer     = "https://" + nodeimage.OwnEndpoint
 )
 
 // PKI is the control plane's certificates, keys and kubeconfigs.
@@ -97,7 +98,7 @@ func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 	}
 	kubeconfigs(relayedServer, "controller-manager", "scheduler")
 	p.Revision = Revision(parts...)
-	kubeconfigs(relayedServer, "kubelet")
+	kubeconfigs(ownServer, "kubelet")
 	kubeconfigs(p.server, "super-admin", "admin")
 	p.Admin = read(adminPath)
 	return p, err
@@ -122,7 +123,8 @@ func ensurePKI(ctx context.Context, n *node.Node) (PKI, error) {
 	}
 	// kubeadm syncs nothing, and a power cut would leave empty keys beside a full etcd.
 	const issue = `rm -rf "$@"; kubeadm init phase certs all --config="$0"; kubeadm init phase kubeconfig all --config="$0"
-cd ` + kubernetesDir + `; sed -i 's|server: .*|server: ` + relayedServer + `|' kubelet.conf controller-manager.conf scheduler.conf
+cd ` + kubernetesDir + `; sed -i 's|server: .*|server: ` + relayedServer + `|' controller-manager.conf scheduler.conf
+sed -i 's|server: .*|server: ` + ownServer + `|' kubelet.conf
 find . -exec sync {} +`
 	if _, err := n.Work(ctx, append([]string{"sh", "-ec", issue, configPath}, found.unfit...)...); err != nil {
 		return PKI{}, err
