@@ -136,9 +136,12 @@ func renderCluster(s spec.Spec, name string) ([]byte, error) {
 		// RSA keys take seconds to make.
 		EncryptionAlgorithm: "ECDSA-P256",
 		APIServer:           component{ExtraArgs: args(s.Options, spec.APIServer), CertSANs: []string{"127.0.0.1", "localhost", Endpoint().Addr().String()}},
-		// At the default rate, its controllers take seconds to get their tokens.
-		ControllerManager: component{ExtraArgs: args(s.Options, spec.ControllerManager, elect, arg{"kube-api-qps", "200"}, arg{"kube-api-burst", "400"})},
-		Scheduler:         component{ExtraArgs: args(s.Options, spec.Scheduler, elect)},
+		ControllerManager: component{ExtraArgs: args(s.Options, spec.ControllerManager, elect,
+			// At the default rate, its controllers take seconds to get their tokens.
+			arg{"kube-api-qps", "200"}, arg{"kube-api-burst", "400"},
+			// A node that it has once seen not Ready keeps a taint until its next look.
+			arg{"node-monitor-period", "1s"})},
+		Scheduler: component{ExtraArgs: args(s.Options, spec.Scheduler, elect)},
 	}
 	var alone []arg
 	// A lone etcd still waits out an election at each start. The two must fit each other.
