@@ -60,6 +60,23 @@ func TestOwnBaselineNamesRealPromisesAndNeedsRealVirtualBox(t *testing.T) {
 	}
 }
 
+func TestBenchIsChartedWithoutAnyRun(t *testing.T) {
+	dir := t.TempDir()
+	entrant := func(tool string, seconds float64) reports.Entrant {
+		return reports.Entrant{Subject: reports.Subject{Tool: tool, Driver: "d"}, Figures: map[reports.Measure]reports.Figure{reports.Stop: reports.Figure{}.With(seconds)}}
+	}
+	if err := (reports.Bench{Entrants: []reports.Entrant{entrant("<quick>", 1), entrant("slow", 4)}}).Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	command(t, 0, "0.25", "report", dir, "--html", filepath.Join(dir, "page.html"))
+	page, _ := os.ReadFile(filepath.Join(dir, "page.html"))
+	if !strings.Contains(string(page), "&lt;quick&gt; on d") || !strings.Contains(string(page), `<i style="width: 25.0%">`) {
+		t.Errorf("the page lacks the bar:\n%s", page)
+	}
+	command(t, 2, "no adapter", "bench", "drydock", "other", "--report-dir", dir)
+	command(t, 2, "out of range", "bench", "drydock", "--rounds=0")
+}
+
 func TestGateAndReportExitCodes(t *testing.T) {
 	dir := t.TempDir()
 	baseline, runDir := filepath.Join(dir, "baseline.yaml"), filepath.Join(dir, "run")

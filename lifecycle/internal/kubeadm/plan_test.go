@@ -35,7 +35,7 @@ func TestAChangeMovesOnlyItsOwnRevision(t *testing.T) {
 		{spec.Change{CPUs: new(4), Nodes: new(3)}, [3]bool{}},
 		{spec.Change{SetOptions: []string{"apiserver.v=2"}}, [3]bool{true, false, false}},
 		{spec.Change{Ports: []string{"8080:80"}, Mirrors: []string{"https://mirror.test"}}, [3]bool{}},
-		{spec.Change{HA: new(true)}, [3]bool{true, true, true}},
+		{spec.Change{HA: new(true)}, [3]bool{true, true, false}},
 		{spec.Change{Offline: new(true)}, [3]bool{false, true, false}},
 		{spec.Change{SetOptions: []string{"kube-proxy.mode=iptables"}}, [3]bool{false, false, true}},
 	} {
