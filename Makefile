@@ -45,6 +45,7 @@ ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
 	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, PREVIOUS=path, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
+	@echo 'Kubernetes is compiled; with DRYDOCK_DOWNLOADS= (empty) it is downloaded.'
 
 build: ## Build both programs into bin/
 	go build -o bin/ ./cmd/...
