@@ -149,7 +149,7 @@ func (c *contender) player() bench.Player {
 			name = testhost.ProgramPath(name)
 		}
 		job := testhost.Job{
-			Driver: c.Driver, Drydock: sibling("drydock"), Cache: c.cache, Command: []string{self, "play", name + c.settings},
+			Driver: c.Driver, Drydock: drydockProgram(), Cache: c.cache, Command: []string{self, "play", name + c.settings},
 			Stdin: in, Stdout: out, Stderr: c.Progress,
 		}
 		var needs []tool.Feature

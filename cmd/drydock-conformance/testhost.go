@@ -91,7 +91,7 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 		command = append(command, "--give-up-machine")
 	}
 	job := testhost.Job{
-		Driver: r.Subject.Driver, Drydock: sibling("drydock"), Cache: r.Cache, Command: command,
+		Driver: r.Subject.Driver, Drydock: drydockProgram(), Cache: r.Cache, Command: command,
 		Results: inner, ResultsDir: r.ReportDir, Stdout: r.Out, Stderr: r.Progress,
 	}
 	job.KeepIf = func() bool {
@@ -166,7 +166,7 @@ func testHostCommand() *cobra.Command {
 			return err
 		}
 		return testhost.Run(cmd.Context(), testhost.Job{
-			Driver: *driver, Drydock: sibling("drydock"), Cache: cache, Command: args,
+			Driver: *driver, Drydock: drydockProgram(), Cache: cache, Command: args,
 			Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 		})
 	}

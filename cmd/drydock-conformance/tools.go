@@ -52,7 +52,7 @@ func findTool(argument string) (subject, error) {
 	switch argument {
 	case "drydock":
 		s.newTool = func(sandbox *tool.Sandbox) tool.Tool {
-			return drydock.Tool{Sandbox: sandbox, Program: sibling("drydock"), Cache: cache, Older: os.Getenv(previousVariable)}
+			return drydock.Tool{Sandbox: sandbox, Program: drydockProgram(), Cache: cache, Older: os.Getenv(previousVariable)}
 		}
 	case "minikube":
 		var offline *minikube.Offline
@@ -85,8 +85,9 @@ func adapter(argument string) (func(*tool.Sandbox) tool.Tool, error) {
 	return s.newTool, err
 }
 
-// sibling prefers the program that was built or installed beside this one to the one on PATH.
-func sibling(name string) string {
+// drydockProgram prefers the one that was built or installed beside this program to the one on PATH.
+func drydockProgram() string {
+	const name = "drydock"
 	if self, err := os.Executable(); err == nil {
 		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
 			return path
