@@ -61,15 +61,14 @@ func (c census) cpuSeconds() (seconds float64) {
 func (c census) memoryMiB() (map[string]float64, error) {
 	sizes := map[string]float64{}
 	for p, stat := range c {
-		proc, err := procfs.NewProc(p.pid)
-		if err != nil {
-			continue // It has ended.
-		}
-		rollup, err := proc.ProcSMapsRollup()
+		size, err := pss(p.pid)
 		if errors.Is(err, fs.ErrPermission) {
 			return nil, err
 		}
-		sizes[stat.Comm] += float64(rollup.Pss) / (1 << 20)
+		// Otherwise it has ended.
+		if err == nil {
+			sizes[stat.Comm] += float64(size) / (1 << 20)
+		}
 	}
 	return sizes, nil
 }
