@@ -90,10 +90,11 @@ func TestStandInIsNeverTakenForTheHypervisor(t *testing.T) {
 func TestFormatOneOpensWhole(t *testing.T) {
 	report, err := reports.Read("testdata/v1")
 	dir := t.TempDir()
-	if err != nil || report.Write(dir) != nil {
-		t.Fatal(err)
+	bench, benchErr := reports.ReadBench("testdata/v1")
+	if err != nil || benchErr != nil || report.Write(dir) != nil || bench.Write(dir) != nil {
+		t.Fatal(err, benchErr)
 	}
-	for _, name := range []string{reports.JSONFile, reports.JUnitFile} {
+	for _, name := range []string{reports.JSONFile, reports.JUnitFile, reports.BenchFile} {
 		want, _ := os.ReadFile(filepath.Join("testdata/v1", name))
 		got, _ := os.ReadFile(filepath.Join(dir, name))
 		if diff := cmp.Diff(string(want), string(got)); diff != "" {
