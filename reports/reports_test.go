@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"encoding/xml"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,10 +90,13 @@ func TestStandInIsNeverTakenForTheHypervisor(t *testing.T) {
 
 func TestFormatOneOpensWhole(t *testing.T) {
 	report, err := reports.Read("testdata/v1")
-	dir := t.TempDir()
 	bench, benchErr := reports.ReadBench("testdata/v1")
-	if err != nil || benchErr != nil || report.Write(dir) != nil || bench.Write(dir) != nil {
-		t.Fatal(err, benchErr)
+	if err := errors.Join(err, benchErr); err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if err := errors.Join(report.Write(dir), bench.Write(dir)); err != nil {
+		t.Fatal(err)
 	}
 	for _, name := range []string{reports.JSONFile, reports.JUnitFile, reports.BenchFile} {
 		want, _ := os.ReadFile(filepath.Join("testdata/v1", name))
