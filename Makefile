@@ -18,10 +18,12 @@ BUNDLE     ?= _artifacts/drydock.bundle
 ROUNDS     ?= 5
 ENTRIES    ?= drydock minikube,driver=none drydock,driver=none,kubernetes=v1.34.3
 PREFIX     ?= /usr/local
+DIST       ?= _artifacts/dist
+TARGETS    ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 # Recipes read these from the environment, where a regular expression stays intact.
 override FOCUS := $(value FOCUS)
-export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BASELINE RELEASE BUNDLE PREFIX
+export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BASELINE RELEASE BUNDLE PREFIX DIST TARGETS
 
 # The image builder's own flags, so that what the two share is compiled once.
 export CGO_ENABLED := 0
@@ -29,6 +31,8 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 
 # The suites hold the pinned sources to the promises, and reach no download server. Set it empty for the makers' releases.
 export DRYDOCK_DOWNLOADS ?= off
+
+PROGRAMS := drydock drydock-conformance
 
 # With the host's own build, these cover every file that has a build constraint.
 CROSS := darwin/arm64 windows/amd64
@@ -40,7 +44,7 @@ GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: help build install test lint host-packages standin bundle import contract e2e selfcheck soak bench report gate docs clean
+.PHONY: help build install test lint host-packages standin bundle dist import contract examples e2e selfcheck soak bench report gate docs clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -57,12 +61,13 @@ install: build ## Copy both programs to PREFIX/bin
 test: ## Run the unit tests; they need no root and no image
 	go test ./...
 
-lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the workflows and the build for each system
+lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the workflows, the command reference and the build for each system
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	go vet -tags contract ./...
 	$(GOLANGCI) run
 	$(ACTIONLINT)
+	for program in $(PROGRAMS); do go run ./cmd/$$program reference | diff -u docs/$$program.md - || { echo "Run 'make docs'."; exit 1; }; done
 	for target in $(CROSS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build $(UNOPTIMISED) ./cmd/... || exit; done
 
 $(GOLANGCI):
@@ -77,19 +82,28 @@ host-packages: ## Install what DRIVER and the suites need on the host
 standin:
 	@[ -z "$$STANDIN" ] || [ "$$STANDIN" = 1 ] || { echo 'Give STANDIN=1, or leave it out.' >&2; exit 2; }
 	@[ -z "$$TESTHOST" ] || [ "$$TESTHOST" = 1 ] || { echo 'Give TESTHOST=1, or leave it out.' >&2; exit 2; }
-	@[ -z "$$STANDIN" ] || go build -o _tools/ ./fixtures/standin
+	@[ -z "$$STANDIN" ] || go build -o _tools/ ./internal/fixtures/standin
 
 bundle: build ## Build every image into the file BUNDLE
 	@DRIVER=qemu scripts/host-packages
 	@mkdir -p "$$(dirname "$$BUNDLE")"
 	scripts/as-root sh -ec 'bin/drydock bundle export "$$0" --addons=ingress,metrics-server; chown "$$1" "$$0"' "$$BUNDLE" "$$(id -u)"
 
+dist: build bundle ## Write a release into DIST: an archive for each of TARGETS, the bundle and checksums
+	scripts/dist
+
 import: build ## Take the images from BUNDLE instead of building them
 	bin/drydock bundle import "$$BUNDLE"
 
 contract: host-packages build standin ## Hold DRIVER to the drivers' contract, on real machines
 	case $$DRIVER in docker | podman) package=container test=$$DRIVER ;; *) package=$$DRIVER test= ;; esac; \
-	go test -tags contract -count=1 -timeout=2h -v -run "(?i)^TestContract$$test" -exec "'$(CURDIR)/scripts/with-driver' --enter" "./drivers/$$package"
+	go test -tags contract -count=1 -timeout=2h -v -run "(?i)^TestContract$$test" -exec "'$(CURDIR)/scripts/with-driver' --enter" "./internal/drivers/$$package"
+
+examples: host-packages build standin ## Run the examples of the Go packages, on real clusters
+	go test -tags contract -count=1 -timeout=2h -v -exec "'$(CURDIR)/scripts/with-driver' --enter" ./examples/gotest
+	go build -o _tools/ ./examples/adapter
+	mkdir -p _tools/example-reports
+	OUTPUT_DIR=_tools/example-reports scripts/with-driver env "PATH=$(CURDIR)/bin:$$PATH" _tools/adapter run --driver="$$DRIVER" --focus=stopstart/noop --report-dir=_tools/example-reports
 
 e2e: host-packages build standin ## Check the promises on real clusters; reports go to REPORT_DIR
 	@$(call conformance,run) --level="$$LEVEL"
@@ -117,7 +131,8 @@ report: build ## Show the runs in _artifacts side by side, and write matrix.html
 gate: build ## Hold the runs in _artifacts to BASELINE; with RELEASE=VERSION, as a release is
 	bin/drydock-conformance gate --baseline="$$BASELINE" $(if $(RELEASE),--release="$$RELEASE",--partial) _artifacts
 
-docs: build ## Write the page of promises from the specs
+docs: build ## Write the page of promises and the command reference
+	for program in $(PROGRAMS); do bin/$$program reference >docs/$$program.md || exit; done
 	bin/drydock-conformance list -o markdown >docs/promises.md
 
 clean: ## Remove bin/, _artifacts/ and _tools/

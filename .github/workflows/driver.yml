@@ -70,6 +70,8 @@ jobs:
         run: make soak
       - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
         run: make contract TESTHOST=1
+      - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
+        run: make examples
       - if: ${{ !cancelled() && (inputs.everything || inputs.driver == 'native') }}
         run: make contract
       - if: always()

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/base/fault"
 )
 
 func nodeFlag(cmd *cobra.Command) *string {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/internal/cli"
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/drivers"
 )
 
 func (a *app) bundleCommand() *cobra.Command {

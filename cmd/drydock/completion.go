@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/drydock/drydock/lifecycle/spec"
 	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // lister returns the words that a shell may complete. An error means none.

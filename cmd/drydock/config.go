@@ -3,9 +3,10 @@ package main
 import (
 	"io"
 
-	"github.com/drydock/drydock/cmd/drydock/internal/clusterfile"
-	"github.com/drydock/drydock/internal/cli"
 	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
 )
 
 func (a *app) configCommand() *cobra.Command {

@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle"
 	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/lifecycle"
 )
 
 func (a *app) copyCommand() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle"
-	"github.com/drydock/drydock/lifecycle/spec"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 type diagnosis struct {

@@ -1,57 +1,11 @@
 package main
 
 import (
-	"os"
-	"runtime"
-	"strconv"
-	"strings"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/drydock/drydock/drivers/brought"
-	"github.com/drydock/drydock/drivers/container"
-	"github.com/drydock/drydock/drivers/none"
-	"github.com/drydock/drydock/drivers/qemu"
-	"github.com/drydock/drydock/drivers/ssh"
-	"github.com/drydock/drydock/drivers/virtualbox"
-	"github.com/drydock/drydock/drivers/vm"
-	"github.com/drydock/drydock/drivers/vmware"
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/internal/assembly"
 )
-
-const maxSlowdown = 100
-
-// readSlowdown returns 0 if the user has set none.
-func readSlowdown() (int, error) {
-	text := os.Getenv("DRYDOCK_SLOWDOWN")
-	slowdown, err := strconv.Atoi(text)
-	if text != "" && (err != nil || slowdown < 1 || slowdown > maxSlowdown) {
-		return 0, fault.New(fault.BadInput, "DRYDOCK_SLOWDOWN=%q is out of range", text).Advise("Give a whole number from 1 to %d.", maxSlowdown)
-	}
-	return slowdown, nil
-}
-
-// allDrivers is the one switch that picks drivers. The preferred one is first.
-func allDrivers(self string, slowdown int) ([]lifecycle.NamedDriver, error) {
-	var emulate bool
-	if text := os.Getenv("DRYDOCK_QEMU_EMULATE"); text != "" {
-		var err error
-		if emulate, err = strconv.ParseBool(text); err != nil {
-			return nil, fault.New(fault.BadInput, "DRYDOCK_QEMU_EMULATE=%q is neither true nor false", text).Advise("Give 1 or 0.")
-		}
-	}
-	return append(systemDrivers(self),
-		lifecycle.NamedDriver{Name: "docker", Driver: &container.Driver{Engine: container.Docker()}},
-		lifecycle.NamedDriver{Name: "podman", Driver: &container.Driver{Engine: container.Podman()}},
-		lifecycle.NamedDriver{Name: "qemu", Driver: vm.New(qemu.Backend{Emulate: emulate, SwitchCommand: []string{self, "helper", "switch"}}, slowdown)},
-		lifecycle.NamedDriver{Name: "virtualbox", Driver: vm.New(virtualbox.Backend{}, slowdown)},
-		lifecycle.NamedDriver{Name: "vmware", Driver: vm.New(vmware.Backend{}, slowdown)},
-		lifecycle.NamedDriver{Name: "ssh", Driver: &brought.Driver{Way: ssh.Way{}}},
-		lifecycle.NamedDriver{Name: "none", Driver: &brought.Driver{Way: none.Way{}}},
-	), nil
-}
 
 // driverFlag adds --driver and its old spelling. The result is nil if it is left out.
 func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
@@ -67,29 +21,7 @@ func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
 		if !flags.Changed("driver") {
 			return nil, nil
 		}
-		name, err := driverName(*value)
+		name, err := assembly.DriverName(*value)
 		return &name, err
-	}
-}
-
-// driverName takes the spellings of other tools too.
-func driverName(text string) (string, error) {
-	switch name := strings.ToLower(text); {
-	case name == "vmwarefusion":
-		return "vmware", nil
-	case name == "hyperkit":
-		return "", fault.New(fault.BadInput, "there is no hyperkit driver, since HyperKit is no longer maintained").
-			Advise("Use --driver=qemu, which runs on the same Hypervisor framework, or virtualbox or vmware.")
-	case name == "native" && runtime.GOOS != "linux":
-		return "", fault.New(fault.BadInput, "the native driver runs only on Linux").Advise("Use docker, podman, qemu, virtualbox or vmware.")
-	default:
-		return name, nil
-	}
-}
-
-func switchHelper() *cobra.Command {
-	return &cobra.Command{
-		Use: "switch DIR", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return qemu.ServeSwitch(cmd.Context(), args[0]) },
 	}
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/cli"
-	"github.com/drydock/drydock/lifecycle"
-	"github.com/drydock/drydock/lifecycle/spec"
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 func (a *app) imageCommand() *cobra.Command {

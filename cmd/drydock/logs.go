@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/lifecycle"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/cli"
-	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/lifecycle"
 )
 
 func (a *app) nodeCommand() *cobra.Command {

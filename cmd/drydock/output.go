@@ -7,8 +7,8 @@ import (
 	"io"
 	"text/tabwriter"
 
-	"github.com/drydock/drydock/internal/cli"
-	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/base/fault"
 )
 
 // Exit codes of status, beside those in package cli.

@@ -5,9 +5,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/drydock/drydock/cmd/drydock/internal/clusterfile"
-	"github.com/drydock/drydock/lifecycle/spec"
 	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 const addressFlag = "ssh-ip-address"

@@ -6,9 +6,10 @@ import (
 	"io"
 	"time"
 
-	"github.com/drydock/drydock/internal/cli"
-	"github.com/drydock/drydock/lifecycle"
 	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/lifecycle"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {

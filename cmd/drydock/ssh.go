@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/internal/shell"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/drivers"
 )
 
 func (a *app) sshCommand() *cobra.Command {

@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/cmd/drydock/internal/clusterfile"
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/internal/progress"
-	"github.com/drydock/drydock/lifecycle"
-	"github.com/drydock/drydock/lifecycle/spec"
+	"github.com/drydock/drydock/internal/assembly"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 func (a *app) startCommand() *cobra.Command {
@@ -61,7 +62,7 @@ func (a *app) overFile(cmd *cobra.Command, path string, flags clusterfile.Settin
 	}
 	settings, err := clusterfile.Read(path)
 	if err == nil && settings.Driver != nil {
-		*settings.Driver, err = driverName(*settings.Driver)
+		*settings.Driver, err = assembly.DriverName(*settings.Driver)
 	}
 	if settings.Name != "" && !cmd.Flags().Changed("profile") {
 		a.cluster = settings.Name

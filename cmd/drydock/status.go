@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/cli"
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/lifecycle"
 )
 
 func (a *app) statusCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/base/fault"
 )
 
 func (a *app) stopCommand() *cobra.Command {

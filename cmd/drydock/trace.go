@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/internal/trace"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/trace"
 )
 
 // traced gives a command --trace. The file is written even if the command fails.

@@ -1,0 +1,87 @@
+// Package cluster gives a Go program or test real Kubernetes clusters. The folder examples/gotest shows how.
+//
+// They are the clusters of the drydock command, which can inspect, change and delete them.
+// It reads the same variables, but leaves the user's kubeconfig alone.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+
+	"github.com/drydock/drydock/internal/assembly"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/lifecycle"
+)
+
+// Manager acts on clusters by name. Get it from [Main]. It is safe for concurrent use.
+type Manager struct {
+	// Home holds the clusters. The default is the command's.
+	Home string
+	// Progress, if set, gets a line for each step.
+	Progress io.Writer
+
+	fromMain bool
+}
+
+func (m Manager) with(act func(*lifecycle.Manager) error) (err error) {
+	if !m.fromMain {
+		return errors.New("this cluster.Manager did not come from cluster.Main")
+	}
+	inner := &lifecycle.Manager{Progress: progress.New(cmp.Or(m.Progress, io.Discard), 0)}
+	if m.Home != "" {
+		inner.Home, err = filepath.Abs(m.Home)
+	}
+	if err = cmp.Or(err, assembly.Equip(inner)); err != nil {
+		return err
+	}
+	inner.Contexts = filepath.Join(inner.Home, "contexts")
+	return act(inner)
+}
+
+// Start creates, starts, changes or repairs the cluster. When it is usable, Start returns the path of a kubeconfig that holds it alone.
+// A cluster that failed to start is left for inspection, so delete it in either case.
+func (m Manager) Start(ctx context.Context, name string, options Options) (kubeconfig string, err error) {
+	err = m.with(func(inner *lifecycle.Manager) error {
+		change, err := options.change(ctx)
+		if err != nil {
+			return err
+		}
+		if _, err := inner.Start(ctx, name, change); err != nil {
+			return err
+		}
+		kubeconfig, err = inner.Kubeconfig(ctx, name)
+		return err
+	})
+	return kubeconfig, err
+}
+
+// LoadImage gives every node an image: an archive, an OCI layout, or a name in Docker, Podman or a registry.
+func (m Manager) LoadImage(ctx context.Context, name, image string) error {
+	return m.with(func(inner *lifecycle.Manager) error {
+		_, err := inner.LoadImage(ctx, name, lifecycle.ImageSource{Text: image})
+		return err
+	})
+}
+
+// Stop powers the nodes off, and keeps their data.
+func (m Manager) Stop(ctx context.Context, name string) error {
+	return m.with(func(inner *lifecycle.Manager) error { return inner.Stop(ctx, name) })
+}
+
+// Delete removes the cluster and its data. It succeeds if there is none.
+func (m Manager) Delete(ctx context.Context, name string) error {
+	return m.with(func(inner *lifecycle.Manager) error {
+		_, err := inner.Delete(ctx, name)
+		return err
+	})
+}
+
+// Explain returns an error's reason code, as docs/troubleshooting.md lists them, and what to do about it.
+func Explain(err error) (reason, advice string) {
+	code, advice := fault.Explain(err)
+	return string(code), advice
+}

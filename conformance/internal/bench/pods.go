@@ -1,0 +1,96 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/witness"
+)
+
+// awaitUsable returns the moment by which a new pod on each node had fetched from a Service by its name.
+func (l *life) awaitUsable(ctx context.Context) (usable time.Time, err error) {
+	client, err := witness.Connect(l.sandbox, l.timeouts().Request)
+	if err != nil {
+		return usable, err
+	}
+	began, pods := time.Now(), client.API.CoreV1().Pods(metav1.NamespaceDefault)
+	names, err := l.runPods(ctx, client.API, corev1.PodSucceeded, "reach", "https://kubernetes.default.svc.cluster.local./version")
+	if err != nil {
+		return usable, err
+	}
+	seen := time.Now()
+	for _, name := range names {
+		// The API hears of it up to two seconds late. The log has the moment itself, if the node's clock can be believed.
+		log, _ := pods.GetLogs(name, &corev1.PodLogOptions{Timestamps: true}).DoRaw(ctx)
+		stamp, _, _ := strings.Cut(string(log), " ")
+		fetched, err := time.Parse(time.RFC3339Nano, stamp)
+		if err != nil || fetched.Before(began) || fetched.After(seen) {
+			fetched = seen
+		}
+		if fetched.After(usable) {
+			usable = fetched
+		}
+		if err := pods.Delete(ctx, name, *metav1.NewDeleteOptions(0)); err != nil {
+			return usable, err
+		}
+	}
+	version, err := client.API.Discovery().ServerVersion()
+	if err == nil {
+		l.round.Entrant.KubernetesVersion = version.GitVersion
+	}
+	return usable, err
+}
+
+func (l *life) runLingerer(ctx context.Context) error {
+	client, err := witness.Connect(l.sandbox, l.timeouts().Request)
+	if err == nil {
+		_, err = l.runPods(ctx, client.API, corev1.PodRunning, "linger")
+	}
+	return err
+}
+
+// runPods has the scheduler put one on each node, as soon as the API takes it, and returns when all are in the phase.
+func (l *life) runPods(ctx context.Context, api kubernetes.Interface, phase corev1.PodPhase, args ...string) (names []string, err error) {
+	pods := api.CoreV1().Pods(metav1.NamespaceDefault)
+	err = wait.Waiter{Timeout: l.timeouts().Workload, Interval: 200 * time.Millisecond}.For(ctx, "a new pod on each node", func(ctx context.Context) error {
+		if len(names) < l.Nodes {
+			nodes, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+			if err != nil || len(nodes.Items) != l.Nodes {
+				return errors.Join(fmt.Errorf("the API does not list %d nodes", l.Nodes), err)
+			}
+			for _, node := range nodes.Items[len(names):] {
+				pod, err := pods.Create(ctx, podFor(node, args), metav1.CreateOptions{})
+				if err != nil {
+					return err
+				}
+				names = append(names, pod.Name)
+			}
+		}
+		for _, name := range names {
+			if pod, err := pods.Get(ctx, name, metav1.GetOptions{}); err != nil {
+				return err
+			} else if pod.Status.Phase != phase {
+				return fmt.Errorf("the pod %s is %s%s", name, pod.Status.Phase, witness.LastWords(pod))
+			}
+		}
+		return nil
+	})
+	return names, err
+}
+
+func podFor(node corev1.Node, args []string) *corev1.Pod {
+	spec := harness.PodSpec(args...)
+	spec.RestartPolicy, spec.TerminationGracePeriodSeconds = corev1.RestartPolicyOnFailure, nil
+	spec.NodeSelector = map[string]string{corev1.LabelHostname: node.Labels[corev1.LabelHostname]}
+	spec.Tolerations = []corev1.Toleration{{Key: "node-role.kubernetes.io/control-plane", Operator: corev1.TolerationOpExists}}
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: args[0] + "-"}, Spec: spec}
+}

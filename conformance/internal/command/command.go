@@ -1,0 +1,31 @@
+// Package command is the command line of drydock-conformance, and of a program that adds adapters to it.
+package command
+
+import (
+	"context"
+	"io"
+
+	"github.com/drydock/drydock/internal/base/cli"
+)
+
+// Suite is the program.
+type Suite struct {
+	Program string
+	// Added are known beside the built-in adapters. The first is the default tool.
+	Added []Adapter
+}
+
+// Run returns the exit code.
+func (s Suite) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := cli.Group(s.Program, "Check a cluster manager's lifecycle promises on real Kubernetes",
+		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.benchCommand(), listCommand(), reportCommand(), gateCommand(),
+		s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cli.Reference())
+	root.Version = cli.Version()
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := cli.Execute(ctx, root, args)
+	if err != nil {
+		cli.PrintError(stderr, err)
+	}
+	return cli.ExitCode(err)
+}

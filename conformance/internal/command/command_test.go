@@ -1,0 +1,127 @@
+package command
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/reports/gate"
+	"github.com/drydock/drydock/internal/suites"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/selfcheck"
+)
+
+func command(t *testing.T, wantCode int, says string, args ...string) string {
+	t.Helper()
+	var out strings.Builder
+	if code := (Suite{Program: "drydock-conformance"}).Run(t.Context(), args, &out, &out); code != wantCode || !strings.Contains(out.String(), says) {
+		t.Errorf("%q: want exit %d saying %q, got %d:\n%s", args, wantCode, says, code, &out)
+	}
+	return out.String()
+}
+
+func TestPageOfPromisesIsCurrent(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/promises.md")
+	if diff := cmp.Diff(command(t, 0, "stopstart/data", "list", "-o", "markdown"), string(page)); diff != "" || err != nil {
+		t.Errorf("run 'make docs': %v\n%s", err, diff)
+	}
+}
+
+func TestOwnBaselineNamesRealPromisesAndNeedsRealVirtualBox(t *testing.T) {
+	baseline, err := gate.Load("../../../.ci/baseline.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	promises := append(suites.Promises(), selfcheck.Promises(suites.Promises())...)
+	required, listed := map[string]bool{}, map[string]bool{}
+	for _, entry := range baseline.Runs {
+		required[entry.String()] = *entry.Required
+		for _, id := range entry.MustPass {
+			if listed[id] = true; !slices.ContainsFunc(promises, func(p harness.Promise) bool { return p.ID == id }) {
+				t.Errorf("%s: there is no promise %s", entry.Key, id)
+			}
+		}
+	}
+	for _, promise := range promises {
+		// The first release has no earlier one to be checked against.
+		if !listed[promise.ID] && !slices.Contains(promise.Needs, tool.PreviousRelease) {
+			t.Errorf("no run must pass %s", promise.ID)
+		}
+	}
+	if !required["drydock on virtualbox"] || required["drydock on vmware"] {
+		t.Errorf("required: %v", required)
+	}
+}
+
+func TestBenchIsChartedWithoutAnyRun(t *testing.T) {
+	dir := t.TempDir()
+	entrant := func(tool string, seconds float64) reports.Entrant {
+		return reports.Entrant{Subject: reports.Subject{Tool: tool, Driver: "d"}, Figures: map[reports.Measure]reports.Figure{reports.Stop: reports.Figure{}.With(seconds)}}
+	}
+	if err := (reports.Bench{Entrants: []reports.Entrant{entrant("<quick>", 1), entrant("slow", 4)}}).Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	command(t, 0, "0.25", "report", dir, "--html", filepath.Join(dir, "page.html"))
+	page, _ := os.ReadFile(filepath.Join(dir, "page.html"))
+	if !strings.Contains(string(page), "&lt;quick&gt; on d") || !strings.Contains(string(page), `<i style="width: 25.0%">`) {
+		t.Errorf("the page lacks the bar:\n%s", page)
+	}
+	command(t, 2, "no adapter", "bench", "drydock", "other", "--report-dir", dir)
+	command(t, 2, "out of range", "bench", "drydock", "--rounds=0")
+}
+
+func TestGateAndReportExitCodes(t *testing.T) {
+	dir := t.TempDir()
+	baseline, runDir := filepath.Join(dir, "baseline.yaml"), filepath.Join(dir, "run")
+	record := func(outcome reports.Outcome) {
+		if err := (reports.Report{
+			Subject: reports.Subject{Tool: "drydock", ToolVersion: cli.Version(), Driver: "native"}, Shards: []int{1}, ShardCount: 1,
+			Results: []reports.Result{{ID: "a/b", Outcome: outcome}},
+		}).Write(runDir); err != nil {
+			t.Fatal(err)
+		}
+	}
+	record(reports.Passed)
+	command(t, 2, baseline, "gate", "--baseline", baseline, dir)
+	command(t, 0, "written", "gate", "--baseline", baseline, "--update", dir)
+	command(t, 0, "The gate is open", "gate", "--baseline", baseline, dir)
+	command(t, 1, "not v9", "gate", "--baseline", baseline, "--release", "v9", dir)
+	command(t, 1, "no run that the baseline lists is of that tool", "gate", "--baseline", baseline, "--tool", "other", "--release", "v9", dir)
+	command(t, 2, "--release", "gate", "--baseline", baseline, "--tool", "other", dir)
+	record(reports.Failed)
+	command(t, 0, "BLOCKS", "gate", "--baseline", baseline, "--update", dir)
+	command(t, 1, "a/b must pass", "gate", "--baseline", baseline, dir)
+	command(t, 0, "0 passed, 1 failed", "report", dir, "--html", dir+"/new/m.html", "--markdown", dir+"/new/m.md")
+	if written, _ := filepath.Glob(dir + "/new/m.*"); len(written) != 2 {
+		t.Errorf("report wrote %v", written)
+	}
+
+	report := filepath.Join(runDir, reports.JSONFile)
+	command(t, 2, report, "gate", "--baseline", report, "--update", dir)
+	if err := os.Truncate(report, 40); err != nil {
+		t.Fatal(err)
+	}
+	command(t, 2, report, "gate", "--baseline", baseline, dir)
+	command(t, 2, report, "report", dir)
+}
+
+func TestBadInputMakesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("DRYDOCK_CACHE", "cache")
+	for says, args := range map[string][]string{
+		"no adapter": {"run", "--tool=k3d"}, "executable": {"run", "--tool=./absent"}, "--repeat=0": {"run", "--repeat=0"},
+		"no images": {"run", "--tool=minikube", "--test-host"}, "no cluster": {"discard", "."}, "not a format": {"list", "-o", "xml"},
+	} {
+		command(t, 2, says, args...)
+	}
+	if made, _ := os.ReadDir("."); len(made) > 0 {
+		t.Errorf("made %v", made)
+	}
+}

@@ -1,0 +1,175 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/pbnjay/memory"
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/base/userdirs"
+	"github.com/drydock/drydock/internal/fixtures/peers"
+	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/internal/fixtures/workload"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/internal/suites/selfcheck"
+)
+
+const (
+	maxParallel = 32
+	maxRepeat   = 1000
+)
+
+func (s Suite) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "run", Short: "Check the promises and write junit.xml, report.json and evidence/", Args: cobra.NoArgs,
+		Example: "  drydock-conformance run --level core\n  drydock-conformance run --tool minikube --driver docker\n" +
+			"  drydock-conformance run --focus '^ingress/' --shard 1/2 --report-dir part1",
+	}
+	o := s.runFlags(cmd, "")
+	cmd.Flags().StringVar(&o.level, "level", "all", "which promises: core or all")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, suites.Promises()) }
+	return cmd
+}
+
+func (s Suite) selfcheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "selfcheck", Short: "Show that the specs catch a sabotaged tool, and pass the same tool without the sabotage", Args: cobra.NoArgs,
+		Example: "  drydock-conformance selfcheck --focus lost-key",
+	}
+	o := s.runFlags(cmd, "-selfcheck")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, selfcheck.Promises(suites.Promises())) }
+	return cmd
+}
+
+type runOptions struct {
+	tool, driver, level, focus, shard, reportDir, dirSuffix, rerun, previous string
+	parallel, repeat, steps                                                  int
+	seed                                                                     int64
+	keepFailed                                                               bool
+	where                                                                    *place
+	suite                                                                    Suite
+}
+
+func (s Suite) runFlags(cmd *cobra.Command, dirSuffix string) *runOptions {
+	flags := cmd.Flags()
+	o := &runOptions{level: "all", dirSuffix: dirSuffix, where: placeFlags(flags), suite: s}
+	flags.StringVar(&o.tool, "tool", s.toolNames()[0], strings.Join(s.toolNames(), ", ")+", or the path of an adapter")
+	flags.StringVar(&o.driver, "driver", "", "the tool's driver (default native, and docker for minikube and kind)")
+	flags.StringVar(&o.focus, "focus", "", "check only the promises, of any level, whose ID matches this `regexp`")
+	flags.StringVar(&o.shard, "shard", "1/1", "check only part `I/N` of them")
+	flags.StringVar(&o.reportDir, "report-dir", "", "where to write the reports (default _artifacts/TOOL-DRIVER"+dirSuffix+")")
+	flags.IntVar(&o.parallel, "parallel", 0, "how many specs to run at once (default: one for virtual machines, otherwise one a core, up to 4)")
+	flags.IntVar(&o.repeat, "repeat", 1, "run each spec `N` times; one that passes only sometimes is flaky")
+	flags.Int64Var(&o.seed, "seed", 0, "decides the order of the specs (default: a random one)")
+	flags.BoolVar(&o.keepFailed, "keep-failed", false, "leave the cluster of a spec that fails, and say how to reach and delete it")
+	flags.StringVar(&o.previous, "previous", "", "the `path` of an earlier drydock, for versions/old-state")
+	flags.StringVar(&o.rerun, "rerun", "", "the command outside the test host")
+	flags.Lookup("rerun").Hidden = true
+	return o
+}
+
+func (o *runOptions) check(cmd *cobra.Command) error {
+	switch {
+	case cmd.Flags().Changed("parallel") && (o.parallel < 1 || o.parallel > maxParallel):
+		return fault.New(fault.BadInput, "--parallel=%d is out of range", o.parallel).Advise("Give between 1 and %d.", maxParallel)
+	case o.repeat < 1 || o.repeat > maxRepeat:
+		return fault.New(fault.BadInput, "--repeat=%d is out of range", o.repeat).Advise("Give between 1 and %d.", maxRepeat)
+	case !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(o.driver):
+		return fault.New(fault.BadInput, "--driver=%q is not a driver's name", o.driver).Advise("Give one in lower case, such as native.")
+	}
+	return nil
+}
+
+// drawSeed may be called again, and keeps the seed that it drew.
+func (o *runOptions) drawSeed(cmd *cobra.Command) {
+	if !cmd.Flags().Changed("seed") && o.seed == 0 {
+		o.seed = 1 + rand.Int64N(1e9)
+	}
+}
+
+func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
+	subject, toolErr := o.suite.findTool(o.tool)
+	o.driver = cmp.Or(o.driver, subject.defaultDriver)
+	o.drawSeed(cmd)
+	selection, selectErr := runner.Select(o.level, o.focus, o.shard)
+	cache, cacheErr := userdirs.Cache()
+	self, selfErr := os.Executable()
+	machines, placeErr := o.where.settle(subject, o.driver)
+	if err := cmp.Or(toolErr, o.check(cmd), selectErr, placeErr, cacheErr, selfErr, usePrevious(o.previous, o.tool, o.where.testHost)); err != nil {
+		return err
+	}
+	standIn := os.Getenv("DRYDOCK_STAND_IN")
+	r := runner.Runner{
+		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn, SuiteVersion: cli.Version()},
+		Host:    thisHost(),
+		// drydock has no excuse for lacking a core feature, except on one machine with no SSH.
+		RequireCore: o.tool == "drydock" && o.driver != "none",
+		NewTool:     subject.newTool, ToolArgument: subject.argument, Machines: machines,
+		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache, HasReleases: peers.HasReleases(cmd.Context(), cache),
+		Seed: o.seed, Repeat: o.repeat, KeepFailed: o.keepFailed, Rerun: cmp.Or(o.rerun, o.rerunCommand(cmd.Name(), standIn != "")),
+		Workload: func(ctx context.Context) (string, error) {
+			return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))
+		},
+		ReportDir: cmp.Or(o.reportDir, filepath.Join("_artifacts", subject.name+"-"+o.driver+o.dirSuffix)),
+		Out:       cmd.OutOrStdout(), Progress: cmd.ErrOrStderr(),
+	}
+	defer context.AfterFunc(cmd.Context(), func() { fmt.Fprintln(r.Progress, "interrupted; deleting the clusters") })()
+	if o.where.testHost {
+		return runInTestHost(cmd, &r, subject, promises, selection)
+	}
+	report, err := r.Run(cmd.Context(), promises, selection)
+	fmt.Fprintf(r.Progress, "reports are in %s; the run took %.0fs\n", r.ReportDir, report.Seconds)
+	return cmp.Or(err, conclude(r.Out, report))
+}
+
+func thisHost() reports.Host {
+	return reports.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryMiB: memory.TotalMemory() >> 20, TestHost: testhost.Inside()}
+}
+
+// rerunCommand never gives up a machine: whoever pastes it gets a test host.
+func (o *runOptions) rerunCommand(name string, standIn bool) string {
+	if standIn { // Only make sets one up.
+		target := strings.Replace(name, "run", "e2e", 1)
+		words := []string{"make", target, "TOOL=" + o.tool, "DRIVER=" + o.driver, "STANDIN=1", fmt.Sprint("SEED=", o.seed)}
+		if o.steps != 0 {
+			words = append(words, fmt.Sprint("STEPS=", o.steps))
+		}
+		return shell.Join(append(words, "FOCUS=")...)
+	}
+	words := []string{o.suite.Program, name, "--tool=" + o.tool, "--driver=" + o.driver, fmt.Sprint("--seed=", o.seed)}
+	if o.steps != 0 {
+		words = append(words, fmt.Sprint("--steps=", o.steps))
+	}
+	if o.previous != "" {
+		words = append(words, "--previous="+o.previous)
+	}
+	if o.where.testHost {
+		words = append(words, "--test-host")
+	}
+	return shell.Join(append(words, "--focus=")...)
+}
+
+// conclude prints the counts, and fails unless the run passed.
+func conclude(out io.Writer, report reports.Report) error {
+	fmt.Fprintln(out, report.Summary())
+	if problems := report.Problems(); problems != nil {
+		return fmt.Errorf("the run did not pass:\n  %s", strings.Join(problems, "\n  "))
+	}
+	return nil
+}

@@ -1,0 +1,27 @@
+package command
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/soak"
+)
+
+func (s Suite) soakCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "soak", Short: "Take random steps on one cluster, check after each that nothing is lost, and shrink a failure", Args: cobra.NoArgs,
+		Example: "  drydock-conformance soak --seed 7 --steps 100",
+	}
+	o := s.runFlags(cmd, "-soak")
+	cmd.Flags().Lookup("seed").Usage = "decides the steps (default: a random one)"
+	cmd.Flags().IntVar(&o.steps, "steps", 60, "how many steps to take")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if o.steps < 1 || o.steps > soak.MaxSteps {
+			return fault.New(fault.BadInput, "--steps=%d is out of range", o.steps).Advise("Give between 1 and %d.", soak.MaxSteps)
+		}
+		o.drawSeed(cmd)
+		return o.run(cmd, []harness.Promise{soak.Promise(o.seed, o.steps)})
+	}
+	return cmd
+}

@@ -1,0 +1,40 @@
+package command
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/suites"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/internal/suites/selfcheck"
+	"github.com/drydock/drydock/internal/suites/soak"
+)
+
+// specCommand is the process that run starts for each spec.
+func (s Suite) specCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "spec DIR", Hidden: true, Args: cli.Named,
+		RunE: func(_ *cobra.Command, args []string) error {
+			return runner.RunJob(args[0], findPromise, s.adapter)
+		},
+	}
+}
+
+func findPromise(id string) (harness.Promise, bool) {
+	for _, promise := range append(suites.Promises(), selfcheck.Promises(suites.Promises())...) {
+		if promise.ID == id {
+			return promise, true
+		}
+	}
+	return soak.Find(id)
+}
+
+func (s Suite) discardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "discard DIR", Short: "Delete a cluster that --keep-failed left", Args: cli.Named,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runner.Discard(cmd.Context(), args[0], s.adapter)
+		},
+	}
+}

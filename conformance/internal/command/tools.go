@@ -1,0 +1,115 @@
+package command
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/userdirs"
+	"github.com/drydock/drydock/internal/fixtures/peers"
+	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/internal/suites/adapters/drydock"
+	"github.com/drydock/drydock/internal/suites/adapters/external"
+	"github.com/drydock/drydock/internal/suites/adapters/kind"
+	"github.com/drydock/drydock/internal/suites/adapters/minikube"
+)
+
+// Adapter is conformance.Adapter.
+type Adapter struct {
+	Name, Driver string
+	New          func(*tool.Sandbox) tool.Tool
+}
+
+func (s Suite) toolNames() (names []string) {
+	for _, added := range s.Added {
+		names = append(names, added.Name)
+	}
+	return append(names, "drydock", "minikube", "kind")
+}
+
+// subject is a tool to check.
+type subject struct {
+	// name is for reports. argument finds the tool again, from any folder.
+	name, argument string
+	external       bool
+	defaultDriver  string
+	newTool        func(*tool.Sandbox) tool.Tool
+}
+
+// previousVariable takes --previous to the process of each spec.
+const previousVariable = "CONFORMANCE_PREVIOUS"
+
+// usePrevious names the program of an earlier drydock.
+func usePrevious(path, tool string, testHost bool) error {
+	if path == "" {
+		return nil
+	}
+	if tool != "drydock" || testHost {
+		return fault.New(fault.BadInput, "--previous is for drydock, outside a test host").Advise("Leave it out.")
+	}
+	program, absErr := filepath.Abs(path)
+	if _, lookErr := exec.LookPath(program); absErr != nil || lookErr != nil {
+		return fault.New(fault.BadInput, "--previous: %w", errors.Join(absErr, lookErr)).Advise("Give the path of an earlier drydock.")
+	}
+	return os.Setenv(previousVariable, program)
+}
+
+// findTool is the one switch that picks a tool.
+func (s Suite) findTool(argument string) (subject, error) {
+	for _, added := range s.Added {
+		if added.Name == argument {
+			return subject{name: argument, argument: argument, defaultDriver: added.Driver, newTool: added.New}, nil
+		}
+	}
+	cache, err := userdirs.Cache()
+	found := subject{name: argument, argument: argument, defaultDriver: "native"}
+	switch argument {
+	case "drydock":
+		found.newTool = func(sandbox *tool.Sandbox) tool.Tool {
+			return drydock.Tool{Sandbox: sandbox, Program: drydockProgram(), Cache: cache, Older: os.Getenv(previousVariable)}
+		}
+	case "minikube":
+		var offline *minikube.Offline
+		if testhost.Inside() {
+			offline = &minikube.Offline{KubernetesVersion: peers.MinikubeKubernetes, Setup: peers.MinikubeSetup}
+		}
+		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool {
+			return minikube.Tool{Sandbox: sandbox, Program: "minikube", Cache: filepath.Join(cache, "minikube"), Offline: offline}
+		}
+	case "kind":
+		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool { return kind.Tool{Sandbox: sandbox, Program: "kind"} }
+	default:
+		base := filepath.Base(argument)
+		if base == argument {
+			return found, fault.New(fault.BadInput, "there is no adapter for the tool %q", argument).
+				Advise("Choose from: %s. Or give the path of your own, such as ./adapter.", strings.Join(s.toolNames(), ", "))
+		}
+		program, absErr := filepath.Abs(argument)
+		if _, lookErr := exec.LookPath(program); absErr != nil || lookErr != nil {
+			return found, fault.New(fault.BadInput, "--tool: %w", errors.Join(absErr, lookErr)).Advise("Give the path of an executable file.")
+		}
+		found.name, found.argument, found.external = strings.TrimSuffix(base, filepath.Ext(base)), program, true
+		found.newTool = func(sandbox *tool.Sandbox) tool.Tool { return external.Tool{Sandbox: sandbox, Program: program} }
+	}
+	return found, err
+}
+
+func (s Suite) adapter(argument string) (func(*tool.Sandbox) tool.Tool, error) {
+	found, err := s.findTool(argument)
+	return found.newTool, err
+}
+
+// drydockProgram prefers the one that was built or installed beside this program to the one on PATH.
+func drydockProgram() string {
+	const name = "drydock"
+	if self, err := os.Executable(); err == nil {
+		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
+			return path
+		}
+	}
+	return name
+}

@@ -1,0 +1,73 @@
+package tool
+
+// Feature is something that a spec needs and a tool may declare.
+type Feature string
+
+// The features.
+const (
+	Restart          Feature = "restart"
+	MultiNode        Feature = "multi-node"
+	NodeCommands     Feature = "node-commands"
+	Sizes            Feature = "sizes"
+	ExtraConfig      Feature = "extra-config"
+	UnsetExtraConfig Feature = "unset-extra-config"
+	SSH              Feature = "ssh"
+	IngressAddon     Feature = "ingress"
+	IngressImage     Feature = "ingress-image"
+	NoCNI            Feature = "no-cni"
+	Listing          Feature = "list"
+	// SideBySide means that several clusters can run at once.
+	SideBySide Feature = "side-by-side"
+	// PowerCut means that a node is a container or a virtual machine, which a spec may switch off from within.
+	PowerCut Feature = "power-cut"
+	// NestedProxyFields means that a kube-proxy option may name a field within a field.
+	NestedProxyFields Feature = "nested-proxy-fields"
+	// OwnClock means that nodes are virtual machines, whose clocks a spec may set.
+	OwnClock Feature = "own-clock"
+	// OfflineSwitch means that a cluster can be cut off from the outside, and joined again.
+	OfflineSwitch Feature = "offline"
+	// WholeMachine means that a node is a machine that exists already, which only one spec can have at a time.
+	WholeMachine Feature = "whole-machine"
+	// Remote means that the nodes are Sandbox.Machines, and SSHConfigFile that those may be aliases.
+	Remote        Feature = "remote"
+	SSHConfigFile Feature = "ssh-config-file"
+	// DockerDaemon means that nodes are Docker's containers.
+	DockerDaemon Feature = "docker-daemon"
+	// ControlPlanes means that there can be several.
+	ControlPlanes Feature = "control-planes"
+	Pausing       Feature = "pause"
+	Snapshots     Feature = "snapshots"
+	// Storage means that there is a default StorageClass.
+	Storage Feature = "storage"
+	Mounts  Feature = "mounts"
+	Ports   Feature = "ports"
+	// LoadBalancers means that the host reaches a Service at the address in its status.
+	LoadBalancers Feature = "load-balancers"
+	// HostName means that Status.HostName is set.
+	HostName Feature = "host-name"
+	// ComponentFiles means that a file can be placed in FilesDir.
+	ComponentFiles Feature = "component-files"
+	// Versions means that Kubernetes can be downloaded from a mirror, and upgraded.
+	Versions Feature = "versions"
+	// ImageSources means that LoadImage also takes an OCI layout or a name in a registry, and that later nodes get the image too.
+	ImageSources    Feature = "image-sources"
+	RegistryMirrors Feature = "registry-mirrors"
+	MetricsAddon    Feature = "metrics"
+	// ClusterFile and PreviousRelease are for drydock alone.
+	ClusterFile     Feature = "cluster-file"
+	PreviousRelease Feature = "previous-release"
+	// TestHost is declared by the run, not the tool: a spec may change the host.
+	TestHost Feature = "test-host"
+	// Releases is declared by the run too: it has two releases of Kubernetes, or micromamba to get them.
+	Releases Feature = "releases"
+)
+
+// Declarable returns the features that a tool may declare.
+func Declarable() []Feature {
+	return []Feature{
+		Restart, MultiNode, NodeCommands, Sizes, ExtraConfig, UnsetExtraConfig, NestedProxyFields, SSH, IngressAddon, IngressImage,
+		NoCNI, OwnClock, OfflineSwitch, WholeMachine, Remote, SSHConfigFile, DockerDaemon, Listing, SideBySide, PowerCut,
+		ControlPlanes, Pausing, Snapshots, Storage, Mounts, Ports, LoadBalancers, HostName, ComponentFiles, Versions, ImageSources,
+		RegistryMirrors, MetricsAddon, ClusterFile, PreviousRelease,
+	}
+}

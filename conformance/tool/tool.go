@@ -1,0 +1,113 @@
+// Package tool is what the suites know of a cluster manager, and what an adapter implements.
+package tool
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrAdapter marks a fault of the adapter's, which is not held against the tool.
+var ErrAdapter = errors.New("the adapter is at fault")
+
+// Tool drives one cluster through a tool's real command line. An adapter never
+// retries, waits or repairs: that would be credited to the tool. It embeds
+// Undeclared, which has the methods of the features that it lacks, and of those that later releases add.
+type Tool interface {
+	// Describe says what the tool is and what it can do on the driver.
+	Describe(ctx context.Context) (Info, error)
+	// Prepare does slow work once before any spec, such as building images.
+	Prepare(ctx context.Context, needs []Feature) error
+
+	Start(ctx context.Context, options StartOptions) error
+	Stop(ctx context.Context) error
+	// Delete succeeds when there is no cluster, too.
+	Delete(ctx context.Context) error
+	Status(ctx context.Context) (Status, error)
+	// Exec runs a shell command as root on a node and returns its output.
+	Exec(ctx context.Context, node, command string) (string, error)
+	// LoadImage puts an image archive on every node.
+	LoadImage(ctx context.Context, archive string) error
+	// List returns what the tool prints of all its clusters, if it declares Listing.
+	List(ctx context.Context) (string, error)
+
+	// Pause and Unpause are used only if the tool declares Pausing.
+	Pause(ctx context.Context) error
+	Unpause(ctx context.Context) error
+	// Snapshot is used only if it declares Snapshots.
+	Snapshot(ctx context.Context, verb SnapshotVerb, name string) error
+	Nodes
+	Ingress
+}
+
+// SnapshotVerb is what to do with a snapshot. Saving and restoring return when the cluster is usable.
+type SnapshotVerb string
+
+// The verbs.
+const (
+	Save    SnapshotVerb = "save"
+	Restore SnapshotVerb = "restore"
+	Discard SnapshotVerb = "delete"
+)
+
+// Nodes is used only if the tool declares NodeCommands.
+type Nodes interface {
+	AddNode(ctx context.Context) error
+	// AddControlPlane needs ControlPlanes too.
+	AddControlPlane(ctx context.Context) error
+	DeleteNode(ctx context.Context, node string) error
+	StartNode(ctx context.Context, node string) error
+	StopNode(ctx context.Context, node string) error
+}
+
+// Ingress is used only if the tool declares IngressAddon.
+type Ingress interface {
+	// EnableIngress uses the tool's own controller image if image is empty.
+	EnableIngress(ctx context.Context, image string) error
+	DisableIngress(ctx context.Context) error
+	// ControllerArchive returns the path of an archive of the tool's own controller image, if it declares IngressImage.
+	ControllerArchive(ctx context.Context) (string, error)
+}
+
+// Info describes a tool on a driver.
+type Info struct {
+	Version string
+	// KubernetesVersion may be left for the first cluster to tell.
+	KubernetesVersion string
+	Features          []Feature
+	// Slowdown, if set, multiplies every time limit of the suites.
+	Slowdown int
+	// Setup says how the suite's set-up differs from a user's.
+	Setup string
+	// Withheld says why that set-up keeps a declared feature from working. A spec that gets as far as to depend on it errs.
+	Withheld map[Feature]string
+}
+
+// State is the tool's own word on a cluster.
+type State string
+
+// The states that specs ask about. An adapter may report others.
+const (
+	Running State = "Running"
+	Stopped State = "Stopped"
+	Paused  State = "Paused"
+	Absent  State = "Absent"
+)
+
+// Status is what the tool says of the cluster.
+type Status struct {
+	State State
+	// Nodes begins with the control plane.
+	Nodes []Node
+	// IngressHTTP and IngressHTTPS are HOST:PORT on the host, while ingress is enabled.
+	IngressHTTP, IngressHTTPS string
+	// HostName is the host's name in pods.
+	HostName string
+}
+
+// Node is a node by the tool's account. The SSH fields are set if it declares SSH.
+type Node struct {
+	Name                        string
+	SSHAddress, SSHUser, SSHKey string
+	// Machine is the address of one of Sandbox.Machines, for a Remote driver.
+	Machine string
+}

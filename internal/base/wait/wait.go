@@ -1,0 +1,95 @@
+// Package wait polls for a condition and can always say why it is not met.
+package wait
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/trace"
+)
+
+// Probe returns nil when the condition holds, and otherwise why it does not.
+// A *fault.Error means that waiting is hopeless.
+type Probe func(ctx context.Context) error
+
+// Waiter holds the limits of a wait.
+type Waiter struct {
+	Timeout time.Duration
+	// Interval is the pause between probes, if longer than the usual 50 ms.
+	Interval time.Duration
+	// Explain, if set, hears the reason when a wait drags on.
+	Explain func(what string, reason error)
+}
+
+const (
+	interval     = 50 * time.Millisecond
+	explainEvery = 10 * time.Second
+)
+
+// Progress is a reason that shows how far the work has come.
+type Progress struct {
+	// Mark changes whenever it has come further.
+	Mark int64
+	Text string
+}
+
+func (p *Progress) Error() string { return p.Text }
+
+// For polls until the probe succeeds, proves hopeless or runs out of time. The
+// time starts again for as long as the probe's Progress moves within it.
+func (w Waiter) For(ctx context.Context, what string, probe Probe) error {
+	defer trace.Span(ctx, trace.Wait, what)()
+	var mark int64
+	for {
+		moved := false
+		err := w.once(ctx, what, func(ctx context.Context) error {
+			err := probe(ctx)
+			if progress, ok := errors.AsType[*Progress](err); ok && progress.Mark != mark {
+				mark, moved = progress.Mark, true
+			}
+			return err
+		})
+		if reason, _ := fault.Explain(err); reason != fault.Timeout || !moved {
+			return err
+		}
+	}
+}
+
+func (w Waiter) once(ctx context.Context, what string, probe Probe) error {
+	limited, cancel := context.WithTimeout(ctx, w.Timeout)
+	defer cancel()
+	quiet := max(explainEvery, w.Timeout/20)
+	explainAt := time.Now().Add(quiet)
+	var last error
+	for {
+		err := probe(limited)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if _, hopeless := errors.AsType[*fault.Error](err); hopeless {
+			return err
+		}
+		// A probe cut off by the deadline knows less than the one before it.
+		if last == nil || limited.Err() == nil {
+			last = err
+		}
+		if w.Explain != nil && time.Now().After(explainAt) {
+			w.Explain(what, last)
+			explainAt = time.Now().Add(quiet)
+		}
+		select {
+		case <-time.After(max(interval, w.Interval)):
+		case <-limited.Done():
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return fault.New(fault.Timeout, "waited %s for %s: %w", w.Timeout, what, last).
+				Advise("Run 'drydock logs' for detail. On a slow machine, raise --wait-timeout.")
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package brought
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+)
+
+func kitPath(m drivers.Machine) string { return filepath.Join(m.Dir, "kit.tar") }
+
+// keepKit gives the cluster its own link to the kit, for the machines that join it later.
+func keepKit(ctx context.Context, m drivers.Machine, image drivers.Image) error {
+	if image.Path == "" {
+		return nil
+	}
+	release, err := lockfile.Acquire(ctx, filepath.Join(m.Dir, "cluster.lock"), func() {})
+	if err != nil {
+		return err
+	}
+	defer release()
+	return atomicfile.MakeOnce(kitPath(m), func(dest string) error { return atomicfile.LinkOrCopy(image.Path, dest) })
+}
+
+// install takes up an attempt that was cut short by beginning again.
+func install(ctx context.Context, m drivers.Machine, v visit, token string) error {
+	// Again, since delete will take what is in Kubernetes' folders for its own.
+	if _, err := survey(ctx, m, v.entry, v.owned); err != nil {
+		return err
+	}
+	kit, err := os.Open(kitPath(m))
+	if err != nil {
+		return err
+	}
+	defer kit.Close()
+	if !v.owned {
+		// Of two clusters that want the machine at once, only one gets the folder.
+		if _, err := v.Run(ctx, "sh", "-ec", `new=$0.$2; trap 'rm -rf "$new"' EXIT; mkdir -p "$new"
+echo "$2" >"$new/${1##*/}"; sync "$new"/*; mv -T "$new" "$0"`, nodeimage.KitDir, ownerPath, token); err != nil {
+			return fault.New(fault.HostUnsuitable, "%s has the kit of another cluster or node: %w", m.Name, err).Advise("Delete that one first.")
+		}
+	}
+	if _, err := v.Feed(ctx, kit, "sh", "-ec", `rm -rf "$0"; tar -x -C / --numeric-owner --warning=no-timestamp`, nodeimage.KitDataDir); err != nil {
+		return err
+	}
+	if err := control(ctx, v.Shell, "install"); err != nil {
+		return err
+	}
+	_, err = v.Run(ctx, "sh", "-ec", `sync -f "$0" "$1"; : >"$2"; sync "$2"`, nodeimage.KitDir, nodeimage.KitDataDir, installedPath)
+	return err
+}
+
+func uninstall(ctx context.Context, v visit) error {
+	if !v.owned {
+		return nil
+	}
+	if v.state != drivers.Absent {
+		if err := control(ctx, v.Shell, "remove"); err != nil {
+			return err
+		}
+	}
+	// The owner's mark goes last, so that this can be repeated.
+	_, err := v.Run(ctx, "sh", "-ec", `rm -f "$0"; rm -rf --one-file-system "$1"; find "$2" -xdev -mindepth 1 ! -path "$3" -delete; rm -r "$2"`,
+		installedPath, nodeimage.KitDataDir, nodeimage.KitDir, ownerPath)
+	return err
+}

@@ -1,0 +1,125 @@
+package container
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
+	"path/filepath"
+
+	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/internal/record"
+)
+
+// cluster is what the containers of one Machine.Dir share.
+type cluster struct {
+	record.Header
+	// ID is in the name and the label of all that the engine keeps for it.
+	ID     string       `json:"id"`
+	Subnet netip.Prefix `json:"subnet"`
+	Image  string       `json:"image"`
+}
+
+func clusterPath(m drivers.Machine) string { return filepath.Join(m.Dir, "cluster.json") }
+func nodeDir(m drivers.Machine) string     { return filepath.Join(m.Dir, drivers.NodesDir, m.Name) }
+
+// clusterOf takes the ID from the folder's path, so that a lost record still lets delete find everything.
+func clusterOf(m drivers.Machine) cluster {
+	var stored cluster
+	if record.Read(clusterPath(m), &stored) != nil {
+		hash := sha256.Sum256([]byte(m.Dir))
+		return cluster{ID: fmt.Sprintf("%x", hash[:4])}
+	}
+	return stored
+}
+
+func (c cluster) label() string   { return "--label=drydock.internal/cluster=" + c.ID }
+func (c cluster) network() string { return "drydock-" + c.ID }
+
+// name is that of the machine's container and of its volume.
+func (c cluster) name(m drivers.Machine) string { return m.Name + "-" + c.ID }
+
+func (c cluster) gateway() netip.Addr { return c.Subnet.Addr().Next() }
+
+func (c cluster) address(m drivers.Machine) netip.Prefix {
+	if !c.Subnet.IsValid() {
+		return netip.Prefix{}
+	}
+	address := c.Subnet.Addr().As4()
+	address[3] = byte(10 + m.Index)
+	return netip.PrefixFrom(netip.AddrFrom4(address), c.Subnet.Bits())
+}
+
+func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err error) {
+	return lockfile.Acquire(ctx, filepath.Join(m.Dir, "cluster.lock"), func() {})
+}
+
+// join makes the machine's folder and what the cluster lacks, and returns the engine's ID of its network.
+func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot) (c cluster, networkID string, err error) {
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return c, "", err
+	}
+	defer release()
+	// First, since delete goes by these folders.
+	if err := os.MkdirAll(nodeDir(m), 0o700); err != nil {
+		return c, "", err
+	}
+	c = clusterOf(m)
+	if boot.Image.Path != "" {
+		if c.Image, err = d.load(ctx, boot.Image); err != nil {
+			return c, "", err
+		}
+	}
+	if c.Subnet, networkID, err = d.ensureNetwork(ctx, c, boot.Avoid); err != nil {
+		return c, "", err
+	}
+	return c, networkID, record.Write(clusterPath(m), &c)
+}
+
+// load gives the engine the image, which all clusters of a release share and none removes.
+func (d *Driver) load(ctx context.Context, image drivers.Image) (ref string, err error) {
+	release, err := lockfile.Acquire(ctx, image.Path+".lock", func() {})
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	ref = "drydock.internal/node:" + image.ID
+	if found, err := d.Engine.inspect(ctx, "image", ref); err != nil || found != nil {
+		return ref, err
+	}
+	// On standard input, since a path with a colon would be taken for a URL.
+	archive, err := os.Open(image.Path)
+	if err != nil {
+		return "", err
+	}
+	defer archive.Close()
+	_, err = d.Engine.feed(ctx, archive, "import", "--change=LABEL drydock.internal/image=node", "-", ref)
+	return ref, err
+}
+
+// leave removes the machine's folder, and the network with the last one.
+func (d *Driver) leave(ctx context.Context, m drivers.Machine) error {
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return err
+	}
+	defer release()
+	nodes, err := os.ReadDir(filepath.Dir(nodeDir(m)))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if len(nodes) == 1 {
+		if err := d.Engine.remove(ctx, "network", clusterOf(m).network()); err != nil {
+			return err
+		}
+		if err := os.RemoveAll(clusterPath(m)); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(nodeDir(m))
+}

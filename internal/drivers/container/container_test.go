@@ -1,0 +1,48 @@
+package container
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"testing"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+func TestASubnetHidesNoRoute(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		// The halves of a VPN's default route must not rule everything out.
+		ranges := []netip.Prefix{netip.MustParsePrefix("0.0.0.0/1"), netip.MustParsePrefix("128.0.0.0/1")}
+		for _, block := range [][2]byte{{192, 168}, {172, 30}, {10, 213}} {
+			ranges = append(ranges, netip.PrefixFrom(netip.AddrFrom4([4]byte{block[0], block[1], byte(200 + random.IntN(56)), 9}), 8+random.IntN(25)))
+		}
+		free := freeSubnets(ranges)
+		if len(free) == 0 || slices.ContainsFunc(free, func(subnet netip.Prefix) bool { return slices.ContainsFunc(ranges[2:], subnet.Overlaps) }) {
+			t.Fatalf("%v gives %v", ranges, free)
+		}
+	}
+}
+
+func TestOnlyAnotherMachineIsRemote(t *testing.T) {
+	for endpoint, want := range map[string]bool{
+		"unix:///var/run/docker.sock": false, "npipe:////./pipe/docker_engine": false, "tcp://localhost:2375": false, "": false,
+		"ssh://me@server": true, "tcp://10.0.0.1:2376": true,
+	} {
+		if isRemote(endpoint) != want {
+			t.Errorf("%q: want %t", endpoint, want)
+		}
+	}
+}
+
+// What is derived from the files is part of the format: certificates and the engine hold it.
+func TestFormat1Opens(t *testing.T) {
+	m := drivers.Machine{Dir: "testdata/v1", Name: "dev", Index: 2}
+	c := clusterOf(m)
+	boot, err := readBoot(m)
+	const want = "dev-12345678 drydock-12345678 192.168.208.12/24 drydock.internal/node:sample true host sample\n"
+	if got := fmt.Sprintln(c.name(m), c.network(), c.address(m), c.Image, boot.Offline, string(boot.HostKey), boot.Key); err != nil || got != want {
+		t.Errorf("%s, %v; want %s", got, err, want)
+	}
+}

@@ -1,0 +1,38 @@
+package container
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/internal/seed"
+)
+
+// mountsLabel tells which mounts a container was made with, since an engine cannot change them.
+const mountsLabel = "drydock.internal/mounts"
+
+func mountsMark(mounts []drivers.Mount) string {
+	if len(mounts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", mounts)))
+}
+
+// mountFlags puts the folders where the image's entry point takes them from.
+func mountFlags(mounts []drivers.Mount) []string {
+	flags := []string{"--label=" + mountsLabel + "=" + mountsMark(mounts)}
+	for i, mount := range mounts {
+		// The value is a line of CSV.
+		flags = append(flags, fmt.Sprintf(`--mount=type=bind,"source=%s",target=/mounts/%d`, strings.ReplaceAll(mount.Host, `"`, `""`), i))
+	}
+	return flags
+}
+
+func mountsFile(mounts []drivers.Mount) seed.File {
+	var lines strings.Builder
+	for _, mount := range mounts {
+		lines.WriteString(mount.Node + "\n")
+	}
+	return seed.File{Path: "run/drydock/mounts", Content: lines.String(), Mode: 0o644}
+}

@@ -1,0 +1,63 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+var _ drivers.Disks = (*Driver)(nil)
+
+const (
+	diskArchive = "disk.tar"
+	// The attributes hold the opaque marks of overlays.
+	tarOptions = `-C /mnt --numeric-owner --xattrs --xattrs-include='*' --sparse`
+)
+
+// SaveDisk implements drivers.Disks. All that a node writes is in its volume.
+func (d *Driver) SaveDisk(ctx context.Context, m drivers.Machine, dir string) error {
+	archive, err := os.OpenFile(filepath.Join(dir, diskArchive), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.onVolume(ctx, m, "tar -c "+tarOptions+" .", nil, archive), archive.Sync(), archive.Close())
+}
+
+// RestoreDisk implements drivers.Disks.
+func (d *Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string) error {
+	archive, err := os.Open(filepath.Join(dir, diskArchive))
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	found, err := d.find(ctx, m)
+	if err != nil {
+		return err
+	}
+	if found == nil {
+		c, _, err := d.join(ctx, m, drivers.Boot{})
+		if err != nil {
+			return err
+		}
+		if err := d.create(ctx, c, m, nil); err != nil {
+			return err
+		}
+	}
+	return d.onVolume(ctx, m, "find /mnt -mindepth 1 -delete; tar -x --warning=no-timestamp "+tarOptions+"; sync -f /mnt", archive, nil)
+}
+
+func (c cluster) copier(m drivers.Machine) string { return c.name(m) + "-copy" }
+
+// onVolume runs a script in a container that has the machine's volume at /mnt.
+func (d *Driver) onVolume(ctx context.Context, m drivers.Machine, script string, in, out *os.File) error {
+	c := clusterOf(m)
+	// That of a killed command may still be at work.
+	if err := d.Engine.remove(ctx, "container", "--force", c.copier(m)); err != nil {
+		return err
+	}
+	return d.Engine.stream(ctx, in, out, "run", "--rm", "--interactive", "--name="+c.copier(m), c.label(), "--pull=never", "--privileged",
+		"--network=none", "--log-driver=none", "--volume="+c.name(m)+":/mnt", c.Image, "/bin/sh", "-ec", script)
+}

@@ -1,0 +1,154 @@
+package drivertest
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/brought"
+	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fixtures/testhost"
+)
+
+// RunBrought holds a way to machines to the contract of drivers.Brought. It takes
+// them over, so it runs only in a test host. Without logins, that is the one machine.
+func RunBrought(t *testing.T, way brought.Way, logins ...drivers.Login) {
+	if !testhost.Inside() {
+		t.Fatal("this takes over whole machines; run it with 'make contract', which makes a test host")
+	}
+	if logins == nil {
+		logins = []drivers.Login{{}}
+	}
+	s := newSubject(t, &brought.Driver{Way: way}, logins...)
+	s.way = way
+	runClauses(t, s, []clause{
+		{"every call is safe to repeat", repeatable},
+		{"a restart keeps the data and the address, and the host reaches the machine's ports", restartBrought},
+		{"delete leaves the machine as it was, with its own containers", deleteBrought},
+		{"a machine that is another is refused untouched", changedMachine},
+		{"a taken port or another cluster is named before anything changes", unfitMachine},
+		{"an install that was cut short is taken up again", cutShort},
+	})
+}
+
+// asOwner runs a script with the user's own login, whatever the driver makes of the machine.
+func (m *machine) asOwner(script string) string {
+	m.t.Helper()
+	// Also during the clean-up.
+	ctx := context.WithoutCancel(m.t.Context())
+	entry, err := m.subject.way.Open(ctx, m.Login, nil)
+	must(m.t, err)
+	defer entry.Close()
+	var out, stderr strings.Builder
+	if err := entry.Attach(ctx, drivers.Session{Line: "sh -e", Stdin: strings.NewReader(script), Stdout: &out, Stderr: &stderr}); err != nil {
+		m.t.Fatalf("%s: %v\n%s", script, err, &stderr)
+	}
+	return strings.TrimSpace(out.String())
+}
+
+func (m *machine) snapshot() string { m.t.Helper(); return m.asOwner(testhost.SnapshotScript) }
+
+func restartBrought(t *testing.T, s subject) {
+	m := newCluster(t, s, 1)[0]
+	start(m)
+	address := m.status().Address
+	m.run("ctr namespaces create kept")
+	m.stop()
+	same(t, "the kit's processes after stop", "", m.asOwner("pgrep -af '^"+nodeimage.KitDir+"' || true"))
+	start(m)
+	same(t, "the namespaces", "k8s.io\nkept", m.run("ctr namespaces list --quiet"))
+	same(t, "the address", address, m.status().Address)
+	m.run("ip -oneline address | grep -qF ' " + address.String() + " '")
+
+	conn, err := s.driver.Dial(t.Context(), m.Machine, drivers.SSHPort)
+	must(t, err)
+	defer conn.Close()
+	greeting, err := io.ReadAll(io.LimitReader(conn, 4))
+	must(t, err)
+	same(t, "the greeting", "SSH-", string(greeting))
+	if conn, err := s.driver.Dial(t.Context(), m.Machine, 1); err == nil {
+		t.Fatal("a closed port takes connections", conn.Close())
+	}
+}
+
+func deleteBrought(t *testing.T, s subject) {
+	m := newCluster(t, s, 1)[0]
+	m.asOwner(`tar -c --dereference /usr/bin/sleep $(ldd /usr/bin/sleep | grep -o '/[^ ]*') | docker import - own
+docker run --detach --name=own own /usr/bin/sleep infinity`)
+	const running = "docker exec own /usr/bin/sleep 0; docker inspect --format '{{.State.StartedAt}}' own"
+	before, started := m.snapshot(), m.asOwner(running)
+	start(m)
+	if m.snapshot() == before {
+		t.Fatal("the snapshot does not show the kit")
+	}
+	m.run("ctr --namespace=k8s.io run --detach --null-io --cgroup=/kubepods/contract --runc-root=/run/drydock-kit/runc drydock.internal/pause:3.10.2 pod")
+	m.delete()
+	same(t, "the machine", before, m.snapshot())
+	same(t, "the start of its own container", started, m.asOwner(running+"; docker run --rm own /usr/bin/sleep 0; docker rm --force own >/dev/null"))
+}
+
+func expectFault(t *testing.T, err error, reason fault.Reason, words string) {
+	t.Helper()
+	if got, _ := fault.Explain(err); err == nil || got != reason || !strings.Contains(err.Error(), words) {
+		t.Fatalf("got %s: %v; want %s with %q", got, err, reason, words)
+	}
+}
+
+func changedMachine(t *testing.T, s subject) {
+	m := newCluster(t, s, 1)[0]
+	start(m)
+	m.stop()
+	m.asOwner("echo 0123456789abcdef0123456789abcdef >/run/other-id; mount --bind /run/other-id /etc/machine-id")
+	t.Cleanup(func() { m.asOwner("umount /etc/machine-id; rm /run/other-id") })
+	before := m.snapshot()
+	_, connectErr := s.driver.(drivers.Brought).Connect(t.Context(), m.Machine)
+	for _, err := range []error{
+		m.status().Cause, connectErr, s.driver.Start(t.Context(), m.Machine, drivers.Boot{}),
+		s.driver.Stop(t.Context(), m.byName()), s.driver.Delete(t.Context(), m.byName()),
+	} {
+		expectFault(t, err, fault.MachineChanged, "machine ID")
+	}
+	same(t, "the machine", before, m.snapshot())
+}
+
+func unfitMachine(t *testing.T, s subject) {
+	first, second := newCluster(t, s, 1)[0], newCluster(t, s, 1)[0]
+	refused := func(words string) {
+		t.Helper()
+		before := second.snapshot()
+		expectFault(t, s.driver.Check(t.Context(), second.Machine), fault.HostUnsuitable, words)
+		expectFault(t, s.driver.Start(t.Context(), second.Machine, drivers.Boot{Image: s.image}), fault.HostUnsuitable, words)
+		second.delete()
+		same(t, "the machine", before, second.snapshot())
+	}
+	first.asOwner("systemd-run --quiet --unit=squatter --service-type=notify /usr/sbin/sshd -D -p 6443 -o PidFile=none")
+	refused("port 6443 is held by sshd")
+	first.asOwner("systemctl stop squatter")
+	start(first)
+	refused("it has a Kubernetes")
+}
+
+func cutShort(t *testing.T, s subject) {
+	m := newCluster(t, s, 1)[0]
+	before := m.snapshot()
+	whole, err := os.Open(s.image.Path)
+	must(t, err)
+	defer whole.Close()
+	head, err := io.ReadAll(io.LimitReader(whole, 8<<20))
+	must(t, err)
+	cut := drivers.Image{Path: t.TempDir() + "/kit.tar"}
+	must(t, os.WriteFile(cut.Path, head, 0o600))
+
+	for _, next := range []func(){m.delete, func() { must(t, os.Remove(m.Dir+"/kit.tar")); start(m); m.delete() }} {
+		if err := s.driver.Start(t.Context(), m.Machine, drivers.Boot{Image: cut}); err == nil || !strings.Contains(err.Error(), "tar: ") {
+			t.Fatalf("got %v, want the words of tar", err)
+		}
+		same(t, "the state", drivers.Absent, m.status().State)
+		next()
+		same(t, "the machine", before, m.snapshot())
+	}
+}

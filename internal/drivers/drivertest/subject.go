@@ -1,0 +1,56 @@
+package drivertest
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/base/userdirs"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/brought"
+	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+)
+
+// subject is a driver under test.
+type subject struct {
+	driver drivers.Driver
+	traits drivers.Traits
+	image  drivers.Image
+	// dir is where clusters are made: beside the image, so that a driver can link to it.
+	dir string
+	// These are for a driver of brought machines.
+	way    brought.Way
+	logins []drivers.Login
+}
+
+func newSubject(t *testing.T, driver drivers.Driver, logins ...drivers.Login) subject {
+	cache, err := userdirs.Cache()
+	must(t, err)
+	s := subject{driver: driver, traits: driver.Traits(), dir: filepath.Join(cache, "runs"), logins: logins}
+	// Before the image, whose first build is long.
+	must(t, driver.Check(t.Context(), s.machine(s.dir, "contract", 1)))
+	s.image, err = nodeimage.NewBuilder(cache, progress.New(t.Output(), 0)).Node(t.Context(), s.traits.Image)
+	must(t, err)
+	if standIn := os.Getenv("DRYDOCK_STAND_IN"); standIn != "" {
+		t.Log("the hypervisor is a stand-in:", standIn)
+	}
+	return s
+}
+
+func (s subject) machine(dir, name string, index int) drivers.Machine {
+	if s.logins != nil {
+		return drivers.Machine{Dir: dir, Name: name, Index: index, Login: s.logins[index-1]}
+	}
+	return drivers.Machine{Dir: dir, Name: name, Index: index, CPUs: 1, MemoryMiB: 1024, Offline: true}
+}
+
+func (s subject) slowed(d time.Duration) time.Duration { return d * time.Duration(s.traits.Slowdown) }
+
+// Slowdown is the value of DRYDOCK_SLOWDOWN, which a stand-in sets, or 0.
+func Slowdown() int {
+	slowdown, _ := strconv.Atoi(os.Getenv("DRYDOCK_SLOWDOWN"))
+	return slowdown
+}

@@ -1,0 +1,90 @@
+//go:build linux
+
+package native
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+const consoleLog = "console.log"
+
+// powerOn starts Init in new namespaces. Init waits for its orders, which are
+// sent last, so a boot that is interrupted before then ends by itself.
+func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
+	if err := recordShared(m, boot.Mounts); err != nil {
+		return err
+	}
+	console, err := os.OpenFile(filepath.Join(nodeDir(m), consoleLog), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer console.Close()
+	failure, failureOut, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer failure.Close()
+	defer failureOut.Close()
+
+	// The node outlives this call, and takes nothing from the user's environment.
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), d.InitCommand[0], d.InitCommand[1:]...)
+	cmd.Env = []string{}
+	cmd.Dir = nodeDir(m)
+	cmd.Stdout, cmd.Stderr = console, failureOut
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Setsid:     true,
+		Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC | unix.CLONE_NEWNET,
+	}
+	ordersOut, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	defer ordersOut.Close()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	_ = failureOut.Close()
+	go func() { _ = cmd.Wait() }()
+	pid := cmd.Process.Pid
+
+	group, err := planCgroup(ctx, m, pid)
+	if err != nil {
+		return err
+	}
+	if err := recordProcess(recordPath(m), pid, group); err != nil {
+		return err
+	}
+	if err := group.create(ctx, pid); err != nil {
+		return err
+	}
+	if err := group.limit(ctx, m); err != nil {
+		return err
+	}
+	if err := joinNetwork(ctx, m, pid); err != nil {
+		return err
+	}
+	if err := json.NewEncoder(ordersOut).Encode(orders{
+		Name: m.Name, Address: nodeAddress(m).Addr(), Identity: boot.Identity, Mounts: boot.Mounts, Hierarchies: group.Hierarchies,
+	}); err != nil {
+		return err
+	}
+
+	// The image's init closes its standard error when it becomes systemd.
+	defer context.AfterFunc(ctx, func() { _ = failure.Close() })()
+	message, err := io.ReadAll(failure)
+	if len(message) > 0 {
+		return errors.New(string(message))
+	}
+	return errors.Join(ctx.Err(), err)
+}

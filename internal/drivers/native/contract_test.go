@@ -1,0 +1,24 @@
+//go:build linux && contract
+
+package native_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/drydock/drydock/internal/drivers/drivertest"
+	"github.com/drydock/drydock/internal/drivers/native"
+	"github.com/drydock/drydock/internal/fixtures/testhost"
+)
+
+func TestContract(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	driver := native.Driver{InitCommand: []string{self, initArgument}}
+	drivertest.Run(t, driver)
+	if testhost.Inside() {
+		drivertest.RunUnderSystemd(t, driver)
+	}
+}

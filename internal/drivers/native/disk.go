@@ -1,0 +1,155 @@
+//go:build linux
+
+package native
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// A node's disk is an overlay on the cluster's image, and a plain folder for /var.
+const (
+	imageDir = "image"
+	// These two are in imageDir, and hold the fields of drivers.Image.
+	rootDir       = "root"
+	immutableFile = "immutable"
+
+	upperDir = "upper"
+	workDir  = "work"
+	// varDir is made last and removed first, so it marks a whole disk.
+	varDir = "var"
+)
+
+// checkStorage refuses file systems that cannot hold an overlay's upper layer.
+func checkStorage(dir string) error {
+	var stat unix.Statfs_t
+	for unix.Statfs(dir, &stat) != nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	if slices.Contains([]int64{unix.OVERLAYFS_SUPER_MAGIC, unix.NFS_SUPER_MAGIC, unix.ECRYPTFS_SUPER_MAGIC}, stat.Type) {
+		return fault.New(fault.HostUnsuitable, "%s is on overlayfs, NFS or eCryptfs, which cannot hold a node's disk", dir).
+			Advise("Set DRYDOCK_HOME to a folder on a local file system such as ext4, XFS or Btrfs.")
+	}
+	return nil
+}
+
+func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) error {
+	shared, err := ensureImage(ctx, m, image)
+	if err != nil {
+		return err
+	}
+	for _, dir := range []string{upperDir, workDir} {
+		if err := os.MkdirAll(filepath.Join(nodeDir(m), dir), 0o700); err != nil {
+			return err
+		}
+	}
+	// The upper folder's mode is that of the node's "/".
+	if err := os.Chmod(filepath.Join(nodeDir(m), upperDir), 0o755); err != nil {
+		return err
+	}
+	return atomicfile.MakeOnce(filepath.Join(nodeDir(m), varDir), func(dest string) error {
+		immutable, err := os.ReadFile(filepath.Join(shared, immutableFile))
+		if err != nil {
+			return err
+		}
+		return cloneVar(ctx, filepath.Join(shared, rootDir), dest, strings.Split(string(immutable), "\n"))
+	})
+}
+
+// ensureImage gives the cluster its own links to the image's files, so that it
+// depends neither on the cache nor on the drydock release that made it.
+func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (string, error) {
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	shared := filepath.Join(m.Dir, imageDir)
+	return shared, atomicfile.MakeOnce(shared, func(dir string) error {
+		if image.Path == "" {
+			return errors.New(shared + " is missing")
+		}
+		if err := errors.Join(os.Mkdir(dir, 0o700),
+			os.WriteFile(filepath.Join(dir, immutableFile), []byte(strings.Join(image.Immutable, "\n")), 0o600)); err != nil {
+			return err
+		}
+		dest := filepath.Join(dir, rootDir)
+		if cp(ctx, "--link", image.Path, dest) == nil {
+			return nil
+		}
+		// The cache is on another file system.
+		return errors.Join(os.RemoveAll(dest), cp(ctx, "--reflink=auto", image.Path, dest))
+	})
+}
+
+// cloneVar links the immutable folders of the image's /var and copies the rest.
+func cloneVar(ctx context.Context, image, dest string, immutable []string) error {
+	source := filepath.Join(image, "var")
+	if err := cp(ctx, "--link", source, dest); err != nil {
+		return err
+	}
+	return fs.WalkDir(os.DirFS(dest), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case slices.Contains(immutable, "var/"+path):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			return unshareFile(filepath.Join(dest, path))
+		}
+		return nil
+	})
+}
+
+// unshareFile replaces a hard link with a private copy.
+func unshareFile(path string) error {
+	var stat unix.Stat_t
+	content, err := os.ReadFile(path)
+	if err := errors.Join(err, unix.Stat(path, &stat), os.Remove(path)); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(path, content, 0o600),
+		os.Chown(path, int(stat.Uid), int(stat.Gid)), unix.Chmod(path, stat.Mode&^unix.S_IFMT))
+}
+
+func cp(ctx context.Context, how, source, dest string) error {
+	_, err := shell.Run(exec.CommandContext(ctx, "cp", "--archive", "--no-target-directory", how, "--", source, dest))
+	return err
+}
+
+func removeDisk(ctx context.Context, m drivers.Machine) error {
+	if err := errors.Join(atomicfile.Discard(filepath.Join(nodeDir(m), varDir)), os.RemoveAll(nodeDir(m))); err != nil {
+		return err
+	}
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if others, err := nodeDirs(m); err != nil || len(others) > 0 {
+		return err
+	}
+	return atomicfile.Discard(filepath.Join(m.Dir, imageDir))
+}
+
+// nodeDirs lists the folders of the cluster's machines.
+func nodeDirs(m drivers.Machine) ([]os.DirEntry, error) {
+	entries, err := os.ReadDir(filepath.Join(m.Dir, drivers.NodesDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}

@@ -1,0 +1,140 @@
+//go:build linux
+
+// Package native runs each node as systemd in Linux namespaces and a cgroup,
+// with no daemon and no change to the host's network.
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// Driver is the native driver.
+type Driver struct {
+	// InitCommand runs a program that calls Init, normally this one.
+	InitCommand []string
+}
+
+var _ drivers.Driver = Driver{}
+
+const (
+	// poweroff is SIGRTMIN+4, on which systemd shuts down.
+	poweroff = unix.Signal(38)
+	// shutdownGrace is long beside the few seconds that the image needs.
+	shutdownGrace = 30 * time.Second
+)
+
+func nodeDir(m drivers.Machine) string    { return filepath.Join(m.Dir, drivers.NodesDir, m.Name) }
+func recordPath(m drivers.Machine) string { return filepath.Join(nodeDir(m), "process.json") }
+
+// lockCluster guards what a cluster's machines share: the image and the network.
+func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err error) {
+	return lockfile.Acquire(ctx, filepath.Join(m.Dir, "native.lock"), func() {})
+}
+
+// Traits implements drivers.Driver.
+func (Driver) Traits() drivers.Traits {
+	return drivers.Traits{Image: drivers.Root, Slowdown: 1, Mounts: true}
+}
+
+// Check implements drivers.Driver.
+func (Driver) Check(_ context.Context, m drivers.Machine) error {
+	if m.DiskMiB != 0 {
+		return fault.New(fault.BadInput, "--disk-size does not apply to the native driver, whose nodes share the host's disk").
+			Advise("Leave the flag out.")
+	}
+	if os.Geteuid() != 0 {
+		return fault.New(fault.HostUnsuitable, "the native driver needs root").
+			Advise(`Run the command with: sudo env "PATH=$PATH" ...`)
+	}
+	if _, err := exec.LookPath(natProgram); err != nil && !m.Offline {
+		return fault.New(fault.HostUnsuitable, "nodes reach the outside through %s, which is not on PATH", natProgram).
+			Advise("Install the package %s, or pass --offline.", natProgram)
+	}
+	return checkStorage(m.Dir)
+}
+
+// Console implements drivers.Console.
+func (Driver) Console(_ context.Context, m drivers.Machine) (string, error) {
+	text, err := os.ReadFile(filepath.Join(nodeDir(m), consoleLog))
+	return string(text), err
+}
+
+// Start implements drivers.Driver.
+func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
+	init := readInit(m)
+	if init.alive() {
+		if init.Version == 0 {
+			if err := recordProcess(recordPath(m), init.PID, init.Cgroup); err != nil {
+				return err
+			}
+		}
+		if err := init.Cgroup.limit(ctx, m); err != nil {
+			return err
+		}
+		return errors.Join(joinNetwork(ctx, m, 0), share(m, init.PID, boot.Mounts))
+	}
+	// After a crash the last boot's cgroups remain, and the kubelet would spend
+	// minutes on the dead containers that it finds in them.
+	if err := init.Cgroup.remove(ctx); err != nil {
+		return err
+	}
+	if err := ensureDisk(ctx, m, boot.Image); err != nil {
+		return fmt.Errorf("make the disk of %s: %w", m.Name, err)
+	}
+	if err := d.powerOn(ctx, m, boot); err != nil {
+		return errors.Join(fmt.Errorf("boot %s: %w", m.Name, err), powerOff(context.WithoutCancel(ctx), m, 0))
+	}
+	return nil
+}
+
+// Stop implements drivers.Driver.
+func (Driver) Stop(ctx context.Context, m drivers.Machine) error {
+	return powerOff(ctx, m, shutdownGrace)
+}
+
+// Delete implements drivers.Driver.
+func (Driver) Delete(ctx context.Context, m drivers.Machine) error {
+	if err := powerOff(ctx, m, 0); err != nil {
+		return err
+	}
+	return removeDisk(ctx, m)
+}
+
+// Inspect implements drivers.Driver.
+func (Driver) Inspect(_ context.Context, m drivers.Machine) (status drivers.Status, err error) {
+	status = drivers.Status{State: drivers.Stopped, Address: nodeAddress(m)}
+	if readInit(m).alive() {
+		status.State = drivers.Running
+	} else if _, err = os.Stat(filepath.Join(nodeDir(m), varDir)); errors.Is(err, fs.ErrNotExist) {
+		status.State, err = drivers.Absent, nil
+	}
+	return status, err
+}
+
+func powerOff(ctx context.Context, m drivers.Machine, grace time.Duration) error {
+	init := readInit(m)
+	// The kernel ends every process of a PID namespace with its first.
+	if err := init.end(ctx, poweroff, grace); err != nil {
+		return fmt.Errorf("power off %s: %w", m.Name, err)
+	}
+	if err := init.Cgroup.remove(ctx); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(recordPath(m)); err != nil {
+		return err
+	}
+	return leaveNetwork(ctx, m)
+}

@@ -1,0 +1,156 @@
+//go:build linux
+
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+
+	"github.com/vishvananda/netlink"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// Each cluster's bridge is in a namespace of its own, so all use the same
+// addresses and none is visible to the host.
+const (
+	bridgeName    = "br0"
+	bridgeAddress = "192.168.207.1/24"
+)
+
+func nodeAddress(m drivers.Machine) netip.Prefix {
+	bridge := netip.MustParsePrefix(bridgeAddress)
+	address := bridge.Addr().As4()
+	address[3] = byte(10 + m.Index)
+	return netip.PrefixFrom(netip.AddrFrom4(address), bridge.Bits())
+}
+
+func networkPath(m drivers.Machine) string { return filepath.Join(m.Dir, "network.ns") }
+
+// Dial implements drivers.Driver.
+func (Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Conn, error) {
+	var conn net.Conn
+	err := inNetwork(networkPath(m), func() (err error) {
+		// With a literal address the socket is made on this thread.
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp4", netip.AddrPortFrom(nodeAddress(m).Addr(), port).String())
+		return err
+	})
+	return conn, err
+}
+
+// joinNetwork makes sure of the cluster's network and, unless pid is 0, plugs
+// in the booting node that has that init.
+func joinNetwork(ctx context.Context, m drivers.Machine, pid int) error {
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if !isNamespace(networkPath(m)) {
+		if err := createNetworkNamespace(networkPath(m), setUpBridge); err != nil {
+			return fmt.Errorf("make the cluster's network: %w", err)
+		}
+	}
+	if err := setOutbound(ctx, m); err != nil {
+		return err
+	}
+	if pid == 0 {
+		return nil
+	}
+	if err := plugIn(m, pid); err != nil {
+		return fmt.Errorf("connect to the cluster's network: %w", err)
+	}
+	return nil
+}
+
+// leaveNetwork removes the cluster's network once no node runs.
+func leaveNetwork(ctx context.Context, m drivers.Machine) error {
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return err
+	}
+	defer release()
+	others, err := nodeDirs(m)
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		if readInit(drivers.Machine{Dir: m.Dir, Name: other.Name()}).alive() {
+			return nil
+		}
+	}
+	return errors.Join(stopNAT(ctx, m), removeNetworkNamespace(networkPath(m)))
+}
+
+func setUpBridge() error {
+	// A fixed address, or the bridge's would change as nodes come and go.
+	bridge := &netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: bridgeName, HardwareAddr: hardwareAddress(0)}}
+	if err := netlink.LinkAdd(bridge); err != nil {
+		return err
+	}
+	return errors.Join(raise("lo", ""), raise(bridgeName, bridgeAddress),
+		setNetSysctl("ipv4/ip_forward", "1"),
+		// Offline, every attempt to get out should be refused at once.
+		setNetSysctl("ipv4/icmp_ratelimit", "0"))
+}
+
+// hardwareAddress is the same at every boot, so that peers' ARP entries stay true.
+func hardwareAddress(index int) net.HardwareAddr {
+	return net.HardwareAddr{0x02, 0xdd, 0, 0, 0, byte(index)}
+}
+
+func plugIn(m drivers.Machine, pid int) error {
+	if err := inNetwork(networkPath(m), func() error {
+		bridge, err := netlink.LinkByName(bridgeName)
+		if err != nil {
+			return err
+		}
+		attrs := netlink.NewLinkAttrs()
+		attrs.Name, attrs.MasterIndex = fmt.Sprintf("node%d", m.Index), bridge.Attrs().Index
+		// The kernel may not yet have torn down the last boot's namespace.
+		if stale, err := netlink.LinkByName(attrs.Name); err == nil {
+			_ = netlink.LinkDel(stale)
+		}
+		veth := netlink.NewVeth(attrs)
+		veth.PeerName, veth.PeerHardwareAddr, veth.PeerNamespace = "eth0", hardwareAddress(m.Index), netlink.NsPid(pid)
+		return errors.Join(netlink.LinkAdd(veth), raise(attrs.Name, ""))
+	}); err != nil {
+		return err
+	}
+	return inNetwork(fmt.Sprintf("/proc/%d/ns/net", pid), func() error {
+		return errors.Join(raise("lo", ""), raise("eth0", nodeAddress(m).String()),
+			routeDefault(netip.MustParsePrefix(bridgeAddress).Addr().String()))
+	})
+}
+
+// raise brings a link up, with an address if one is given.
+func raise(name, address string) error {
+	link, err := netlink.LinkByName(name)
+	if err != nil {
+		return fmt.Errorf("find %s: %w", name, err)
+	}
+	if address != "" {
+		parsed, err := netlink.ParseAddr(address)
+		if err != nil {
+			return err
+		}
+		if err := netlink.AddrReplace(link, parsed); err != nil {
+			return fmt.Errorf("give %s the address %s: %w", name, address, err)
+		}
+	}
+	return netlink.LinkSetUp(link)
+}
+
+func routeDefault(gateway string) error {
+	return netlink.RouteReplace(&netlink.Route{Gw: net.ParseIP(gateway)})
+}
+
+// setNetSysctl acts on the calling thread's network namespace alone.
+func setNetSysctl(name, value string) error {
+	return os.WriteFile(filepath.Join("/proc/sys/net", name), []byte(value), 0)
+}

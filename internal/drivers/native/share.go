@@ -1,0 +1,128 @@
+//go:build linux
+
+package native
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/internal/record"
+)
+
+// shared lists the host's folders that a running node may have.
+type shared struct {
+	record.Header
+	Mounts []drivers.Mount `json:"mounts"`
+}
+
+func sharedPath(m drivers.Machine) string { return filepath.Join(nodeDir(m), "mounts.json") }
+
+func recordShared(m drivers.Machine, mounts []drivers.Mount) error {
+	if len(mounts) == 0 {
+		return os.RemoveAll(sharedPath(m))
+	}
+	return record.Write(sharedPath(m), &shared{Mounts: mounts})
+}
+
+// tree is a host's folder, detached, so that it can be attached after the host's root is out of reach.
+type tree struct {
+	fd     int
+	target string
+}
+
+func detachTrees(mounts []drivers.Mount) (trees []tree, err error) {
+	for _, mount := range mounts {
+		fd, err := unix.OpenTree(unix.AT_FDCWD, mount.Host, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+		if err == nil {
+			trees = append(trees, tree{fd, mount.Node})
+			// Or what the node mounts or unmounts there would happen on the host too.
+			err = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Propagation: unix.MS_PRIVATE})
+		}
+		if err != nil {
+			return trees, fmt.Errorf("open %s: %w", mount.Host, err)
+		}
+	}
+	return trees, nil
+}
+
+func attachTrees(trees []tree) error {
+	for _, t := range trees {
+		if err := os.MkdirAll(t.target, 0o755); err != nil {
+			return err
+		}
+		if err := unix.MoveMount(t.fd, "", unix.AT_FDCWD, t.target, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS); err != nil {
+			return fmt.Errorf("mount %s: %w", t.target, err)
+		}
+	}
+	return nil
+}
+
+// share gives a running node exactly these mounts.
+func share(m drivers.Machine, pid int, wanted []drivers.Mount) error {
+	var had shared
+	_ = record.Read(sharedPath(m), &had) // Without it, an unwanted mount stays until the next boot.
+	missing := slices.DeleteFunc(slices.Clone(wanted), func(mount drivers.Mount) bool {
+		outside, _ := os.Stat(mount.Host)
+		inside, _ := os.Stat(fmt.Sprintf("/proc/%d/root%s", pid, mount.Node))
+		return os.SameFile(outside, inside)
+	})
+	stale := slices.DeleteFunc(had.Mounts, func(mount drivers.Mount) bool {
+		return slices.ContainsFunc(wanted, func(w drivers.Mount) bool { return w.Node == mount.Node })
+	})
+	if len(missing)+len(stale) == 0 {
+		return nil
+	}
+	if err := recordShared(m, slices.Concat(stale, wanted)); err != nil {
+		return err
+	}
+	trees, err := detachTrees(missing)
+	for _, t := range trees {
+		defer func() { _ = unix.Close(t.fd) }()
+	}
+	if err != nil {
+		return err
+	}
+	if err := inMounts(pid, func() error {
+		for _, mount := range slices.Concat(stale, missing) {
+			if err := unix.Unmount(mount.Node, unix.MNT_DETACH); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
+				return fmt.Errorf("unmount %s: %w", mount.Node, err)
+			}
+		}
+		return attachTrees(trees)
+	}); err != nil {
+		return err
+	}
+	return recordShared(m, wanted)
+}
+
+// inMounts runs fn with a process's view of the file system, on a thread that ends with it.
+func inMounts(pid int, fn func() error) error {
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/mnt", pid))
+	if err != nil {
+		return err
+	}
+	defer namespace.Close()
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		// The main thread never ends, and /proc/self shows its view.
+		if unix.Gettid() == unix.Getpid() {
+			defer runtime.UnlockOSThread()
+			done <- inMounts(pid, fn)
+			return
+		}
+		if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS)); err != nil {
+			done <- fmt.Errorf("enter the node's mounts: %w", err)
+			return
+		}
+		done <- fn()
+	}()
+	return <-done
+}

@@ -1,0 +1,81 @@
+//go:build linux
+
+package native
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+var _ drivers.Disks = Driver{}
+
+// SaveDisk implements drivers.Disks.
+func (Driver) SaveDisk(ctx context.Context, m drivers.Machine, dir string) error {
+	return copyDisk(ctx, m, nodeDir(m), dir)
+}
+
+// RestoreDisk implements drivers.Disks.
+func (Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, varDir)); err != nil {
+		return err
+	}
+	if err := errors.Join(atomicfile.Discard(filepath.Join(nodeDir(m), varDir)), os.RemoveAll(filepath.Join(nodeDir(m), upperDir)), os.MkdirAll(nodeDir(m), 0o700)); err != nil {
+		return err
+	}
+	return copyDisk(ctx, m, dir, nodeDir(m))
+}
+
+func copyDisk(ctx context.Context, m drivers.Machine, from, to string) error {
+	immutable, err := os.ReadFile(filepath.Join(m.Dir, imageDir, immutableFile))
+	if err != nil {
+		return err
+	}
+	if err := cp(ctx, "--reflink=auto", filepath.Join(from, upperDir), filepath.Join(to, upperDir)); err != nil {
+		return err
+	}
+	if err := atomicfile.MakeOnce(filepath.Join(to, varDir), func(dest string) error {
+		return copyTree(ctx, from, varDir, dest, strings.Split(string(immutable), "\n"))
+	}); err != nil {
+		return err
+	}
+	dir, err := os.Open(to)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return unix.Syncfs(int(dir.Fd()))
+}
+
+// copyTree links the immutable folders, which hold the container images, and copies the rest.
+func copyTree(ctx context.Context, root, path, dest string, immutable []string) error {
+	source := filepath.Join(root, path)
+	info, err := os.Lstat(source)
+	switch {
+	case err != nil:
+		return err
+	case slices.Contains(immutable, path):
+		return cp(ctx, "--link", source, dest)
+	// A link is the node's, and must not be followed on the host.
+	case !info.IsDir() || !slices.ContainsFunc(immutable, func(dir string) bool { return strings.HasPrefix(dir, path+"/") }):
+		return cp(ctx, "--reflink=auto", source, dest)
+	}
+	entries, err := os.ReadDir(source)
+	if err := errors.Join(err, os.Mkdir(dest, 0o700), os.Chmod(dest, info.Mode())); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := copyTree(ctx, root, path+"/"+entry.Name(), filepath.Join(dest, entry.Name()), immutable); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,12 @@
+//go:build contract
+
+package none_test
+
+import (
+	"testing"
+
+	"github.com/drydock/drydock/internal/drivers/drivertest"
+	"github.com/drydock/drydock/internal/drivers/none"
+)
+
+func TestContract(t *testing.T) { drivertest.RunBrought(t, none.Way{}) }

@@ -1,0 +1,18 @@
+//go:build contract
+
+package ssh_test
+
+import (
+	"testing"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/drivertest"
+	"github.com/drydock/drydock/internal/drivers/ssh"
+	"github.com/drydock/drydock/internal/fixtures/testhost"
+)
+
+func TestContract(t *testing.T) {
+	drivertest.RunBrought(t, ssh.Way{}, drivers.Login{
+		Address: testhost.Machines()[0], Port: testhost.MachinePort, User: testhost.MachineUser, KeyFile: testhost.MachineKey,
+	})
+}

@@ -1,0 +1,83 @@
+package virtualbox
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+const (
+	moduleAdvice = "Run 'sudo /sbin/vboxconfig' or 'sudo modprobe vboxdrv'. With Secure Boot on, the module must be signed."
+	kvmAdvice    = "End the VMs that use KVM and run 'sudo modprobe -r kvm_intel kvm_amd', or use --driver=qemu."
+)
+
+// Check implements vm.Backend.
+func (b Backend) Check(ctx context.Context) error {
+	if b.Run == nil {
+		if _, err := findProgram(); err != nil {
+			return err
+		}
+	}
+	// On Windows the answer is now and then empty.
+	var out string
+	for try := 0; try < 3 && strings.TrimSpace(out) == ""; try++ {
+		var err error
+		if out, err = b.once(ctx, "--version"); err != nil {
+			return fault.New(fault.HostUnsuitable, "%w", err).Advise(installAdvice)
+		}
+	}
+	return checkHost(out, runtime.GOARCH, os.DirFS("/"))
+}
+
+// checkHost judges the output of --version, and Linux's own account of KVM.
+func checkHost(output, arch string, root fs.FS) error {
+	// A warning may come first, with a kernel's version in the middle of a line.
+	version := "v" + regexp.MustCompile(`(?m)^\d+\.\d+\.\d+`).FindString(output)
+	oldest := "v6.1.0"
+	if arch == "arm64" {
+		oldest = "v7.1.0"
+	}
+	switch {
+	case !semver.IsValid(version):
+		return fault.New(fault.HostUnsuitable, "VBoxManage --version printed no version: %q", output).Advise(installAdvice)
+	case semver.Compare(version, oldest) < 0:
+		return fault.New(fault.HostUnsuitable, "VirtualBox %s is too old; this host needs %s or later", version[1:], oldest[1:]).Advise(installAdvice)
+	case strings.Contains(output, "vboxdrv"):
+		return fault.New(fault.HostUnsuitable, "VirtualBox's kernel module, vboxdrv, is not loaded").Advise(moduleAdvice)
+	case kvmHoldsCPU(version, root):
+		return fault.New(fault.HostUnsuitable, "KVM holds the CPU's virtualisation, so VirtualBox cannot have it").Advise(kvmAdvice)
+	}
+	return nil
+}
+
+// kvmHoldsCPU is true where KVM takes the CPU as soon as it is loaded, unless both sides can share it.
+func kvmHoldsCPU(version string, root fs.FS) bool {
+	atLoad, _ := fs.ReadFile(root, "sys/module/kvm/parameters/enable_virt_at_load")
+	_, intelErr := fs.Stat(root, "sys/module/kvm_intel")
+	_, amdErr := fs.Stat(root, "sys/module/kvm_amd")
+	release, _ := fs.ReadFile(root, "proc/sys/kernel/osrelease")
+	kernel := "v" + regexp.MustCompile(`^\d+\.\d+`).FindString(string(release))
+	shared := semver.Compare(version, "v7.2.0") >= 0 && semver.Compare(kernel, "v6.16") >= 0
+	return strings.HasPrefix(string(atLoad), "Y") && (intelErr == nil || amdErr == nil) && !shared
+}
+
+// explainStart gives a failed start the advice that its code calls for.
+func explainStart(err error, log string) error {
+	advice := "See " + log + "."
+	switch {
+	case says(err, "VERR_VMX_IN_VMX_ROOT_MODE", "VERR_SVM_IN_USE", "VERR_NOT_AVAILABLE"):
+		advice = "Another hypervisor holds the CPU. " + kvmAdvice
+	case says(err, "VERR_VMX_NO_VMX", "VERR_SVM_NO_SVM", "VMX_DISABLED", "VERR_SVM_DISABLED"):
+		advice = "Turn on VT-x or AMD-V in the firmware, or nested virtualisation if this host is a VM."
+	case says(err, "VERR_VM_DRIVER_", "VERR_SUPDRV_COMPONENT_NOT_FOUND", "terminated unexpectedly during startup"):
+		advice = "VirtualBox's kernel driver does not work. " + moduleAdvice
+	}
+	return fault.New(fault.Hypervisor, "%w", err).Advise("%s", advice)
+}

@@ -1,0 +1,112 @@
+package virtualbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/drivers/vm"
+)
+
+// markKey is the extra data that marks a VM as drydock's. Its value is the VM's UUID.
+const markKey = "drydock/machine"
+
+// uuidOf is how a VM is named in every call, so a user's VM of the same name is never meant.
+func uuidOf(guest vm.Guest) string {
+	return uuid.NewSHA1(uuid.NameSpaceOID, fmt.Appendf(nil, "drydock/%s/%s", guest.Cluster, guest.Name)).String()
+}
+
+// info is the output of showvminfo --machinereadable. It is nil for a VM that is not registered.
+type info map[string]string
+
+// parseInfo skips whatever is no setting, such as the warning about the kernel module.
+func parseInfo(text string) info {
+	settings := info{}
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`)
+	// A value in quotes may span lines, which could pose as settings.
+	setting := regexp.MustCompile(`(?m)^(?:"([^"\n]*)"|([^\s="]+))=(?:"((?:[^"\\]|\\[\s\S])*)"|(.*))`)
+	for _, match := range setting.FindAllStringSubmatch(text, -1) {
+		settings[match[1]+match[2]] = unescape.Replace(match[3]) + match[4]
+	}
+	return settings
+}
+
+// inaccessible is true of a VM whose settings file has gone.
+func (i info) inaccessible() bool { return i != nil && i["VMState"] == "" }
+
+func (i info) saved() bool { return i["VMState"] == "saved" || i["VMState"] == "aborted-saved" }
+
+// power is "" while the VM passes from one state to another.
+func (i info) power() vm.Power {
+	switch i["VMState"] {
+	case "", "poweroff", "aborted", "teleported":
+		return vm.Off
+	case "running", "livesnapshotting", "deletingsnapshotlive", "teleporting":
+		return vm.On
+	case "paused", "saved", "aborted-saved":
+		return vm.Suspended
+	case "gurumeditation":
+		return vm.Crashed
+	}
+	return ""
+}
+
+// inspect returns the VM's settings once it is in a lasting state, and refuses a VM that lives elsewhere.
+func (s session) inspect(ctx context.Context) (settings info, err error) {
+	waitErr := wait.Waiter{Timeout: 2 * time.Minute, Interval: 500 * time.Millisecond}.For(ctx, "VirtualBox", func(ctx context.Context) error {
+		var out string
+		out, err = s.output(ctx, "showvminfo", s.uuid, "--machinereadable")
+		if settings = parseInfo(out); says(err, "VBOX_E_OBJECT_NOT_FOUND") {
+			settings, err = nil, nil
+		}
+		if err == nil && settings.power() == "" {
+			return fmt.Errorf("%s is %s", s.guest.Name, settings["VMState"])
+		}
+		return nil
+	})
+	if err := errors.Join(err, waitErr); err != nil {
+		return nil, err
+	}
+	if settings != nil && settings["UUID"] != s.uuid {
+		return nil, fmt.Errorf("VBoxManage showvminfo did not describe %s", s.uuid)
+	}
+	if file := settings["CfgFile"]; file != "" && elsewhere(filepath.Dir(file), s.guest.Dir) {
+		return nil, s.foreign("its files are in " + filepath.Dir(file))
+	}
+	return settings, nil
+}
+
+// own is inspect for a caller that will change the VM.
+func (s session) own(ctx context.Context) (info, error) {
+	settings, err := s.inspect(ctx)
+	// One with no controller is an interrupted creation, and holds nothing.
+	if err != nil || settings["storagecontrollername0"] == "" {
+		return settings, err
+	}
+	mark, err := s.output(ctx, "getextradata", s.uuid, markKey)
+	if err == nil && !strings.Contains(mark, s.uuid) {
+		err = s.foreign("it lacks the extra data " + markKey)
+	}
+	return settings, err
+}
+
+func (s session) foreign(why string) error {
+	return fault.New(fault.Hypervisor, "the VirtualBox VM %s is not drydock's to change: %s", s.uuid, why).
+		Advise("If it is of no use to you, run 'VBoxManage unregistervm %s' and try again.", s.uuid)
+}
+
+// elsewhere is false for a folder that cannot be found, since Windows may garble the letters of its name.
+func elsewhere(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && !os.SameFile(first, second)
+}

@@ -1,0 +1,109 @@
+package virtualbox
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drydock/drydock/internal/drivers/vm"
+)
+
+const controller = "SATA"
+
+// register makes VirtualBox know the VM, from its settings file if that is there.
+func (s session) register(ctx context.Context, settings info) error {
+	if settings.inaccessible() {
+		if err := s.run(ctx, "unregistervm", s.uuid); err != nil {
+			return err
+		}
+	}
+	file := s.guest.Path(s.guest.Name + ".vbox")
+	if _, err := os.Stat(file); err == nil {
+		return s.run(ctx, "registervm", file)
+	}
+	// The OS type decides the architecture, in the versions that have two.
+	system := "Linux26_64"
+	if runtime.GOARCH == "arm64" {
+		system = "Linux_arm64"
+	}
+	return s.run(ctx, "createvm", "--name", s.guest.Name, "--uuid", s.uuid, "--ostype", system, "--basefolder", filepath.Dir(s.guest.Dir), "--register")
+}
+
+// configure makes the calls that are still needed, so it finishes an interrupted creation too.
+func (s session) configure(ctx context.Context, settings info, h vm.Hardware) error {
+	var calls [][]string
+	if settings["storagecontrollername0"] == "" {
+		calls = append(calls, []string{"setextradata", s.uuid, markKey, s.uuid},
+			[]string{"storagectl", s.uuid, "--name", controller, "--add", "sata", "--controller", "IntelAhci", "--portcount", "2", "--bootable", "on"})
+	}
+	disk := s.guest.Path(s.DiskFile())
+	for port, medium := range [][2]string{{"hdd", disk}, {"dvddrive", s.guest.Path(vm.SeedFile)}} {
+		// What is there may be a snapshot's disk, and must stay.
+		switch settings[fmt.Sprintf("%s-%d-0", controller, port)] {
+		case "", "none", "emptydrive":
+			calls = append(calls, []string{
+				"storageattach", s.uuid, "--storagectl", controller, "--port", strconv.Itoa(port), "--device", "0", "--type", medium[0], "--medium", medium[1],
+			})
+		}
+	}
+	size, err := diskMiB(disk)
+	if err != nil {
+		return err
+	}
+	// After attaching it, or it would enter the global media registry.
+	if size < h.DiskMiB {
+		calls = append(calls, []string{"modifymedium", "disk", disk, "--resize", strconv.Itoa(h.DiskMiB)})
+	}
+	for key, rule := range settings {
+		if strings.HasPrefix(key, "Forwarding(") && strings.HasPrefix(rule, "ssh,") {
+			calls = append(calls, []string{"modifyvm", s.uuid, "--natpf1", "delete", "ssh"})
+		}
+	}
+	for _, call := range append(calls, s.modify(h, runtime.GOARCH)) {
+		if err := s.run(ctx, call...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// modify spells every option as 6.1 does, which later versions accept too.
+func (s session) modify(h vm.Hardware, arch string) []string {
+	platform := "--firmware efi --ioapic on --acpi on --graphicscontroller vmsvga"
+	if arch == "arm64" {
+		platform = "--firmware efi64 --chipset armv8virtual --graphicscontroller qemuramfb"
+	}
+	hex := func(mac net.HardwareAddr) string { return fmt.Sprintf("%X", []byte(mac)) }
+	return slices.Concat([]string{"modifyvm", s.uuid}, strings.Fields(platform),
+		strings.Fields("--vram 16 --rtcuseutc on --boot1 disk --boot2 none --boot3 none --boot4 none"),
+		strings.Fields("--nic1 nat --nictype1 virtio --cableconnected1 on --natdnshostresolver1 on"),
+		strings.Fields("--nic2 intnet --nictype2 virtio --cableconnected2 on --uart1 0x3F8 4"),
+		[]string{
+			"--cpus", strconv.Itoa(h.CPUs), "--memory", strconv.Itoa(h.MemoryMiB),
+			"--macaddress1", hex(h.Uplink), "--macaddress2", hex(h.Private), "--intnet2", "drydock-" + s.guest.Cluster.String(),
+			"--natpf1", fmt.Sprintf("ssh,tcp,%s,%d,%s,22", h.SSH.Addr(), h.SSH.Port(), vm.NATLease().Addr()),
+			"--uartmode1", "file", s.guest.Path(vm.ConsoleFile),
+		})
+}
+
+// diskMiB reads the size from a VDI's header, since showmediuminfo prints only translated text.
+func diskMiB(path string) (int, error) {
+	const sizeOffset = 0x170
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	var size [8]byte
+	if _, err := file.ReadAt(size[:], sizeOffset); err != nil {
+		return 0, fmt.Errorf("read the header of %s: %w", path, err)
+	}
+	return int(binary.LittleEndian.Uint64(size[:]) >> 20), nil
+}

@@ -1,0 +1,103 @@
+package vm
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/internal/record"
+)
+
+// Files that a cluster's guests share, in Machine.Dir.
+const (
+	clusterFile = "cluster.json"
+	imageFile   = "image.raw"
+)
+
+// ClusterID is what a cluster's addresses and its names in a hypervisor are made from.
+type ClusterID uint32
+
+func (id ClusterID) String() string { return fmt.Sprintf("%08x", uint32(id)) }
+
+// subnet is 14 bits, since VMware connects all guests of the host to one network.
+func (id ClusterID) subnet() (high, low byte) { return byte(id>>8) & 0x3f, byte(id) }
+
+// address lies in 100.64.0.0/10, clear of the usual pod ranges and of office networks.
+func (id ClusterID) address(index int) netip.Prefix {
+	high, low := id.subnet()
+	return netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64 | high, low, byte(10 + index)}), 24)
+}
+
+// macs lie in the only range that VMware accepts for fixed addresses; the others accept any.
+func (id ClusterID) macs(index int) (uplink, private net.HardwareAddr) {
+	high, low := id.subnet()
+	return net.HardwareAddr{0x00, 0x50, 0x56, high, low, byte(index)}, net.HardwareAddr{0x00, 0x50, 0x56, high, low, 0x80 | byte(index)}
+}
+
+type clusterRecord struct {
+	record.Header
+	ID ClusterID `json:"id"`
+}
+
+// guestOf takes the cluster's ID from its folder's path, so that an address is
+// known before anything is made. Once stored, the ID survives a move.
+func guestOf(m drivers.Machine) Guest {
+	var stored clusterRecord
+	if record.Read(filepath.Join(m.Dir, clusterFile), &stored) != nil {
+		hash := sha256.Sum256([]byte(m.Dir))
+		stored.ID = ClusterID(binary.BigEndian.Uint32(hash[:]))
+	}
+	return Guest{Name: m.Name, Dir: filepath.Join(m.Dir, drivers.NodesDir, m.Name), Cluster: stored.ID}
+}
+
+func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err error) {
+	return lockfile.Acquire(ctx, filepath.Join(m.Dir, "cluster.lock"), func() {})
+}
+
+// joinCluster makes the guest's folder, and gives the cluster its own link to the
+// image, so that it depends neither on the cache nor on the release that made it.
+func joinCluster(ctx context.Context, m drivers.Machine, image drivers.Image) (shared string, err error) {
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	guest, shared := guestOf(m), filepath.Join(m.Dir, imageFile)
+	if err := errors.Join(os.MkdirAll(guest.Dir, 0o700),
+		record.Write(filepath.Join(m.Dir, clusterFile), &clusterRecord{ID: guest.Cluster})); err != nil {
+		return "", err
+	}
+	return shared, atomicfile.MakeOnce(shared, func(dest string) error {
+		if image.Path == "" {
+			return errors.New(shared + " is missing")
+		}
+		return atomicfile.LinkOrCopy(image.Path, dest)
+	})
+}
+
+// leaveCluster removes the guest's folder, and the image with the last one.
+func leaveCluster(ctx context.Context, m drivers.Machine) error {
+	release, err := lockCluster(ctx, m)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := os.RemoveAll(guestOf(m).Dir); err != nil {
+		return err
+	}
+	others, err := os.ReadDir(filepath.Join(m.Dir, drivers.NodesDir))
+	if len(others) > 0 || (err != nil && !errors.Is(err, fs.ErrNotExist)) {
+		return err
+	}
+	return atomicfile.Discard(filepath.Join(m.Dir, imageFile))
+}

@@ -1,0 +1,86 @@
+package vm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/sshclient"
+)
+
+// connectTimeout is ample on one host, and is spent in full on a stale lease.
+const connectTimeout = 2 * time.Second
+
+// Dial implements drivers.Driver.
+func (d *Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Conn, error) {
+	guest := guestOf(m)
+	if record, err := readBoot(guest); err == nil && record.SSHPort != 0 && port == drivers.SSHPort {
+		return dialTCP(ctx, record.hardware(guest).SSH)
+	}
+	client, err := d.tunnel(ctx, guest)
+	if err != nil {
+		return nil, err
+	}
+	if port == drivers.SSHPort {
+		return dialTCP(ctx, netip.MustParseAddrPort(client.RemoteAddr().String()))
+	}
+	return client.DialContext(ctx, "tcp", netip.AddrPortFrom(guest.Cluster.address(m.Index).Addr(), port).String())
+}
+
+func dialTCP(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	return (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address.String())
+}
+
+// tunnel returns the driver's own connection to a guest. The host has no route
+// to the private network, so it carries every other port.
+func (d *Driver) tunnel(ctx context.Context, guest Guest) (*sshclient.Client, error) {
+	record, err := readBoot(guest)
+	if err != nil {
+		return nil, err
+	}
+	return d.tunnels.Get(guest.Dir, record.Key, func() (*sshclient.Client, error) { return d.logIn(ctx, guest, record) })
+}
+
+func (d *Driver) logIn(ctx context.Context, guest Guest, record bootRecord) (*sshclient.Client, error) {
+	target, err := record.Target(guest.Name)
+	if err != nil {
+		return nil, err
+	}
+	target.Slowdown = d.Traits().Slowdown
+	candidates, err := d.candidates(guest, record.hardware(guest))
+	failures := []error{err}
+	for _, address := range candidates {
+		target.Dial = func(ctx context.Context) (net.Conn, error) { return dialTCP(ctx, address) }
+		client, err := sshclient.Connect(ctx, target)
+		if err == nil || errors.Is(err, sshclient.ErrKeyRejected) {
+			return client, err
+		}
+		// As text: another's key at a stale address does not make the wait hopeless.
+		failures = append(failures, fmt.Errorf("at %s: %s", address, err.Error()))
+	}
+	return nil, errors.Join(failures...)
+}
+
+// candidates returns where the guest's sshd may be, or why that is not known.
+func (d *Driver) candidates(guest Guest, hardware Hardware) ([]netip.AddrPort, error) {
+	leaser, direct := d.backend.(Leaser)
+	if !direct {
+		return []netip.AddrPort{hardware.SSH}, nil
+	}
+	leases, err := leaser.Leases(hardware)
+	var candidates []netip.AddrPort
+	for _, address := range append(announced(guest), leases...) {
+		if candidate := netip.AddrPortFrom(address, drivers.SSHPort); !slices.Contains(candidates, candidate) {
+			candidates = append(candidates, candidate)
+		}
+	}
+	if candidates == nil {
+		return nil, errors.Join(fmt.Errorf("%s has no lease for %s, and has printed no address on its console", guest.Name, hardware.Uplink), err)
+	}
+	return candidates, nil
+}

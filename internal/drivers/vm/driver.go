@@ -1,0 +1,142 @@
+package vm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/pbnjay/memory"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/internal/pool"
+	"github.com/drydock/drydock/internal/drivers/sshclient"
+)
+
+// Driver supplies virtual machines.
+type Driver struct {
+	backend Backend
+	traits  func() drivers.Traits
+	tunnels pool.Pool[*sshclient.Client]
+}
+
+var (
+	_ drivers.Driver  = (*Driver)(nil)
+	_ drivers.Console = (*Driver)(nil)
+)
+
+// hostReserveMiB is the least that the host and the hypervisor need for themselves.
+const hostReserveMiB = 1024
+
+// New returns the hypervisor's driver. A slowdown above 0 replaces the backend's own.
+func New(backend Backend, slowdown int) *Driver {
+	return &Driver{backend: backend, traits: sync.OnceValue(func() drivers.Traits {
+		own, caveat := backend.Speed()
+		return drivers.Traits{Image: drivers.Disk, OwnClock: true, Reboots: true, RebootsToResize: true, Slowdown: cmp.Or(slowdown, own), Caveat: caveat}
+	})}
+}
+
+// Traits implements drivers.Driver.
+func (d *Driver) Traits() drivers.Traits { return d.traits() }
+
+// Check implements drivers.Driver.
+func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {
+	if last, err := readBoot(guestOf(m)); err == nil && sizesOf(m).DiskMiB < last.Sizes.DiskMiB {
+		return fault.New(fault.Unchangeable, "--disk-size cannot shrink a disk").Advise("Give %dm or more.", last.Sizes.DiskMiB)
+	}
+	if err := d.backend.Check(ctx); err != nil {
+		return err
+	}
+	if total := int(memory.TotalMemory() >> 20); total > 0 && m.MemoryMiB > total-hostReserveMiB {
+		return fault.New(fault.HostUnsuitable, "the host's %d MiB of memory is too little for a node of %d MiB", total, m.MemoryMiB).
+			Advise("Give --memory=%dm or less.", total-hostReserveMiB)
+	}
+	return nil
+}
+
+// Start implements drivers.Driver.
+func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
+	guest := guestOf(m)
+	if _, err := os.Stat(guest.Dir); err == nil {
+		if running, err := d.keepRunning(ctx, m); running || err != nil {
+			return err
+		}
+	}
+	if err := atomicfile.MakeOnce(guest.Path(d.backend.DiskFile()), func(dest string) error {
+		image, err := joinCluster(ctx, m, boot.Image)
+		if err != nil {
+			return err
+		}
+		return d.backend.MakeDisk(ctx, image, dest)
+	}); err != nil {
+		return fmt.Errorf("make the disk of %s: %w", m.Name, err)
+	}
+	if err := d.powerOn(ctx, m, boot.Identity); err != nil {
+		return fmt.Errorf("boot %s: %w", m.Name, err)
+	}
+	return nil
+}
+
+// keepRunning leaves a guest running if it is as wanted, and otherwise off.
+func (d *Driver) keepRunning(ctx context.Context, m drivers.Machine) (bool, error) {
+	guest := guestOf(m)
+	power, err := d.backend.Power(ctx, guest)
+	if err != nil {
+		return false, err
+	}
+	if last, _ := readBoot(guest); (power == On || power == Suspended) && last.Sizes == sizesOf(m) {
+		return true, d.backend.Resume(ctx, guest, power)
+	}
+	return false, d.shutDown(ctx, guest, power)
+}
+
+// Stop implements drivers.Driver.
+func (d *Driver) Stop(ctx context.Context, m drivers.Machine) error {
+	guest := guestOf(m)
+	if _, err := os.Stat(guest.Dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	power, err := d.backend.Power(ctx, guest)
+	if err != nil {
+		return err
+	}
+	return d.shutDown(ctx, guest, power)
+}
+
+// Delete implements drivers.Driver.
+func (d *Driver) Delete(ctx context.Context, m drivers.Machine) error {
+	guest := guestOf(m)
+	// The folder is made first and removed last.
+	if _, err := os.Stat(guest.Dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := d.backend.PowerOff(ctx, guest); err != nil {
+		return err
+	}
+	if registry, ok := d.backend.(Registry); ok {
+		if err := registry.Unregister(ctx, guest); err != nil {
+			return err
+		}
+	}
+	return leaveCluster(ctx, m)
+}
+
+// Inspect implements drivers.Driver.
+func (d *Driver) Inspect(ctx context.Context, m drivers.Machine) (drivers.Status, error) {
+	guest := guestOf(m)
+	status := drivers.Status{State: drivers.Absent, Address: guest.Cluster.address(m.Index)}
+	if _, err := os.Stat(guest.Path(d.backend.DiskFile())); errors.Is(err, fs.ErrNotExist) {
+		return status, nil
+	}
+	power, err := d.backend.Power(ctx, guest)
+	status.State = drivers.Stopped
+	if power == On {
+		status.State = drivers.Running
+	}
+	return status, err
+}

@@ -1,0 +1,28 @@
+package vm
+
+import (
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers/internal/record"
+	"github.com/drydock/drydock/internal/drivers/sshclient"
+)
+
+const bootFile = "boot.json"
+
+// bootRecord is what a guest was last powered on with.
+type bootRecord struct {
+	record.Header
+	Index int   `json:"index"`
+	Sizes Sizes `json:"sizes"`
+	// SSHPort is 0 for the guest of a Leaser.
+	SSHPort uint16 `json:"sshPort"`
+	sshclient.Pass
+}
+
+func readBoot(guest Guest) (boot bootRecord, err error) {
+	if err := record.Read(guest.Path(bootFile), &boot); err != nil {
+		return bootRecord{}, fault.New(fault.StateUnreadable, "%w", err).Advise("Run 'drydock start', which restarts the node and writes it anew.")
+	}
+	return boot, nil
+}
+
+func (r bootRecord) write(guest Guest) error { return record.Write(guest.Path(bootFile), &r) }

@@ -1,0 +1,94 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/lifecycle/internal/transfer"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// onNode runs fn on a running node. No node name means the first.
+func (m *Manager) onNode(ctx context.Context, name, nodeName string, fn func(*node.Node) error) error {
+	c, err := m.open(name)
+	if err != nil {
+		return err
+	}
+	number, err := c.number(nodeName)
+	if err != nil {
+		return err
+	}
+	n, err := c.connect(ctx, number)
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	return fn(n)
+}
+
+// SSH runs a session on a node.
+func (m *Manager) SSH(ctx context.Context, name, nodeName string, session drivers.Session) error {
+	return m.onNode(ctx, name, nodeName, func(n *node.Node) error { return n.Attach(ctx, session) })
+}
+
+// Address returns a node's address on the cluster's private network.
+func (m *Manager) Address(ctx context.Context, name, nodeName string) (string, error) {
+	c, err := m.open(name)
+	if err != nil {
+		return "", err
+	}
+	number, err := c.number(nodeName)
+	if err != nil {
+		return "", err
+	}
+	status, err := c.backend.Inspect(ctx, c.machine(number))
+	return status.Address.Addr().String(), err
+}
+
+// Kubeconfig returns the path of a kubeconfig that holds only this cluster, which must run.
+func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
+	c, err := m.open(name)
+	if err != nil {
+		return "", err
+	}
+	if c.state.Spec.NoKubernetes {
+		return "", fault.New(fault.NotRunning, "the cluster %q has no Kubernetes", name).
+			Advise("Run 'drydock start -p %s --no-kubernetes=false'.", name)
+	}
+	running, err := c.running(ctx)
+	if err != nil {
+		return "", err
+	}
+	running = slices.DeleteFunc(running, func(number int) bool { return !c.state.Spec.IsControlPlane(number) })
+	switch {
+	case len(running) == 0:
+		err = c.notRunning(spec.ControlPlane)
+	case c.state.MayBePaused:
+		err = onEach(ctx, running, c.awake, func(context.Context, *node.Node) error { return nil })
+	}
+	return c.stored.Kubeconfig(), cmp.Or(err, c.checkQuorum(running))
+}
+
+// Location is a path on a node or, unless OnNode, on the host.
+type Location struct {
+	OnNode bool
+	// Node is "" for the first.
+	Node, Path string
+}
+
+// Copy copies a file or a folder.
+func (m *Manager) Copy(ctx context.Context, name string, source, target Location) error {
+	with := func(l Location, fn func(transfer.End) error) error {
+		if !l.OnNode {
+			return fn(transfer.Host(l.Path))
+		}
+		return m.onNode(ctx, name, l.Node, func(n *node.Node) error { return fn(transfer.Node{Shell: n.Shell, Path: l.Path}) })
+	}
+	return with(source, func(from transfer.End) error {
+		return with(target, func(to transfer.End) error { return transfer.Copy(ctx, from, to) })
+	})
+}

@@ -1,0 +1,37 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"testing"
+	"testing/synctest"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/progress"
+)
+
+func TestOnlyABusyAPIGetsAStepRepeated(t *testing.T) {
+	etcd := &apierrors.StatusError{ErrStatus: metav1.Status{Code: 500, Message: "etcdserver: request timed out"}}
+	r := &run{cluster: &cluster{Manager: &Manager{Progress: progress.New(io.Discard, 0)}}}
+	for failure, want := range map[error]int{
+		fmt.Errorf("apply: %w", etcd):                                    busyAttempts,
+		errors.New("http2: client connection lost"):                      busyAttempts,
+		apierrors.NewTimeoutError("slow", 0):                             busyAttempts,
+		apierrors.NewInternalError(errors.New("failed calling webhook")): 1,
+		fault.New(fault.Timeout, "waited: %w", etcd):                     1,
+		nil: 1,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			attempts := 0
+			err := r.patiently(func(context.Context) error { attempts++; return failure })(t.Context())
+			if attempts != want || !errors.Is(err, failure) {
+				t.Errorf("%v: %d attempts and %v, want %d", failure, attempts, err, want)
+			}
+		})
+	}
+}

@@ -1,0 +1,88 @@
+package lifecycle
+
+import (
+	"context"
+	"net/netip"
+	"os"
+	"slices"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+func isBrought(driver drivers.Driver) bool {
+	_, brought := driver.(drivers.Brought)
+	return brought
+}
+
+// checkMachines refuses what the driver cannot do, before anything has changed.
+func (c *cluster) checkMachines(ctx context.Context, change spec.Change) error {
+	s := c.state.Spec
+	switch {
+	case !c.traits.Remote && !s.Remote.IsZero():
+		return fault.New(fault.BadInput, "the --ssh flags do not apply to the %s driver", s.Driver).Advise("Leave them out, or add --driver=ssh.")
+	case c.traits.Remote && len(s.Remote.Addresses) < len(s.Nodes):
+		return fault.New(fault.BadInput, "the %s driver needs a machine for each node, and has %d for %d", s.Driver, len(s.Remote.Addresses), len(s.Nodes)).
+			Advise("Name each with --ssh-ip-address.")
+	case !isBrought(c.backend):
+		return c.backend.Check(ctx, c.machine(spec.ControlPlane))
+	case change.CPUs != nil || change.Memory != nil || change.DiskSize != nil:
+		return fault.New(fault.BadInput, "--cpus, --memory and --disk-size do not apply to the %s driver, whose nodes are whole machines", s.Driver).
+			Advise("Leave them out.")
+	}
+	return each(ctx, s.Nodes, func(ctx context.Context, number int) error { return c.backend.Check(ctx, c.machine(number)) })
+}
+
+// checkRanges passes while the driver does not know the nodes' network yet.
+func (c *cluster) checkRanges(nodes netip.Prefix) error {
+	options := c.state.Spec.Options
+	// A network of the user's may be wide, and only the node's own address must stay reachable.
+	if isBrought(c.backend) {
+		nodes = netip.PrefixFrom(nodes.Addr(), 32)
+	}
+	if options.PodRange().Overlaps(nodes) || options.ServiceRange().Overlaps(nodes) {
+		return fault.New(fault.BadInput, "the pod range %s or the Service range %s overlaps the nodes' network %s",
+			options.PodRange(), options.ServiceRange(), nodes.Masked()).
+			Advise("Choose another kubeadm.pod-network-cidr or kubeadm.service-cidr.")
+	}
+	return nil
+}
+
+// checkAddresses is for what is known only once the nodes run.
+func (r *run) checkAddresses() error {
+	network := r.controlPlane().Address
+	for _, n := range r.nodes {
+		if !network.Contains(n.Address.Addr()) && r.state.Spec.CNI == spec.CNIAuto {
+			return fault.New(fault.HostUnsuitable, "%s is at %s, outside the control plane's subnet %s, so pods could not be routed to it", n.Name, n.IP(), network.Masked()).
+				Advise("Delete the node, or make the cluster with --cni=none and install an overlay.")
+		}
+	}
+	return r.checkRanges(network)
+}
+
+// checkQuorum refuses to wait for an etcd that could never answer.
+func (c *cluster) checkQuorum(running []int) error {
+	planes := c.state.Spec.ControlPlanes()
+	up := len(slices.DeleteFunc(slices.Clone(planes), func(number int) bool { return !slices.Contains(running, number) }))
+	if c.state.Spec.HA() && 2*up <= len(planes) {
+		return fault.New(fault.NotRunning, "%d of the %d control planes must run, and only %d would", len(planes)/2+1, len(planes), up).
+			Advise("Run 'drydock start -p %s'.", c.stored.Name)
+	}
+	return nil
+}
+
+func (c *cluster) checkMounts() error {
+	for _, mount := range c.state.Spec.Mounts {
+		if !c.traits.Mounts {
+			return fault.New(fault.BadInput, "--mount does not work on the %s driver", c.state.Spec.Driver).
+				Advise("Copy the files with 'drydock cp', or use the native, docker or podman driver.")
+		}
+		if info, err := os.Stat(mount.Host); err != nil || !info.IsDir() {
+			return fault.New(fault.BadInput, "%s is not a folder, so it cannot be mounted at %s", mount.Host, mount.Node).
+				Advise("Make the folder, or do without the mount: %s", shell.Join("drydock", "start", "-p", c.stored.Name, "--unset-mount="+mount.Node))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/drydock/drydock/internal/base/apiclient"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// cluster is a stored cluster with its driver.
+type cluster struct {
+	*Manager
+	stored  store.Cluster
+	state   store.State
+	backend drivers.Driver
+	traits  drivers.Traits
+}
+
+func (c *cluster) findDriver() (err error) {
+	if c.backend, err = c.Driver(c.state.Spec.Driver); err == nil {
+		c.traits = c.traitsOf(c.backend)
+	}
+	return err
+}
+
+// waitTimeout bounds each wait of a command, before the driver's slowdown.
+const waitTimeout = 3 * time.Minute
+
+// slowed returns a time for the bare host as it is on this cluster's machines.
+func (c *cluster) slowed(d time.Duration) time.Duration { return d * time.Duration(c.traits.Slowdown) }
+
+func (c *cluster) waiter() wait.Waiter { return c.waiterFor(waitTimeout) }
+
+func (c *cluster) waiterFor(limit time.Duration) wait.Waiter {
+	return wait.Waiter{
+		// Slowed twice: there is less to see, and each look costs the node more.
+		Timeout: cmp.Or(c.WaitTimeout, c.slowed(limit)), Interval: min(c.slowed(c.slowed(25*time.Millisecond)), 5*time.Second),
+		Explain: func(what string, reason error) { c.Progress.Note("waiting for %s: %v", what, reason) },
+	}
+}
+
+func (c *cluster) save() error { return c.stored.Save(c.state) }
+
+func (c *cluster) machine(number int) drivers.Machine {
+	s := c.state.Spec
+	return drivers.Machine{
+		Dir: c.stored.DriverDir(s.Driver), Name: spec.NodeName(c.stored.Name, number), Index: number,
+		CPUs: s.CPUs, MemoryMiB: s.MemoryMiB, DiskMiB: s.DiskMiB, Offline: s.Offline, Login: s.Remote.Login(number),
+	}
+}
+
+// number finds a node by its name or by a suffix such as "m02". No name means the first.
+func (c *cluster) number(name string) (int, error) {
+	var names []string
+	for _, number := range c.state.Spec.Nodes {
+		full := c.machine(number).Name
+		if name == "" || full == name || full == c.stored.Name+"-"+name {
+			return number, nil
+		}
+		names = append(names, full)
+	}
+	return 0, fault.New(fault.BadInput, "the cluster %q has no node %q", c.stored.Name, name).
+		Advise("Choose from: %s.", strings.Join(names, ", "))
+}
+
+// running returns the numbers of the nodes that are powered on.
+func (c *cluster) running(ctx context.Context) ([]int, error) {
+	var numbers []int
+	for _, number := range c.state.Spec.Nodes {
+		status, err := c.backend.Inspect(ctx, c.machine(number))
+		if err != nil {
+			return nil, err
+		}
+		if status.State == drivers.Running {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, nil
+}
+
+// runningWith is running, but fails unless the given node is among them.
+func (c *cluster) runningWith(ctx context.Context, number int) ([]int, error) {
+	numbers, err := c.running(ctx)
+	if err == nil && !slices.Contains(numbers, number) {
+		err = c.notRunning(number)
+	}
+	return numbers, err
+}
+
+func (c *cluster) notRunning(number int) error {
+	return fault.New(fault.NotRunning, "the node %s is not running", c.machine(number).Name).
+		Advise("Run 'drydock start -p %s'.", c.stored.Name)
+}
+
+// restConfig reaches the API as the user does, through the loopback port.
+func (c *cluster) restConfig() (*rest.Config, error) {
+	file, err := clientcmd.LoadFromFile(c.stored.Kubeconfig())
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	// Above the 30 s that a webhook may take, so that the API gets to name it.
+	config.Timeout = max(c.slowed(10*time.Second), 35*time.Second)
+	apiclient.Direct(config, c.slowed(10*time.Second))
+	return config, nil
+}
+
+// each runs fn on all items at once. The first failure cancels the rest.
+func each[T any](ctx context.Context, items []T, fn func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, item := range items {
+		group.Go(func() error { return fn(ctx, item) })
+	}
+	return group.Wait()
+}

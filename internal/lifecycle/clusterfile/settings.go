@@ -1,0 +1,97 @@
+// Package clusterfile reads and writes drydock.yaml, which says all that the flags of "start" can.
+package clusterfile
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// Version is the format of the file.
+const Version = 1
+
+// Settings is a file's content, or the flags'. What is nil was left out. schema.json describes each field.
+type Settings struct {
+	Version           int               `yaml:"version"`
+	Name              string            `yaml:"name,omitempty"`
+	Driver            *string           `yaml:"driver,omitempty"`
+	Nodes             *int              `yaml:"nodes,omitempty"`
+	HA                *bool             `yaml:"ha,omitempty"`
+	ControlPlanes     *int              `yaml:"controlPlanes,omitempty"`
+	CPUs              *int              `yaml:"cpus,omitempty"`
+	Memory            *string           `yaml:"memory,omitempty"`
+	DiskSize          *string           `yaml:"diskSize,omitempty"`
+	Offline           *bool             `yaml:"offline,omitempty"`
+	NoKubernetes      *bool             `yaml:"noKubernetes,omitempty"`
+	KubernetesVersion *string           `yaml:"kubernetesVersion,omitempty"`
+	KubernetesDir     *string           `yaml:"kubernetesDir,omitempty"`
+	BinaryMirror      *string           `yaml:"binaryMirror,omitempty"`
+	CNI               *string           `yaml:"cni,omitempty"`
+	ExtraConfig       []string          `yaml:"extraConfig,omitempty"`
+	Addons            []string          `yaml:"addons,omitempty"`
+	AddonImages       map[string]string `yaml:"addonImages,omitempty"`
+	Ports             []string          `yaml:"ports,omitempty"`
+	Mounts            []string          `yaml:"mounts,omitempty"`
+	Files             []File            `yaml:"files,omitempty"`
+	RegistryMirrors   []string          `yaml:"registryMirrors,omitempty"`
+	RegistryCA        *string           `yaml:"registryCA,omitempty"`
+	RegistryCAContent string            `yaml:"registryCAContent,omitempty"`
+	SSH               SSH               `yaml:"ssh,omitempty"`
+}
+
+// File is given by its path on the host, or by its content.
+type File struct {
+	Name    string `yaml:"name,omitempty"`
+	Path    string `yaml:"path,omitempty"`
+	Content string `yaml:"content,omitempty"`
+}
+
+func (f File) name() string { return cmp.Or(f.Name, filepath.Base(f.Path)) }
+
+// SSH is how to log in to the machines of the ssh driver.
+type SSH struct {
+	Addresses []string `yaml:"addresses,omitempty"`
+	User      *string  `yaml:"user,omitempty"`
+	Port      *int     `yaml:"port,omitempty"`
+	Key       *string  `yaml:"key,omitempty"`
+	Config    *string  `yaml:"config,omitempty"`
+}
+
+// With returns a file's settings with the flags' laid over them. The paths of both are absolute.
+func (s Settings) With(flags Settings) Settings {
+	if flags.HA != nil || flags.ControlPlanes != nil {
+		s.HA, s.ControlPlanes = flags.HA, flags.ControlPlanes
+	}
+	if flags.KubernetesVersion != nil || flags.KubernetesDir != nil {
+		s.KubernetesVersion, s.KubernetesDir = flags.KubernetesVersion, flags.KubernetesDir
+	}
+	if flags.RegistryCA != nil {
+		s.RegistryCA, s.RegistryCAContent = flags.RegistryCA, ""
+	}
+	if flags.SSH.Addresses != nil {
+		s.SSH.Addresses = flags.SSH.Addresses
+	}
+	s.Driver, s.Nodes, s.CPUs, s.Memory = cmp.Or(flags.Driver, s.Driver), cmp.Or(flags.Nodes, s.Nodes), cmp.Or(flags.CPUs, s.CPUs), cmp.Or(flags.Memory, s.Memory)
+	s.DiskSize, s.Offline, s.NoKubernetes = cmp.Or(flags.DiskSize, s.DiskSize), cmp.Or(flags.Offline, s.Offline), cmp.Or(flags.NoKubernetes, s.NoKubernetes)
+	s.BinaryMirror, s.CNI = cmp.Or(flags.BinaryMirror, s.BinaryMirror), cmp.Or(flags.CNI, s.CNI)
+	s.SSH.User, s.SSH.Port = cmp.Or(flags.SSH.User, s.SSH.User), cmp.Or(flags.SSH.Port, s.SSH.Port)
+	s.SSH.Key, s.SSH.Config = cmp.Or(flags.SSH.Key, s.SSH.Key), cmp.Or(flags.SSH.Config, s.SSH.Config)
+	s.Addons = slices.Concat(s.Addons, flags.Addons)
+	// What does not parse has one key with its like, and is refused later.
+	s.ExtraConfig = overlay(s.ExtraConfig, flags.ExtraConfig, func(text string) string { name, _, _ := strings.Cut(text, "="); return name })
+	s.Ports = overlay(s.Ports, flags.Ports, func(text string) uint16 { port, _ := spec.ParsePort(text); return port.Host.Port() })
+	s.Mounts = overlay(s.Mounts, flags.Mounts, func(text string) string { mount, _ := spec.ParseMount(text); return mount.Node })
+	s.RegistryMirrors = overlay(s.RegistryMirrors, flags.RegistryMirrors, func(text string) string { mirror, _ := spec.ParseMirror(text); return mirror.Registry })
+	s.Files = overlay(s.Files, flags.Files, File.name)
+	return s
+}
+
+// overlay leaves out the file's items whose key a flag has.
+func overlay[Item any, Key comparable](file, flags []Item, key func(Item) Key) []Item {
+	return append(slices.DeleteFunc(slices.Clone(file), func(own Item) bool {
+		return slices.ContainsFunc(flags, func(given Item) bool { return key(given) == key(own) })
+	}), flags...)
+}

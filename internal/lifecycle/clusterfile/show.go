@@ -1,0 +1,61 @@
+package clusterfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// Render returns a file that makes a cluster like this one. It holds the contents of the cluster's files.
+func Render(name string, s spec.Spec) ([]byte, error) {
+	size := func(mib int) *string {
+		if mib == 0 {
+			return nil
+		}
+		return new(fmt.Sprintf("%dm", mib))
+	}
+	settings := Settings{
+		Version: Version, Name: name, Driver: &s.Driver, Nodes: new(len(s.Nodes)), CPUs: unlessZero(s.CPUs), Memory: size(s.MemoryMiB), DiskSize: size(s.DiskMiB),
+		Offline: &s.Offline, NoKubernetes: unlessZero(s.NoKubernetes), KubernetesVersion: &s.KubernetesVersion, KubernetesDir: unlessZero(s.Local.Dir),
+		BinaryMirror: unlessZero(s.BinaryMirror), CNI: new(string(s.CNI)), AddonImages: map[string]string{},
+		ExtraConfig: texts(s.Options), Ports: texts(s.Ports), Mounts: texts(s.Mounts), RegistryMirrors: texts(s.Mirrors), RegistryCAContent: s.RegistryCA,
+		SSH: SSH{
+			Addresses: s.Remote.AddressList(), User: unlessZero(s.Remote.User), Port: unlessZero(s.Remote.Port),
+			Key: unlessZero(s.Remote.KeyFile), Config: unlessZero(s.Remote.ConfigFile),
+		},
+	}
+	if s.HA() {
+		settings.ControlPlanes = new(len(s.ControlPlanes()))
+	}
+	for _, addon := range s.Addons {
+		if settings.Addons = append(settings.Addons, addon.Name); addon.Image != "" {
+			settings.AddonImages[addon.Name] = addon.Image
+		}
+	}
+	for _, file := range s.Files {
+		settings.Files = append(settings.Files, File{Name: file.Name, Content: string(file.Content)})
+	}
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(settings), encoder.Close())
+	return text.Bytes(), err
+}
+
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
+func texts[T fmt.Stringer](items []T) (list []string) {
+	for _, item := range items {
+		list = append(list, item.String())
+	}
+	return list
+}

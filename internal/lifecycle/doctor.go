@@ -1,0 +1,128 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// NamedDriver is a driver under the name that users give.
+type NamedDriver struct {
+	Name string
+	drivers.Driver
+}
+
+// DriverNames lists the drivers, the preferred one first.
+func (m *Manager) DriverNames() []string {
+	names := make([]string, len(m.Drivers))
+	for i, driver := range m.Drivers {
+		names[i] = driver.Name
+	}
+	return names
+}
+
+// Driver returns the driver of that name.
+func (m *Manager) Driver(name string) (drivers.Driver, error) {
+	if i := slices.Index(m.DriverNames(), name); i >= 0 {
+		return m.Drivers[i].Driver, nil
+	}
+	return nil, fault.New(fault.BadInput, "there is no driver %q", name).Advise("Choose from: %s.", strings.Join(m.DriverNames(), ", "))
+}
+
+// Verdict says whether a driver could make a new cluster on this host.
+type Verdict struct {
+	Name   string `json:"name"`
+	Usable bool   `json:"usable"`
+	// Cause and Advice are set if it is not usable. Caveat may be if it is.
+	Cause  string `json:"cause"`
+	Advice string `json:"advice"`
+	Caveat string `json:"caveat"`
+	// Slowdown multiplies every time limit.
+	Slowdown int  `json:"slowdown"`
+	OwnClock bool `json:"ownClock"`
+	// Brought drivers take over machines of the user's, so they are used only by name. Remote ones need addresses.
+	Brought   bool `json:"brought"`
+	Remote    bool `json:"remote"`
+	Mounts    bool `json:"mounts"`
+	Snapshots bool `json:"snapshots"`
+}
+
+// Verdicts are in the order of preference.
+type Verdicts []Verdict
+
+// Best returns the first usable driver without a caveat, or else the first with one, or "".
+func (v Verdicts) Best() string {
+	for _, tolerant := range []bool{false, true} {
+		if i := slices.IndexFunc(v, func(d Verdict) bool { return d.Usable && !d.Brought && (tolerant || d.Caveat == "") }); i >= 0 {
+			return v[i].Name
+		}
+	}
+	return ""
+}
+
+// Doctor judges the drivers, or only the one that the change names, for a new
+// cluster made with that change. It changes nothing.
+func (m *Manager) Doctor(ctx context.Context, change spec.Change) (Verdicts, error) {
+	wanted, err := spec.Default("", "").Apply(change, spec.History{})
+	if err != nil {
+		return nil, err
+	}
+	if change.Driver != nil {
+		if _, err := m.Driver(wanted.Driver); err != nil {
+			return nil, err
+		}
+	}
+	var verdicts Verdicts
+	for _, driver := range m.Drivers {
+		if change.Driver == nil || driver.Name == wanted.Driver {
+			verdicts = append(verdicts, m.judge(ctx, driver, wanted))
+		}
+	}
+	return verdicts, ctx.Err()
+}
+
+func (m *Manager) judge(ctx context.Context, driver NamedDriver, wanted spec.Spec) Verdict {
+	wanted.Driver = driver.Name
+	// In the home itself, which is on the right file system and is no cluster's folder.
+	c := cluster{stored: store.Cluster{Name: "doctor", Dir: m.Home}, state: store.State{Spec: wanted}}
+	traits := m.traitsOf(driver)
+	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Brought: isBrought(driver.Driver), Remote: traits.Remote}
+	verdict.Mounts = traits.Mounts
+	_, verdict.Snapshots = driver.Driver.(drivers.Disks)
+	c.state.Spec.Offline = wanted.Offline && !verdict.Brought
+	if err := driver.Check(ctx, c.machine(spec.ControlPlane)); err != nil {
+		_, verdict.Advice = fault.Explain(err)
+		verdict.Cause = err.Error()
+	} else {
+		verdict.Usable, verdict.Caveat = true, traits.Caveat
+	}
+	return verdict
+}
+
+// BestDriver returns the driver that a new cluster gets if none is named.
+func (m *Manager) BestDriver(ctx context.Context, wanted spec.Spec) (string, error) {
+	var verdicts Verdicts
+	var lines []string
+	for _, driver := range m.Drivers {
+		if isBrought(driver.Driver) {
+			continue
+		}
+		verdict := m.judge(ctx, driver, wanted)
+		// The others need not be asked, which would start their programs.
+		if verdict.Usable && verdict.Caveat == "" {
+			return verdict.Name, nil
+		}
+		verdicts, lines = append(verdicts, verdict), append(lines, fmt.Sprintf("  %s: %s", verdict.Name, verdict.Cause))
+	}
+	if best := verdicts.Best(); best != "" {
+		return best, nil
+	}
+	return "", fault.New(fault.HostUnsuitable, "no driver is usable on this host:\n%s", strings.Join(lines, "\n")).
+		Advise("Run 'drydock doctor' for what to install.")
+}

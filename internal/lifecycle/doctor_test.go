@@ -1,0 +1,85 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// silent is a driver whose machines run and never answer.
+type silent struct {
+	drivers.Driver
+	lack            error
+	caveat, console string
+}
+
+func (s silent) Traits() drivers.Traits {
+	return drivers.Traits{Image: drivers.Disk, Slowdown: 1, Caveat: s.caveat}
+}
+func (s silent) Check(context.Context, drivers.Machine) error             { return s.lack }
+func (s silent) Console(context.Context, drivers.Machine) (string, error) { return s.console, nil }
+
+func (silent) Inspect(context.Context, drivers.Machine) (drivers.Status, error) {
+	return drivers.Status{State: drivers.Running}, nil
+}
+
+func (silent) Dial(context.Context, drivers.Machine, uint16) (net.Conn, error) {
+	return nil, errors.New("connection refused")
+}
+
+func TestBestDriver(t *testing.T) {
+	broken, slow, good := NamedDriver{"broken", silent{lack: errors.New("needs root")}}, NamedDriver{"slow", silent{caveat: "emulated"}}, NamedDriver{"good", silent{}}
+	for want, list := range map[string][]NamedDriver{"good": {broken, slow, good}, "slow": {broken, slow}, "": {broken}} {
+		m := Manager{Drivers: list}
+		best, bestErr := m.BestDriver(t.Context(), spec.Default("", ""))
+		verdicts, err := m.Doctor(t.Context(), spec.Change{})
+		if best != want || verdicts.Best() != want || err != nil {
+			t.Errorf("start takes %q and doctor names %q (%v), want %q", best, verdicts.Best(), err, want)
+		}
+		if want == "" && (bestErr == nil || !strings.Contains(bestErr.Error(), "broken: needs root")) {
+			t.Errorf("the reason is lost: %v", bestErr)
+		}
+	}
+}
+
+func TestTheUsersSlowdownReplacesAnyDrivers(t *testing.T) {
+	m := &Manager{Drivers: []NamedDriver{{"silent", silent{}}}, Slowdown: 7}
+	c := cluster{Manager: m, state: store.State{Spec: spec.Default("silent", "")}}
+	verdicts, err := m.Doctor(t.Context(), spec.Change{})
+	if err := errors.Join(err, c.findDriver()); err != nil || verdicts[0].Slowdown != 7 || c.slowed(time.Second) != 7*time.Second {
+		t.Errorf("doctor gives %+v and a cluster %+v: %v", verdicts, c.traits, err)
+	}
+}
+
+func TestSilentGuestFailsWithReasonAndConsole(t *testing.T) {
+	stack := strings.Repeat("a frame\n", 100)
+	for console, want := range map[string][]string{
+		stack + "udhcpc: broadcasting discover\n":    {"connection refused", "udhcpc: broadcasting discover"},
+		"no disk\n" + panicMark + ": init\n" + stack: {"has panicked", "no disk"},
+		"": {"connection refused", "console is empty"},
+	} {
+		stored, err := store.Open(t.TempDir(), "dev")
+		if err := errors.Join(err, stored.EnsureKeys("dev")); err != nil {
+			t.Fatal(err)
+		}
+		m := &Manager{Drivers: []NamedDriver{{"silent", silent{console: console}}}, WaitTimeout: 50 * time.Millisecond, Progress: progress.New(io.Discard, 0)}
+		c := cluster{Manager: m, stored: stored, state: store.State{Spec: spec.Default("silent", "")}}
+		if err := c.findDriver(); err != nil {
+			t.Fatal(err)
+		}
+		_, err = c.awaitSSH(t.Context(), spec.ControlPlane)
+		if reason, _ := fault.Explain(err); reason != fault.NodeUnreachable || !strings.Contains(err.Error(), want[0]) || !strings.Contains(err.Error(), want[1]) {
+			t.Errorf("%s: %v, want %q", reason, err, want)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+// Package imagetar makes an image archive from wherever the user has an image, and
+// reads the names in one, so that a bad file is refused before it is sent to any node.
+package imagetar
+
+import (
+	"archive/tar"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// maxIndexBytes is far above the index of any real archive.
+const maxIndexBytes = 16 << 20
+
+// Names returns the images in an archive from "docker save" or in OCI layout.
+func Names(file string) ([]string, error) {
+	archive, err := os.Open(file)
+	if err != nil {
+		return nil, fault.New(fault.BadInput, "%w", err).Advise("Give the path of a file made by 'docker save' or 'podman save'.")
+	}
+	defer archive.Close()
+	names, err := read(archive)
+	if err != nil {
+		return nil, fault.New(fault.BadInput, "%s is not an image archive: %w", file, err).
+			Advise("Save the image by name, uncompressed: docker save -o image.tar NAME:TAG")
+	}
+	return names, nil
+}
+
+func read(in io.Reader) ([]string, error) {
+	var docker tarball.Manifest
+	var oci v1.IndexManifest
+	for archive := tar.NewReader(in); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		decoder := json.NewDecoder(io.LimitReader(archive, maxIndexBytes))
+		switch path.Clean(header.Name) {
+		case "manifest.json":
+			err = decoder.Decode(&docker)
+		case "index.json":
+			err = decoder.Decode(&oci)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", header.Name, err)
+		}
+	}
+
+	var names []string
+	for _, image := range docker {
+		names = append(names, image.RepoTags...)
+	}
+	if names == nil {
+		for _, image := range oci.Manifests {
+			for _, key := range []string{containerdName, ociName} {
+				if name := image.Annotations[key]; name != "" {
+					names = append(names, name)
+					break
+				}
+			}
+		}
+	}
+	if names == nil {
+		return nil, errors.New("it holds no named image")
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}

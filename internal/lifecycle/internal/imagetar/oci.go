@@ -1,0 +1,114 @@
+package imagetar
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// The annotations that name an image. The second may hold a tag alone.
+const (
+	containerdName = "io.containerd.image.name"
+	ociName        = "org.opencontainers.image.ref.name"
+)
+
+// platform is that of the nodes.
+func platform() v1.Platform { return v1.Platform{OS: "linux", Architecture: runtime.GOARCH} }
+
+// pull uses the user's Docker or Podman login, and the proxy of the environment.
+func (s Source) pull(ctx context.Context, dest string) error {
+	full, err := FullName(s.Text)
+	if err != nil {
+		return err
+	}
+	ref, err := name.ParseReference(full)
+	if err != nil {
+		return err
+	}
+	image, err := remote.Image(ref, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithPlatform(platform()))
+	if err != nil {
+		return fault.New(fault.ImageUnavailable, "cannot get %s: %w", full, err).
+			Advise("Check its name, and log in with 'docker login' if it is private. For a file, give a path that exists.")
+	}
+	return write(image, full, dest)
+}
+
+func (s Source) openLayout() (image v1.Image, fullName string, err error) {
+	index, err := layout.ImageIndexFromPath(s.Text)
+	var images []v1.Image
+	var manifest *v1.IndexManifest
+	if err == nil {
+		manifest, err = index.IndexManifest()
+	}
+	if err == nil {
+		images, err = imagesForNodes(index, 0)
+	}
+	if err == nil && len(images) != 1 {
+		err = fmt.Errorf("it holds %d for %s", len(images), platform())
+	}
+	if err != nil {
+		return nil, "", fault.New(fault.BadInput, "%s is not an OCI layout of one image: %w", s.Text, err).Advise("Give the folder that holds index.json.")
+	}
+	own := cmp.Or(manifest.Manifests[0].Annotations[containerdName], manifest.Manifests[0].Annotations[ociName])
+	if s.Name == "" && !strings.ContainsAny(own, "/:") {
+		return nil, "", fault.New(fault.BadInput, "the image in %s has no name", s.Text).Advise("Give it one with --name=NAME:TAG.")
+	}
+	fullName, err = FullName(cmp.Or(s.Name, own))
+	return images[0], fullName, err
+}
+
+func imagesForNodes(index v1.ImageIndex, depth int) (images []v1.Image, err error) {
+	const maxDepth = 4
+	children, err := partial.Manifests(index)
+	if err != nil || depth == maxDepth {
+		return nil, err
+	}
+	for _, child := range children {
+		switch child := child.(type) {
+		case v1.ImageIndex:
+			nested, err := imagesForNodes(child, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			images = append(images, nested...)
+		case v1.Image:
+			// A layout often lacks the files of other platforms.
+			if config, err := child.ConfigFile(); err == nil && config.OS == platform().OS && config.Architecture == platform().Architecture {
+				images = append(images, child)
+			}
+		}
+	}
+	return images, nil
+}
+
+// write makes an OCI archive, which unlike Docker's keeps the image's digest.
+func write(image v1.Image, fullName, dest string) error {
+	dir := dest + ".layout"
+	defer func() { _ = os.RemoveAll(dir) }()
+	folder, err := layout.Write(dir, empty.Index)
+	if err != nil {
+		return err
+	}
+	if err := folder.AppendImage(image, layout.WithAnnotations(map[string]string{containerdName: fullName})); err != nil {
+		return err
+	}
+	return create(dest, func(file *os.File) error {
+		archive := tar.NewWriter(file)
+		return errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close())
+	})
+}

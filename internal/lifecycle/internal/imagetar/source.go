@@ -1,0 +1,122 @@
+package imagetar
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/distribution/reference"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/shell"
+)
+
+// Source is where the user has an image.
+type Source struct {
+	// Text is a path or an image's name.
+	Text string
+	// From is one of Origins, or "" for whichever has it.
+	From string
+	// Name is for an OCI layout whose image has none.
+	Name string
+}
+
+// Origins lists where an image that is given by name can come from, in the order of preference.
+func Origins() []string { return []string{"docker", "podman", "registry"} }
+
+// FullName spells a name as containerd does.
+func FullName(name string) (string, error) {
+	ref, err := reference.ParseDockerRef(name)
+	if err != nil {
+		return "", fault.New(fault.BadInput, "%q is not an image's name: %w", name, err).Advise("Give an image as REGISTRY/NAME:TAG.")
+	}
+	return ref.String(), nil
+}
+
+// isPath keeps a mistyped file from being asked for at a registry.
+func (s Source) isPath() bool {
+	_, err := os.Stat(s.Text)
+	return s.From == "" && (err == nil || filepath.IsAbs(s.Text) || regexp.MustCompile(`^[.~]|\.(tar|tgz|gz)$`).MatchString(s.Text))
+}
+
+func (s Source) isLayout() bool {
+	info, err := os.Stat(s.Text)
+	return s.isPath() && err == nil && info.IsDir()
+}
+
+// Check refuses what is plainly no image, and touches nothing.
+func (s Source) Check() (err error) {
+	switch {
+	case s.From != "" && !slices.Contains(Origins(), s.From):
+		return fault.New(fault.BadInput, "--from=%q is not a place for images", s.From).Advise("Choose from: %s.", strings.Join(Origins(), ", "))
+	case s.isLayout():
+		_, _, err = s.openLayout()
+	case s.Name != "":
+		return fault.New(fault.BadInput, "--name is only for a folder in OCI layout").Advise("Leave it out.")
+	case s.isPath():
+		_, err = Names(s.Text)
+	default:
+		_, err = FullName(s.Text)
+	}
+	return err
+}
+
+// Save writes an archive of the source at dest. It tells note where an image that was named comes from.
+func (s Source) Save(ctx context.Context, dest string, note func(origin string)) error {
+	if s.isLayout() {
+		image, name, err := s.openLayout()
+		if err != nil {
+			return err
+		}
+		return write(image, name, dest)
+	}
+	if s.isPath() {
+		return atomicfile.Copy(s.Text, dest)
+	}
+	for _, engine := range Origins()[:2] {
+		if s.From == engine || (s.From == "" && engineHas(ctx, engine, s.Text)) {
+			note(engine)
+			return s.saveFromEngine(ctx, engine, dest)
+		}
+	}
+	note("its registry")
+	return s.pull(ctx, dest)
+}
+
+func engineHas(ctx context.Context, engine, name string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	_, err := shell.Run(exec.CommandContext(ctx, engine, "image", "inspect", name))
+	return err == nil
+}
+
+func (s Source) saveFromEngine(ctx context.Context, engine, dest string) error {
+	name := s.Text
+	// Without a tag, Docker would save every one.
+	if parsed, err := reference.ParseNormalizedNamed(name); err == nil && reference.IsNameOnly(parsed) {
+		name += ":latest"
+	}
+	return create(dest, func(file *os.File) error {
+		cmd := exec.CommandContext(ctx, engine, "image", "save", name)
+		cmd.Stdout = file
+		if _, err := shell.Run(cmd); err != nil {
+			return fault.New(fault.Engine, "%w", err).Advise("See whether '%s image ls' lists it.", engine)
+		}
+		return nil
+	})
+}
+
+func create(path string, fill func(*os.File) error) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(file), file.Sync(), file.Close())
+}

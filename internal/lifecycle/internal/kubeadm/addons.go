@@ -1,0 +1,88 @@
+package kubeadm
+
+import (
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	appsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
+	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+)
+
+// HostName is the host's name in pods.
+const HostName = "host.drydock.internal"
+
+// corefile differs from kubeadm's in three ways. It has no lame-duck period,
+// which would hold up every stop. It forwards through the node, whose resolver
+// may be on its loopback, or offline not at all. And it knows the host, if that has an address.
+func corefile(domain string, offline bool, host netip.Addr) string {
+	var outside string
+	if host.IsValid() {
+		// A zone of its own, so that a question for its IPv6 address is answered too.
+		outside = fmt.Sprintf("    hosts /dev/null %[2]s {\n        %[1]s %[2]s\n        ttl 30\n    }\n", host, HostName)
+	}
+	if !offline {
+		outside += "    forward . " + nodeimage.Resolver + "\n    loop\n"
+	}
+	return fmt.Sprintf(`.:53 {
+    errors
+    health
+    ready
+    kubernetes %[1]s in-addr.arpa ip6.arpa {
+        pods insecure
+        fallthrough in-addr.arpa ip6.arpa
+        ttl 30
+    }
+    prometheus :9153
+%[2]s    cache 30 {
+        disable success %[1]s
+        disable denial %[1]s
+    }
+    reload
+    loadbalance
+}
+`, domain, outside)
+}
+
+// IsOwnCorefile reports whether the user has left it as drydock wrote it, for any host.
+func IsOwnCorefile(text, domain string) bool {
+	var host netip.Addr
+	if match := regexp.MustCompile(`(?m)^ +(\S+) ` + regexp.QuoteMeta(HostName) + `$`).FindStringSubmatch(text); match != nil {
+		host, _ = netip.ParseAddr(match[1])
+	}
+	return slices.Contains([]string{"", corefile(domain, true, host), corefile(domain, false, host)}, text)
+}
+
+// corednsPatch keeps a replica on each control plane, where no worker's "node stop" takes DNS away.
+func corednsPatch(revision string, replicas int, apiServer netip.AddrPort) *appsv1.DeploymentApplyConfiguration {
+	container := corev1.Container().WithName("coredns").
+		WithReadinessProbe(corev1.Probe().WithPeriodSeconds(1).WithTimeoutSeconds(10).WithFailureThreshold(30)).
+		// Through the Service it would race kube-proxy at each boot, and back off for seconds.
+		WithEnv(corev1.EnvVar().WithName("KUBERNETES_SERVICE_HOST").WithValue(apiServer.Addr().String()),
+			corev1.EnvVar().WithName("KUBERNETES_SERVICE_PORT").WithValue(fmt.Sprint(apiServer.Port())))
+	pod := corev1.PodSpec().WithNodeSelector(map[string]string{ControlPlaneLabel: ""}).WithContainers(container)
+	if replicas > 1 {
+		// Only among those of one revision, so that a new pod can start beside the old.
+		pod.WithAffinity(corev1.Affinity().WithPodAntiAffinity(corev1.PodAntiAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
+			corev1.PodAffinityTerm().WithTopologyKey("kubernetes.io/hostname").WithMatchLabelKeys("pod-template-hash").
+				WithLabelSelector(metav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"})))))
+	}
+	return new(appsv1.DeploymentApplyConfiguration).WithSpec(appsv1.DeploymentSpec().WithReplicas(int32(replicas)).
+		// A control plane that is stopped must not keep an old pod on another.
+		WithStrategy(appsv1.DeploymentStrategy().WithRollingUpdate(appsv1.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt(max(replicas-1, 1))))).
+		WithTemplate(corev1.PodTemplateSpec().WithAnnotations(map[string]string{RevisionKey: revision}).WithSpec(pod)))
+}
+
+// kubeProxyPatch replaces all pods at once: their rules stay in the kernel meanwhile.
+func kubeProxyPatch(revision string, apiServer netip.AddrPort) *appsv1.DaemonSetApplyConfiguration {
+	return new(appsv1.DaemonSetApplyConfiguration).WithSpec(appsv1.DaemonSetSpec().
+		WithUpdateStrategy(appsv1.DaemonSetUpdateStrategy().
+			WithRollingUpdate(appsv1.RollingUpdateDaemonSet().WithMaxUnavailable(intstr.FromString("100%")))).
+		WithTemplate(corev1.PodTemplateSpec().WithAnnotations(map[string]string{RevisionKey: revision}).
+			WithSpec(corev1.PodSpec().WithContainers(corev1.Container().WithName("kube-proxy").WithArgs("--master=https://" + apiServer.String())))))
+}

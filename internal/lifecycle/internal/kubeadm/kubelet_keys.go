@@ -1,0 +1,81 @@
+package kubeadm
+
+import (
+	"cmp"
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/util/keyutil"
+
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+)
+
+// IssueCredentials gives a worker a certificate in its own name, unless it has a
+// fit one. Unlike "kubeadm join", this needs no token and no running API server.
+func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.Node) error {
+	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || t.checkKubeconfig(current, relayedServer) == nil {
+		return err
+	}
+	if _, err := worker.SyncFile(ctx, caPath, t.pem); err != nil {
+		return err
+	}
+	// The kubelet complains every second about a folder that is missing.
+	if _, err := worker.Run(ctx, "mkdir", "-p", manifestDir); err != nil {
+		return err
+	}
+	kubeconfig, err := controlPlane.Run(ctx, "kubeadm", "kubeconfig", "user", "--config="+configPath,
+		"--client-name=system:node:"+worker.Name, "--org=system:nodes")
+	if err != nil {
+		return err
+	}
+	return worker.WriteFile(ctx, kubeletKubeconfig, []byte(strings.Replace(kubeconfig, t.server, relayedServer, 1)))
+}
+
+// EnsureKubeletKeys mends those in the kubelet's own folder. It writes them
+// without a sync, and after a power cut would exit on them again and again.
+func (t Trust) EnsureKubeletKeys(ctx context.Context, n *node.Node) error {
+	const dir = "/var/lib/kubelet/pki/"
+	const clientPath, certificatePath, keyPath = dir + "kubelet-client-current.pem", dir + "kubelet.crt", dir + "kubelet.key"
+	client, clientErr := n.ReadFile(ctx, clientPath)
+	certificate, certificateErr := n.ReadFile(ctx, certificatePath)
+	key, keyErr := n.ReadFile(ctx, keyPath)
+	if err := cmp.Or(clientErr, certificateErr, keyErr); err != nil {
+		return err
+	}
+	if _, flaw := checkPair(client, client, t.authority); flaw != nil {
+		if _, err := n.Run(ctx, "rm", "-f", clientPath); err != nil {
+			return err
+		}
+	}
+	if _, flaw := checkPair(certificate, key, nil); flaw == nil {
+		return nil
+	}
+	certificate, key, err := selfSigned(n.Name)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(n.WriteFile(ctx, keyPath, key), n.WriteFile(ctx, certificatePath, certificate))
+}
+
+// selfSigned is what a kubelet would make for itself, but for the key: an RSA one takes it up to a second.
+func selfSigned(name string) (certificatePEM, keyPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	der, signErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), keyPEM, errors.Join(signErr, keyErr)
+}

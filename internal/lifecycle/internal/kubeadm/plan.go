@@ -1,0 +1,80 @@
+package kubeadm
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+const (
+	configPath = "/etc/drydock/kubeadm.yaml"
+	patchDir   = "/etc/drydock/patches"
+)
+
+// Plan is a spec rendered for kubeadm.
+type Plan struct {
+	// Corefile is CoreDNS's configuration.
+	Corefile string
+	// Each revision changes when its part of the cluster must.
+	ConfigRevision, CoreDNSRevision, KubeProxyRevision string
+	// KubeProxyPatch, in JSON, is for a kubeadm before 1.37, which does not apply it.
+	KubeProxyPatch []byte
+	// KubeProxyHealth is where, within a node, kube-proxy says that it works.
+	KubeProxyHealth string
+
+	spec spec.Spec
+	// shared is the part of kubeadm's configuration that all control planes have.
+	shared, dnsPatch []byte
+}
+
+// NewPlan renders the spec of the cluster whose first node is given. The host's address is for pods, and may be unset.
+func NewPlan(s spec.Spec, first node.Identity, host netip.Addr) (Plan, error) {
+	proxy, err := proxyConfig(s)
+	if err != nil {
+		return Plan{}, err
+	}
+	clusterYAML, clusterErr := renderCluster(s, first.Name)
+	kubeletYAML, kubeletErr := renderKubeletConfig(s, first)
+	proxyYAML, proxyErr := yaml.Marshal(proxy)
+	endpoint, planes := Endpoint(), len(s.ControlPlanes())
+	plan := Plan{
+		Corefile:          corefile(s.Options.DNSDomain(), s.Offline, host),
+		ConfigRevision:    Revision(clusterYAML, kubeletYAML),
+		KubeProxyRevision: Revision(proxyYAML, fmt.Appendln(nil, endpoint, s.Release())),
+		KubeProxyHealth:   proxyHealthURL(proxy.HealthzBindAddress),
+		spec:              s, shared: bytes.Join([][]byte{clusterYAML, kubeletYAML, proxyYAML}, []byte("---\n")),
+	}
+	plan.CoreDNSRevision = Revision([]byte(plan.Corefile), fmt.Appendln(nil, endpoint, planes))
+	var dnsErr, patchErr error
+	plan.dnsPatch, dnsErr = yaml.Marshal(corednsPatch(plan.CoreDNSRevision, planes, endpoint))
+	plan.KubeProxyPatch, patchErr = json.Marshal(kubeProxyPatch(plan.KubeProxyRevision, endpoint))
+	return plan, errors.Join(clusterErr, kubeletErr, proxyErr, dnsErr, patchErr)
+}
+
+// files returns those of one control plane, by path.
+func (p Plan) files(n node.Identity) (map[string][]byte, error) {
+	own, err := renderInit(p.spec, n)
+	return map[string][]byte{
+		configPath:                            slices.Concat(own, []byte("---\n"), p.shared),
+		patchDir + "/corednsdeployment.yaml":  p.dnsPatch,
+		patchDir + "/kubeproxydaemonset.yaml": p.KubeProxyPatch,
+	}, err
+}
+
+func proxyHealthURL(bindAddress string) string {
+	address := cmp.Or(bindAddress, "0.0.0.0:10256")
+	if ip, err := netip.ParseAddr(address); err == nil {
+		address = netip.AddrPortFrom(ip, 10256).String()
+	}
+	// Linux takes a connection to 0.0.0.0 for one to the loopback.
+	return "http://" + address + "/livez"
+}

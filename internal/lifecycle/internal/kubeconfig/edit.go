@@ -1,0 +1,82 @@
+package kubeconfig
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/wait"
+)
+
+// staleLock is long beside the moment for which kubectl or drydock holds a file's lock.
+const staleLock = 3 * time.Second
+
+// edit changes one file, unless the change leaves it as it is. clientcmd.ModifyConfig
+// writes in place, so that a kill or a full disk would cost the user the whole file.
+func edit(ctx context.Context, path string, change func(*api.Config)) error {
+	_, differs, err := render(path, change)
+	if err == nil && differs {
+		err = locked(ctx, path, func() error {
+			content, _, err := render(path, change)
+			if err != nil {
+				return err
+			}
+			return atomicfile.Edit(path, content)
+		})
+	}
+	if err != nil {
+		return fault.New(fault.Kubeconfig, "update %s: %w", path, err).Advise("Make the file and its folder writable, or point KUBECONFIG at another.")
+	}
+	return nil
+}
+
+func render(path string, change func(*api.Config)) (content []byte, differs bool, err error) {
+	config, err := clientcmd.LoadFromFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		config = api.NewConfig()
+	} else if err != nil {
+		return nil, false, err
+	}
+	before, beforeErr := clientcmd.Write(*config)
+	change(config)
+	content, err = clientcmd.Write(*config)
+	return content, !bytes.Equal(before, content), errors.Join(beforeErr, err)
+}
+
+// locked holds kubectl's lock, which is a file that a killed holder leaves behind.
+func locked(ctx context.Context, path string, fn func() error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := path + ".lock"
+	var holder fs.FileInfo
+	var since time.Time
+	if err := (wait.Waiter{Timeout: 4 * staleLock}).For(ctx, lock, func(context.Context) error {
+		file, err := os.OpenFile(lock, os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			return file.Close()
+		} else if !errors.Is(err, fs.ErrExist) {
+			return fault.New(fault.Kubeconfig, "%w", err)
+		}
+		switch now, statErr := os.Lstat(lock); {
+		case statErr != nil:
+		case holder == nil || !now.ModTime().Equal(holder.ModTime()):
+			holder, since = now, time.Now()
+		case time.Since(since) > staleLock:
+			return errors.Join(err, os.Remove(lock))
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	return errors.Join(fn(), os.Remove(lock))
+}

@@ -1,0 +1,177 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// SnapshotVersion is the format of snapshot.json and of the folder around it.
+const SnapshotVersion = 1
+
+// MaxSnapshots limits the snapshots of a cluster.
+const MaxSnapshots = 100
+
+// Snapshot is a cluster as it was. Its folder is laid out like the cluster's, and never changes.
+type Snapshot struct {
+	Name    string
+	Created time.Time
+	State   State
+	// Disks holds the names of the nodes that had one.
+	Disks  []string
+	folder Cluster
+}
+
+// manifest is snapshot.json. The state has a version of its own.
+type manifest struct {
+	Version int       `json:"version"`
+	Created time.Time `json:"created"`
+	Disks   []string  `json:"disks"`
+}
+
+func (s Snapshot) manifestPath() string { return filepath.Join(s.folder.Dir, "snapshot.json") }
+
+// DiskDir is the folder in which the driver keeps the copy of a node's disk.
+func (s Snapshot) DiskDir(node string) string { return filepath.Join(s.folder.Dir, "disks", node) }
+
+func (c Cluster) snapshotsDir() string { return filepath.Join(c.Dir, "snapshots") }
+
+// isPartial knows the names of folders that are being made or removed.
+func isPartial(name string) bool { return strings.Contains(name, ".partial") }
+
+// FindSnapshot checks the name, and reports whether there is such a snapshot.
+func (c Cluster) FindSnapshot(name string) (exists bool, err error) {
+	if !regexp.MustCompile(`^[a-z0-9]([a-z0-9._+-]{0,98}[a-z0-9])?$`).MatchString(name) || isPartial(name) {
+		return false, fault.New(fault.BadInput, "%q cannot name a snapshot", name).
+			Advise("Use up to 100 lower-case letters and digits, with dots, dashes or underscores between them.")
+	}
+	names, err := c.Snapshots()
+	return slices.Contains(names, name), err
+}
+
+// Snapshots lists the names.
+func (c Cluster) Snapshots() ([]string, error) {
+	names, err := folders(c.snapshotsDir())
+	return slices.DeleteFunc(names, isPartial), err
+}
+
+func (c Cluster) existingSnapshot(name string) (dir string, err error) {
+	exists, err := c.FindSnapshot(name)
+	if err == nil && !exists {
+		names, _ := c.Snapshots()
+		err = fault.New(fault.BadInput, "the cluster %q has no snapshot %q", c.Name, name).Advise("It has: %s.", cmp.Or(strings.Join(names, ", "), "none"))
+	}
+	return filepath.Join(c.snapshotsDir(), name), err
+}
+
+// SaveSnapshot makes one appear whole or not at all. copyDisk fills an empty folder.
+func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk func(node, dir string) error) error {
+	if err := errors.Join(os.MkdirAll(c.snapshotsDir(), 0o700), removeWhere(c.snapshotsDir(), isPartial)); err != nil {
+		return err
+	}
+	err := atomicfile.MakeOnce(filepath.Join(c.snapshotsDir(), name), func(dir string) error {
+		s := Snapshot{folder: Cluster{Dir: dir}}
+		for _, node := range nodes {
+			if err := os.MkdirAll(s.DiskDir(node), 0o700); err != nil {
+				return err
+			}
+			if err := copyDisk(node, s.DiskDir(node)); err != nil {
+				return err
+			}
+		}
+		content, err := json.MarshalIndent(manifest{SnapshotVersion, time.Now().UTC(), nodes}, "", "  ")
+		return errors.Join(err, copyBelongings(c, s.folder, state, nodes), s.folder.Save(state), writeTwice(s.manifestPath(), content))
+	})
+	// Half of one may be what filled the disk.
+	return errors.Join(err, removeWhere(c.snapshotsDir(), isPartial))
+}
+
+// copyBelongings copies the host keys, which make the nodes themselves, and the loaded images.
+func copyBelongings(from, to Cluster, state State, nodes []string) error {
+	for _, node := range nodes {
+		found, err := readKey(from.hostKey(node))
+		if err != nil {
+			return err
+		}
+		if err := writeTwice(to.hostKey(node), found.pem); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(to.ArchivePath(""), 0o700); err != nil {
+		return err
+	}
+	for _, archive := range state.Images {
+		if err := atomicfile.MakeOnce(to.ArchivePath(archive.File), func(dest string) error {
+			return atomicfile.LinkOrCopy(from.ArchivePath(archive.File), dest)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Snapshot reads one, and checks that all its parts are there.
+func (c Cluster) Snapshot(name string) (Snapshot, error) {
+	dir, err := c.existingSnapshot(name)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	s := Snapshot{Name: name, folder: Cluster{Dir: dir}}
+	if err := s.read(); err != nil {
+		return s, fault.New(fault.StateUnreadable, "cannot use the snapshot in %s: %w", dir, err).
+			Advise("Put its files back, or remove it with 'drydock snapshot delete %s -p %s'.", name, c.Name)
+	}
+	return s, nil
+}
+
+func (s *Snapshot) read() error {
+	found, err := readEither(s.manifestPath(), func(content []byte) (m manifest, err error) {
+		if err = json.Unmarshal(content, &m); m.Version > SnapshotVersion {
+			err = fmt.Errorf("%w: it is format %d, and this drydock reads format %d", errFormat, m.Version, SnapshotVersion)
+		} else if err == nil && len(m.Disks) == 0 {
+			err = errors.New("it lists no disk")
+		}
+		return m, err
+	})
+	if err != nil {
+		return err
+	}
+	s.Created, s.Disks = found.Created, found.Disks
+	s.State, err = readEither(s.folder.statePath(), decode)
+	for _, node := range s.Disks {
+		if files, _ := os.ReadDir(s.DiskDir(node)); len(files) == 0 {
+			return fmt.Errorf("the disk of %s is missing", node)
+		}
+		_, keyErr := readKey(s.folder.hostKey(node))
+		err = errors.Join(err, keyErr)
+	}
+	for _, archive := range s.State.Images {
+		_, archiveErr := os.Stat(s.folder.ArchivePath(archive.File))
+		err = errors.Join(err, archiveErr)
+	}
+	return err
+}
+
+// RestoreBelongings gives the cluster the snapshot's keys and images.
+func (c Cluster) RestoreBelongings(s Snapshot) error {
+	return copyBelongings(s.folder, c, s.State, s.Disks)
+}
+
+// DeleteSnapshot removes one, damaged or not.
+func (c Cluster) DeleteSnapshot(name string) error {
+	dir, err := c.existingSnapshot(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(atomicfile.Discard(dir), removeWhere(c.snapshotsDir(), isPartial))
+}

@@ -1,0 +1,112 @@
+// Package transfer copies files and folders between the host and nodes, as tar streams.
+package transfer
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// End is a path on the host or on a node.
+type End interface {
+	// pack writes the file or folder. The first part of each entry's name is of no account.
+	pack(ctx context.Context, out io.Writer) error
+	// place says in which folder, and under which name, a copy of something called base goes.
+	place(ctx context.Context, base string) (dir, name string, err error)
+	unpack(ctx context.Context, dir string, in io.Reader) error
+	base() string
+}
+
+// Copy works like "cp -r": into the target if that is a folder, and otherwise under its name.
+func Copy(ctx context.Context, source, target End) error {
+	dir, name, err := target.place(ctx, source.base())
+	if err != nil {
+		return err
+	}
+	packed, packing := io.Pipe()
+	renamed, renaming := io.Pipe()
+	go func() { packing.CloseWithError(source.pack(ctx, packing)) }()
+	sourceErr := make(chan error, 1)
+	go func() {
+		err := rename(packed, renaming, name)
+		sourceErr <- err
+		renaming.CloseWithError(err)
+	}()
+	err = target.unpack(ctx, dir, renamed)
+	// An archive ends before its stream does.
+	if err == nil {
+		_, _ = io.Copy(io.Discard, renamed)
+	}
+	_, _ = renamed.Close(), packed.Close()
+	if first := <-sourceErr; first != nil && !errors.Is(first, io.ErrClosedPipe) {
+		return first
+	}
+	return err
+}
+
+func rename(in io.Reader, out io.Writer, name string) error {
+	from, to := tar.NewReader(in), tar.NewWriter(out)
+	for {
+		header, err := from.Next()
+		if errors.Is(err, io.EOF) {
+			// The source's own failure comes after its last entry.
+			_, err = io.Copy(io.Discard, in)
+			return cmp.Or(err, to.Close())
+		} else if err != nil {
+			return err
+		}
+		_, rest, _ := strings.Cut(header.Name, "/")
+		if rest != "" && !filepath.IsLocal(rest) {
+			return fmt.Errorf("%q leads out of the folder", header.Name)
+		}
+		if err := to.WriteHeader(&tar.Header{
+			Typeflag: header.Typeflag, Name: path.Join(name, rest), Linkname: header.Linkname, Size: header.Size, Mode: header.Mode & 0o777, ModTime: header.ModTime,
+		}); err != nil {
+			return err
+		}
+		if _, err := io.Copy(to, from); err != nil {
+			return err
+		}
+	}
+}
+
+// Node is an absolute path on a node.
+type Node struct {
+	Shell drivers.Shell
+	Path  string
+}
+
+func (n Node) base() string { return path.Base(n.Path) }
+
+func (n Node) pack(ctx context.Context, out io.Writer) error {
+	// A link that is named is followed. Those within a folder stay links.
+	const script = `real=$(realpath -e -- "$0"); exec tar -c --hard-dereference -C "${real%/*}/" --verbatim-files-from --add-file="${real##*/}"`
+	var stderr bytes.Buffer
+	if err := n.Shell.Attach(ctx, drivers.Session{Line: shell.Join("sh", "-ec", script, n.Path), Stdout: out, Stderr: &stderr}); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("read %s on %s: %w: %s", n.Path, n.Shell.Name, err, strings.TrimSpace(stderr.String())))
+	}
+	return nil
+}
+
+func (n Node) place(ctx context.Context, base string) (dir, name string, err error) {
+	out, err := n.Shell.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || echo folder`, n.Path)
+	if out != "" || strings.HasSuffix(n.Path, "/") {
+		return n.Path, base, err
+	}
+	return path.Dir(n.Path), n.base(), err
+}
+
+func (n Node) unpack(ctx context.Context, dir string, in io.Reader) error {
+	_, err := n.Shell.Feed(ctx, in, "sh", "-ec", `mkdir -p "$0"; cd "$0"; exec tar -x --warning=no-timestamp --keep-directory-symlink --no-overwrite-dir`, dir)
+	return err
+}

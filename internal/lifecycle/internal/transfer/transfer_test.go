@@ -1,0 +1,80 @@
+//go:build linux
+
+package transfer
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// local is a node that is this machine's shell.
+type local struct{ drivers.Conn }
+
+func (local) Attach(ctx context.Context, s drivers.Session) error {
+	cmd := exec.CommandContext(ctx, "sh", "-c", s.Line)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Stdin, s.Stdout, s.Stderr
+	return cmd.Run()
+}
+
+func onNode(path string) End {
+	return Node{Shell: drivers.Shell{Conn: local{}, Name: "dev"}, Path: path}
+}
+
+func TestAFolderComesBackAsItWent(t *testing.T) {
+	dir := t.TempDir()
+	const odd = `-a "b" $c\d`
+	source, script := filepath.Join(dir, odd), filepath.Join("sub", "run.sh")
+	if err := errors.Join(os.MkdirAll(filepath.Join(source, "sub"), 0o755), os.WriteFile(filepath.Join(source, script), []byte("text"), 0o700),
+		os.Symlink(script, filepath.Join(source, "link"))); err != nil {
+		t.Fatal(err)
+	}
+	// Into a folder, under a new name, and into a folder that has yet to be made.
+	if err := cmp.Or(Copy(t.Context(), Host(source), onNode(dir+"/node/")), Copy(t.Context(), onNode(dir+"/node/"+odd), onNode(dir+"/other/renamed")),
+		Copy(t.Context(), onNode(dir+"/other/renamed"), Host(dir+"/back/")), Copy(t.Context(), onNode(dir+"/other/renamed/link"), Host(dir+"/back"))); err != nil {
+		t.Fatal(err)
+	}
+	for path, kind := range map[string]fs.FileMode{"renamed/" + script: 0o700, "renamed/link": fs.ModeSymlink | 0o777, "link": 0o700} {
+		content, err := os.ReadFile(filepath.Join(dir, "back", path))
+		if info, _ := os.Lstat(filepath.Join(dir, "back", path)); err != nil || string(content) != "text" || info.Mode() != kind {
+			t.Errorf("%s has %q: %v", path, content, err)
+		}
+	}
+}
+
+func TestAMissingSourceIsNamedAndMakesNothing(t *testing.T) {
+	dir := t.TempDir()
+	err := Copy(t.Context(), onNode(dir+"/missing"), Host(dir+"/new/file"))
+	if made, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "No such file") || len(made) > 0 {
+		t.Errorf("made %v: %v", made, err)
+	}
+}
+
+func TestNoEntryLeavesTheTarget(t *testing.T) {
+	var archive bytes.Buffer
+	if err := tar.NewWriter(&archive).WriteHeader(&tar.Header{Name: "top/../sibling"}); err != nil {
+		t.Fatal(err)
+	}
+	if err := rename(&archive, io.Discard, "copy"); err == nil || !strings.Contains(err.Error(), "leads out") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileCopiedOntoItselfStaysWhole(t *testing.T) {
+	file, content := filepath.Join(t.TempDir(), "mounted"), bytes.Repeat([]byte("text"), 1<<20)
+	err := cmp.Or(os.WriteFile(file, content, 0o600), Copy(t.Context(), onNode(file), Host(file)))
+	if got, _ := os.ReadFile(file); err != nil || !bytes.Equal(got, content) {
+		t.Errorf("it has %d bytes: %v", len(got), err)
+	}
+}

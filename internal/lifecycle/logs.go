@@ -1,0 +1,117 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+)
+
+// Log is the end of one log on a node.
+type Log struct {
+	Node   string `json:"node"`
+	Source string `json:"source"`
+	Text   string `json:"text"`
+}
+
+// Logs returns the last lines from a node's services and its pods in
+// kube-system. It reads the node's files, so it works while the API is down.
+func (m *Manager) Logs(ctx context.Context, name, nodeName string, lines int) (logs []Log, err error) {
+	err = m.onNode(ctx, name, nodeName, func(n *node.Node) error {
+		for _, unit := range []string{n.RuntimeUnit, "kubelet"} {
+			text, err := n.Run(ctx, "journalctl", "--unit="+unit, fmt.Sprint("--lines=", lines), "--output=short-precise")
+			if err != nil {
+				return err
+			}
+			logs = append(logs, Log{Node: n.Name, Source: unit, Text: strings.TrimSpace(text)})
+		}
+		const dir = "/var/log/containers/"
+		found, err := n.Run(ctx, "sh", "-c", `for f in "$0"*_kube-system_*.log; do [ ! -e "$f" ] || echo "$f"; done`, dir)
+		if err != nil {
+			return err
+		}
+		for _, path := range strings.Fields(found) {
+			text, err := n.ContainerLog(ctx, path, lines)
+			if err != nil {
+				text = err.Error() // The kubelet has just removed it; the others still matter.
+			}
+			pod, _, _ := strings.Cut(strings.TrimPrefix(path, dir), "_")
+			logs = append(logs, Log{Node: n.Name, Source: "pod/" + pod, Text: text})
+		}
+		return nil
+	})
+	return logs, err
+}
+
+// Problems returns what status objects to, the logs of the components that it names, and the API's
+// recent warnings. It returns none for a cluster that is well. No node name means every node.
+func (m *Manager) Problems(ctx context.Context, name, nodeName string, lines int) ([]Log, error) {
+	c, err := m.open(name)
+	if err != nil {
+		return nil, err
+	}
+	number, err := c.number(nodeName)
+	if err != nil {
+		return nil, err
+	}
+	status, err := c.status(ctx)
+	switch {
+	case err != nil || status.State == Running:
+		return []Log{}, err
+	case status.State == Stopped:
+		return nil, c.notRunning(number)
+	}
+	found := []Log{{Node: name, Source: "status", Text: strings.Join(status.Problems, "\n")}}
+	for _, n := range status.Nodes {
+		failing := slices.DeleteFunc(slices.Clone(n.Components), func(component ComponentStatus) bool { return component.Healthy })
+		if len(failing) == 0 || (nodeName != "" && n.Name != c.machine(number).Name) {
+			continue
+		}
+		logs, err := m.Logs(ctx, name, n.Name, lines)
+		if err != nil {
+			found = append(found, Log{Node: n.Name, Source: "error", Text: err.Error()})
+		}
+		found = append(found, slices.DeleteFunc(logs, func(log Log) bool {
+			return !slices.ContainsFunc(failing, func(component ComponentStatus) bool {
+				return strings.HasPrefix(log.Source, "pod/"+component.Name) || (!strings.HasPrefix(log.Source, "pod/") && strings.HasSuffix(log.Source, component.Name))
+			})
+		})...)
+	}
+	if warnings := c.warnings(ctx); warnings != "" {
+		found = append(found, Log{Node: name, Source: "warnings", Text: warnings})
+	}
+	return found, nil
+}
+
+// warnings returns the latest events about nodes and kube-system, or "" if the API does not answer.
+func (c *cluster) warnings(ctx context.Context) string {
+	const latest = 20
+	ctx, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
+	defer cancel()
+	api, _, err := c.listNodes(ctx)
+	if err != nil {
+		return ""
+	}
+	list, err := api.CoreV1().Events(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning"})
+	if err != nil {
+		return err.Error()
+	}
+	events := slices.DeleteFunc(list.Items, func(e corev1.Event) bool {
+		return e.Namespace != metav1.NamespaceSystem && e.InvolvedObject.Kind != "Node"
+	})
+	// The scheduler's events have no last time.
+	at := func(e corev1.Event) time.Time { return cmp.Or(e.LastTimestamp, e.CreationTimestamp).Time }
+	slices.SortStableFunc(events, func(a, b corev1.Event) int { return at(a).Compare(at(b)) })
+	var text []string
+	for _, e := range events[max(len(events)-latest, 0):] {
+		text = append(text, fmt.Sprintf("%s %s/%s: %s: %s", at(e).Format(time.TimeOnly), e.InvolvedObject.Kind, e.InvolvedObject.Name, e.Reason, e.Message))
+	}
+	return strings.Join(text, "\n")
+}

@@ -1,0 +1,84 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// Preview is what a start would do.
+type Preview struct {
+	Name string `json:"name"`
+	// Creates is true if there is no such cluster yet. Its changes are then those from the defaults.
+	Creates bool     `json:"creates"`
+	Driver  string   `json:"driver"`
+	Changes []string `json:"changes"`
+	// Starts names the nodes that do not run, and Restarts the nodes or components that do and would restart.
+	Starts   []string `json:"starts"`
+	Restarts []string `json:"restarts"`
+	// Keeps says what the cluster has beyond the file.
+	Keeps []string `json:"keeps"`
+}
+
+// Preview checks a change as Start does before it boots anything, and changes nothing.
+func (m *Manager) Preview(ctx context.Context, name string, change spec.Change) (Preview, error) {
+	c, before, err := m.plan(ctx, name, change, "")
+	if err != nil {
+		return Preview{}, err
+	}
+	from, to := spec.Default("", nodeimage.KubernetesVersion), c.state.Spec
+	p := Preview{Name: name, Creates: before == nil, Driver: to.Driver, Starts: []string{}, Restarts: []string{}, Keeps: append([]string{}, to.Keeps(change)...)}
+	var running []int
+	if before != nil {
+		from = before.state.Spec
+		if running, err = before.running(ctx); err != nil {
+			return p, err
+		}
+	}
+	p.Changes = append([]string{}, from.Diff(to)...)
+	reboots := c.reboots(from)
+	for _, number := range to.Nodes {
+		if name := c.machine(number).Name; !slices.Contains(running, number) {
+			p.Starts = append(p.Starts, name)
+		} else if reboots {
+			p.Restarts = append(p.Restarts, "node "+name)
+		}
+	}
+	if running != nil && !reboots {
+		p.Restarts = append(p.Restarts, from.Restarts(to)...)
+	}
+	return p, nil
+}
+
+// reboots reports whether the nodes restart on their way from that spec.
+func (c *cluster) reboots(from spec.Spec) bool {
+	to := c.state.Spec
+	_, snapshots := c.backend.(drivers.Disks)
+	return (snapshots && !from.NoKubernetes && from.KubernetesVersion != to.KubernetesVersion) ||
+		(c.traits.Reboots && (from.Offline != to.Offline || !slices.Equal(from.Mounts, to.Mounts))) ||
+		(c.traits.RebootsToResize && (from.CPUs != to.CPUs || from.MemoryMiB != to.MemoryMiB || from.DiskMiB != to.DiskMiB))
+}
+
+// Spec returns what was asked of a cluster, without what does not apply to its driver.
+func (m *Manager) Spec(name string) (spec.Spec, error) {
+	c, err := m.open(name)
+	if err != nil {
+		return spec.Spec{}, err
+	}
+	if isBrought(c.backend) {
+		c.state.Spec.CPUs, c.state.Spec.MemoryMiB = 0, 0
+	}
+	return c.state.Spec, nil
+}
+
+// NodeNames lists the cluster's nodes without asking the driver.
+func (m *Manager) NodeNames(name string) (names []string, err error) {
+	s, err := m.Spec(name)
+	for _, number := range s.Nodes {
+		names = append(names, spec.NodeName(name, number))
+	}
+	return names, err
+}

@@ -1,0 +1,152 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// Change is what a start asks for, as the user wrote it. A nil field keeps its value.
+type Change struct {
+	Driver            *string
+	KubernetesVersion *string
+	NoKubernetes      *bool
+	CNI               *string
+	CPUs              *int
+	Memory            *string
+	DiskSize          *string
+	Offline           *bool
+	Nodes             *int
+	ControlPlanes     *int
+	HA                *bool
+	BinaryMirror      *string
+	Local             *LocalBuild
+	// Exact makes the lists below the whole truth, as a file does. It never removes a node.
+	Exact bool
+	// SetOptions holds COMPONENT.KEY=VALUE, and UnsetOptions COMPONENT.KEY.
+	SetOptions   []string
+	UnsetOptions []string
+	// Addons are enabled beside those that already are.
+	Addons []string
+	// AddonImages holds, by addon, an image in place of its own.
+	AddonImages map[string]string
+	// Ports holds [ADDRESS:]HOST:NODE, and UnsetPorts the host's ports.
+	Ports, UnsetPorts []string
+	// The host's paths in Mounts are absolute. UnsetMounts holds the nodes' paths.
+	Mounts      []drivers.Mount
+	UnsetMounts []string
+	Files       []File
+	UnsetFiles  []string
+	// Mirrors holds [REGISTRY=]URL, and UnsetMirrors registries. RegistryCA is PEM.
+	Mirrors, UnsetMirrors []string
+	RegistryCA            *string
+	// SSHAddresses has one for each node. The two files' paths are absolute.
+	SSHAddresses               []string
+	SSHUser, SSHKey, SSHConfig *string
+	SSHPort                    *int
+}
+
+// History is what has happened to a cluster, as far as it limits a change.
+type History struct {
+	Exists bool
+	// Registered is true once a node may have registered with the API.
+	Registered bool
+	// ProvenVersion is the Kubernetes that last worked, while a change is unfinished.
+	ProvenVersion string
+	// Retired numbers are not given to new nodes.
+	Retired []int
+}
+
+// Apply returns the spec with the change made. New and existing clusters take
+// the same path; an existing one then refuses what it could not apply.
+func (s Spec) Apply(c Change, h History) (Spec, error) {
+	next := s.Clone()
+	assign(&next.Driver, c.Driver)
+	assign(&next.NoKubernetes, c.NoKubernetes)
+	assign(&next.Offline, c.Offline)
+	assign(&next.CPUs, c.CPUs)
+	assign(&next.CNI, (*CNI)(c.CNI))
+	if c.Exact {
+		next.Ports, next.Mounts, next.Files, next.Mirrors, next.RegistryCA = nil, nil, nil, nil, ""
+	}
+	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c, h.Retired), next.applyVersion(c),
+		next.applyAddons(c), next.applyPorts(c), next.applyMounts(c), next.applyFiles(c), next.applyRegistries(c)); err != nil {
+		return s, err
+	}
+	if next.CNI != CNIAuto && next.CNI != CNINone {
+		return s, fault.New(fault.BadInput, "--cni=%q is not a pod network", next.CNI).Advise("Choose from: %s, %s.", CNIAuto, CNINone)
+	}
+	if h.Exists {
+		if err := checkTransition(s, next, h); err != nil {
+			return s, err
+		}
+	}
+	for flag, given := range map[string]bool{
+		"--extra-config": len(next.Options) > 0, "--component-file": len(next.Files) > 0, "--ha": next.HA(),
+		"--registry-mirror": len(next.Mirrors) > 0, "--registry-ca": next.RegistryCA != "",
+	} {
+		if given && next.NoKubernetes {
+			return s, fault.New(fault.BadInput, "%s has nothing to act on with --no-kubernetes", flag).Advise("Leave one of them out.")
+		}
+	}
+	if err := next.checkPodRangeFits(); err != nil {
+		return s, err
+	}
+	return next, nil
+}
+
+func assign[T comparable](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+func (s *Spec) applySizes(c Change) error {
+	if s.CPUs < 1 || s.CPUs > MaxCPUs {
+		return fault.New(fault.BadInput, "--cpus=%d is out of range", s.CPUs).Advise("Give between 1 and %d.", MaxCPUs)
+	}
+	var memoryErr, diskErr error
+	if c.Memory != nil {
+		s.MemoryMiB, memoryErr = parseMiB("--memory", *c.Memory, MinMemoryMiB)
+	}
+	if c.DiskSize != nil {
+		s.DiskMiB, diskErr = parseMiB("--disk-size", *c.DiskSize, MinDiskMiB)
+	}
+	return errors.Join(memoryErr, diskErr)
+}
+
+func (s *Spec) applyOptions(c Change) error {
+	var set Options
+	for _, text := range c.SetOptions {
+		option, err := ParseOption(text)
+		if err != nil {
+			return err
+		}
+		set = append(set, option)
+	}
+	if len(set) > MaxOptions {
+		return set.check()
+	}
+	for _, name := range c.UnsetOptions {
+		if _, err := parseOptionName(name); err != nil {
+			return err
+		}
+		if set.Values(name) != nil {
+			return fault.New(fault.BadInput, "%s is both set and unset", name).Advise("Leave one of them out.")
+		}
+		s.Options = slices.DeleteFunc(s.Options, func(o Option) bool { return o.Name() == name })
+	}
+	if c.Exact {
+		s.Options = slices.DeleteFunc(s.Options, func(o Option) bool { return set.Values(o.Name()) == nil })
+	}
+	s.Options = s.Options.merge(set)
+	return s.Options.check()
+}
+
+// CanBeUndone reports whether the change names any of what goes back if it does not work.
+func (c Change) CanBeUndone() bool {
+	return c.Exact || len(c.SetOptions)+len(c.UnsetOptions)+len(c.Addons)+len(c.Files)+len(c.UnsetFiles) > 0
+}

@@ -1,0 +1,93 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// Diff describes, a line each, how next differs from s.
+func (s Spec) Diff(next Spec) []string {
+	var lines []string
+	compare := func(name, from, to string) {
+		if from != to {
+			lines = append(lines, fmt.Sprintf("%s: %s -> %s", name, cmp.Or(from, "(default)"), cmp.Or(to, "(default)")))
+		}
+	}
+	before, after := s.settings(), next.settings()
+	for i := range before {
+		compare(before[i][0], before[i][1], after[i][1])
+	}
+	lines = slices.Concat(lines, diffList("addons", s.Addons, next.Addons), diffList("ports", s.Ports, next.Ports), diffList("mounts", s.Mounts, next.Mounts),
+		diffList("files", s.Files, next.Files), diffList("registry-mirrors", s.Mirrors, next.Mirrors))
+	var seen []string
+	for _, option := range slices.Concat(s.Options, next.Options) {
+		if name := option.Name(); !slices.Contains(seen, name) {
+			seen = append(seen, name)
+			compare(name, quoteAll(s.Options.Values(name)), quoteAll(next.Options.Values(name)))
+		}
+	}
+	return lines
+}
+
+func (s Spec) settings() [][2]string {
+	var ca string
+	if s.RegistryCA != "" {
+		ca = File{Name: "certificates", Content: []byte(s.RegistryCA)}.String()
+	}
+	return [][2]string{
+		{"no-kubernetes", fmt.Sprint(s.NoKubernetes)}, {"cni", string(s.CNI)}, {"cpus", fmt.Sprint(s.CPUs)},
+		{"memory", fmt.Sprintf("%d MiB", s.MemoryMiB)}, {"disk-size", fmt.Sprintf("%d MiB", s.DiskMiB)},
+		{"offline", fmt.Sprint(s.Offline)}, {"nodes", fmt.Sprint(len(s.Nodes))}, {"control-planes", fmt.Sprint(len(s.ControlPlanes()))},
+		{"kubernetes-version", s.Release()}, {"kubernetes-dir", s.Local.Dir}, {"binary-mirror", s.BinaryMirror},
+		{"registry-ca", ca},
+		{"ssh-ip-address", strings.Join(s.Remote.AddressList(), ", ")}, {"ssh-port", fmt.Sprint(cmp.Or(s.Remote.Port, drivers.SSHPort))},
+		{"ssh-user", s.Remote.User}, {"ssh-key", s.Remote.KeyFile}, {"ssh-config", s.Remote.ConfigFile},
+	}
+}
+
+func quoteAll(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = fmt.Sprintf("%q", value)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// diffList has one line, or none, with only what leaves and what comes.
+func diffList[T fmt.Stringer](name string, from, to []T) []string {
+	var changes []string
+	only := func(verb string, these, others []T) {
+		for _, item := range these {
+			if !slices.ContainsFunc(others, func(other T) bool { return other.String() == item.String() }) {
+				changes = append(changes, verb+" "+item.String())
+			}
+		}
+	}
+	only("remove", from, to)
+	only("add", to, from)
+	if changes == nil {
+		return nil
+	}
+	return []string{name + ": " + strings.Join(changes, ", ")}
+}
+
+// Restarts names what a running cluster restarts on its way to next.
+func (s Spec) Restarts(next Spec) []string {
+	var names []string
+	for _, c := range []Component{Etcd, APIServer, ControllerManager, Scheduler, Kubelet, KubeProxy} {
+		upgraded := s.Release() != next.Release() && c != Etcd
+		// It is restarted with its etcd. The rest of the control plane changes its elections.
+		drawnIn := (c == APIServer && !s.SameFor(Etcd, next)) || (s.HA() != next.HA() && c != Kubelet && c != KubeProxy)
+		if !s.NoKubernetes && (upgraded || drawnIn || !s.SameFor(c, next)) {
+			names = append(names, string(c))
+		}
+	}
+	if !s.NoKubernetes && (s.Offline != next.Offline || s.HA() != next.HA()) {
+		names = append(names, "coredns")
+	}
+	return names
+}

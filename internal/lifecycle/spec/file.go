@@ -1,0 +1,71 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// FilesDir is where every node, and every component whose options name it, has the cluster's files.
+const FilesDir = "/etc/drydock/files"
+
+// Limits on files.
+const (
+	MaxFiles     = 32
+	MaxFileBytes = 1 << 20
+)
+
+// File is a file for components, such as an audit policy.
+type File struct {
+	Name    string `json:"name"`
+	Content []byte `json:"content"`
+}
+
+// String shows a hash in place of the content, which may be secret.
+func (f File) String() string {
+	hash := sha256.Sum256(f.Content)
+	return fmt.Sprintf("%s (%x)", f.Name, hash[:6])
+}
+
+func checkFile(f File) (File, error) {
+	switch {
+	case !regexp.MustCompile(`^\w[\w.-]{0,99}$`).MatchString(f.Name):
+		return f, fault.New(fault.BadInput, "%q cannot name a file", f.Name).
+			Advise("Use up to 100 letters, digits, dots, dashes and underscores. It is placed in %s.", FilesDir)
+	case len(f.Content) == 0 || len(f.Content) > MaxFileBytes:
+		return f, fault.New(fault.BadInput, "the file %s is empty or larger than %d MiB", f.Name, MaxFileBytes>>20)
+	}
+	return f, nil
+}
+
+func (s *Spec) applyFiles(c Change) (err error) {
+	s.Files = slices.DeleteFunc(s.Files, func(f File) bool { return slices.Contains(c.UnsetFiles, f.Name) })
+	if s.Files, err = setEach(s.Files, c.Files, "files", MaxFiles, checkFile, func(f File) string { return "the file " + f.Name }); err != nil {
+		return err
+	}
+	for _, option := range s.Options {
+		name, named := strings.CutPrefix(option.Value, FilesDir+"/")
+		if named && !strings.ContainsAny(name, ",:") && !slices.ContainsFunc(s.Files, func(f File) bool { return f.Name == name }) {
+			return fault.New(fault.BadInput, "%s names %s, and the cluster has no file %q", option.Name(), option.Value, name).
+				Advise("Add it with --component-file=%s=PATH, or under 'files' in drydock.yaml.", name)
+		}
+	}
+	return nil
+}
+
+// FilesOf returns the files that a component may read: all, if an option names one, since one can name another.
+func (s Spec) FilesOf(c Component) []File {
+	if slices.ContainsFunc(s.Options.For(c), func(o Option) bool { return strings.Contains(o.Value, FilesDir) }) {
+		return s.Files
+	}
+	return nil
+}
+
+// SameFor reports whether a component would run as it does under the other spec.
+func (s Spec) SameFor(c Component, other Spec) bool {
+	return slices.Equal(s.Options.For(c), other.Options.For(c)) && fmt.Sprint(s.FilesOf(c)) == fmt.Sprint(other.FilesOf(c))
+}

@@ -1,0 +1,112 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// Numbers of control planes. Beyond the most, etcd gains nothing.
+const (
+	HAControlPlanes  = 3
+	MaxControlPlanes = 7
+)
+
+// ControlPlanes returns the numbers of all control planes, the first node's first.
+func (s Spec) ControlPlanes() []int { return append([]int{ControlPlane}, s.MoreControlPlanes...) }
+
+// IsControlPlane reports whether the node is one.
+func (s Spec) IsControlPlane(number int) bool { return slices.Contains(s.ControlPlanes(), number) }
+
+// HA reports whether there are several control planes.
+func (s Spec) HA() bool { return len(s.MoreControlPlanes) > 0 }
+
+// WithoutNode returns the spec with one node fewer.
+func (s Spec) WithoutNode(number int) Spec {
+	s = s.Clone()
+	gone := func(n int) bool { return n == number }
+	s.Nodes, s.MoreControlPlanes = slices.DeleteFunc(s.Nodes, gone), slices.DeleteFunc(s.MoreControlPlanes, gone)
+	delete(s.Remote.Addresses, number)
+	return s
+}
+
+// applyNodes adds what is missing. A node never changes its role, so each further control plane is a new node.
+func (s *Spec) applyNodes(c Change, retired []int) error {
+	former, planes := slices.Clone(s.Nodes), len(s.ControlPlanes())
+	wanted, err := c.controlPlanes(planes)
+	if err != nil {
+		return err
+	}
+	count := len(s.Nodes) + wanted - planes
+	if c.Nodes != nil && *c.Nodes >= len(s.Nodes) && *c.Nodes < count && !c.Exact {
+		return fault.New(fault.BadInput, "--nodes=%d leaves no room for %d control planes", *c.Nodes, wanted).Advise("Give %d or more, or leave it out.", count)
+	}
+	if c.Nodes != nil && c.Exact && *c.Nodes > 0 {
+		count = max(count, *c.Nodes)
+	} else {
+		assign(&count, c.Nodes)
+	}
+	if err := s.growTo(count, retired); err != nil {
+		return err
+	}
+	if err := s.applyRemote(c, former, retired); err != nil {
+		return err
+	}
+	added := slices.DeleteFunc(slices.Clone(s.Nodes), func(n int) bool { return slices.Contains(former, n) })
+	s.MoreControlPlanes = slices.Sorted(slices.Values(append(s.MoreControlPlanes, added[:wanted-planes]...)))
+	return nil
+}
+
+func (c Change) controlPlanes(have int) (int, error) {
+	wanted := have
+	assign(&wanted, c.ControlPlanes)
+	switch {
+	case c.HA != nil && c.ControlPlanes != nil && *c.HA != (wanted >= HAControlPlanes):
+		return 0, fault.New(fault.BadInput, "--ha=%t contradicts --control-planes=%d", *c.HA, wanted).Advise("Leave one of them out.")
+	case c.HA != nil && *c.HA:
+		wanted = max(wanted, HAControlPlanes)
+	case c.HA != nil && c.ControlPlanes == nil:
+		wanted = 1
+	}
+	switch {
+	case wanted < 1 || wanted > MaxControlPlanes:
+		return 0, fault.New(fault.BadInput, "a cluster cannot have %d control planes", wanted).Advise("Give between 1 and %d.", MaxControlPlanes)
+	case wanted < have && !c.Exact:
+		return 0, fault.New(fault.Unchangeable, "that would remove control planes from the %d that exist", have).
+			Advise("Name the ones to remove with 'drydock node delete'.")
+	}
+	return max(wanted, have), nil
+}
+
+func (s *Spec) growTo(count int, retired []int) error {
+	switch {
+	case count < 1 || count > MaxNodes:
+		return fault.New(fault.BadInput, "a cluster cannot have %d nodes", count).Advise("Give between 1 and %d.", MaxNodes)
+	case count < len(s.Nodes):
+		return fault.New(fault.Unchangeable, "--nodes=%d would remove nodes from the %d that exist", count, len(s.Nodes)).
+			Advise("Name the ones to remove with 'drydock node delete'.")
+	}
+	// Count on from the last node, as minikube does, and fill gaps only at the end.
+	for number := slices.Max(s.Nodes); len(s.Nodes) < count; {
+		number = number%drivers.MaxIndex + 1
+		if !slices.Contains(s.Nodes, number) && !slices.Contains(retired, number) {
+			s.Nodes = append(s.Nodes, number)
+		}
+	}
+	slices.Sort(s.Nodes)
+	return nil
+}
+
+// Keeps says which nodes the spec has beyond those that the change, which was applied, asks for.
+func (s Spec) Keeps(c Change) (lines []string) {
+	const how = "; only 'drydock node delete' removes one"
+	if c.Nodes != nil && *c.Nodes < len(s.Nodes) {
+		lines = append(lines, fmt.Sprintf("%d nodes, though the file has %d%s", len(s.Nodes), *c.Nodes, how))
+	}
+	if c.ControlPlanes != nil && *c.ControlPlanes < len(s.ControlPlanes()) || (c.HA != nil && !*c.HA && c.ControlPlanes == nil && s.HA()) {
+		lines = append(lines, fmt.Sprintf("%d control planes, though the file has fewer%s", len(s.ControlPlanes()), how))
+	}
+	return lines
+}

@@ -1,0 +1,70 @@
+package spec
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// The minor versions of Kubernetes 1 whose kubeadm and components drydock knows how to set up.
+const (
+	oldestMinor = 33
+	newestMinor = 37
+)
+
+// LocalBuild is Kubernetes from a folder of the user's.
+type LocalBuild struct {
+	// Dir is absolute.
+	Dir string `json:"dir"`
+	// ID differs between builds that do.
+	ID string `json:"id"`
+}
+
+// Minor returns N of the Kubernetes version v1.N, or 0.
+func (s Spec) Minor() int {
+	minor, _ := strconv.Atoi(strings.TrimPrefix(semver.MajorMinor(s.KubernetesVersion), "v1."))
+	return minor
+}
+
+// Release differs between specs that run different Kubernetes programs.
+func (s Spec) Release() string { return strings.TrimSpace(s.KubernetesVersion + " " + s.Local.ID) }
+
+// ImageTag is that of the components' images, as kubeadm spells it.
+func (s Spec) ImageTag() string { return strings.ReplaceAll(s.KubernetesVersion, "+", "_") }
+
+func (s *Spec) applyVersion(c Change) (err error) {
+	if c.BinaryMirror != nil {
+		if s.BinaryMirror = *c.BinaryMirror; s.BinaryMirror != "" {
+			s.BinaryMirror, err = parseURL("--binary-mirror", s.BinaryMirror)
+		}
+	}
+	if c.KubernetesVersion != nil {
+		version := "v" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(*c.KubernetesVersion)), "v")
+		if version != s.KubernetesVersion {
+			s.KubernetesVersion, s.Local = version, LocalBuild{}
+		}
+		switch {
+		case !semver.IsValid(version) || semver.Canonical(version)+semver.Build(version) != version:
+			return fault.New(fault.BadInput, "--kubernetes-version=%q is not a version", *c.KubernetesVersion).Advise("Give all three numbers, such as 1.34.3.")
+		case s.Minor() < oldestMinor || s.Minor() > newestMinor:
+			return fault.New(fault.BadInput, "this drydock cannot set up Kubernetes %s", version).Advise("Choose from 1.%d to 1.%d.", oldestMinor, newestMinor)
+		}
+	}
+	assign(&s.Local, c.Local)
+	return err
+}
+
+func checkUpgrade(from, to, proven Spec) error {
+	switch {
+	case semver.Compare(to.KubernetesVersion, from.KubernetesVersion) < 0:
+		return fault.New(fault.Unchangeable, "--kubernetes-version cannot go back from %s to %s", from.KubernetesVersion, to.KubernetesVersion).
+			Advise("Restore a snapshot from before the upgrade, or start another cluster with -p.")
+	case to.Minor() > proven.Minor()+1:
+		return fault.New(fault.Unchangeable, "--kubernetes-version cannot skip from %s to %s", proven.KubernetesVersion, to.KubernetesVersion).
+			Advise("Upgrade to a 1.%d first.", proven.Minor()+1)
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
+	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// statusTimeout keeps a hung cluster from hanging the command that asks about it.
+const statusTimeout = 5 * time.Second
+
+// Status observes a cluster. It takes no lock, so it works during any other command.
+func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
+	c, err := m.open(name)
+	if err != nil {
+		return Status{}, err
+	}
+	return c.status(ctx)
+}
+
+// Names lists the clusters.
+func (m *Manager) Names() ([]string, error) { return store.Names(m.Home) }
+
+// List observes every cluster.
+func (m *Manager) List(ctx context.Context) ([]Status, error) {
+	names, err := m.Names()
+	statuses := make([]Status, len(names))
+	for i, name := range names {
+		var statusErr error
+		if statuses[i], statusErr = m.Status(ctx, name); statusErr != nil {
+			statuses[i] = newStatus(name, Damaged)
+			statuses[i].Problems = []string{statusErr.Error()}
+		}
+	}
+	return statuses, err
+}
+
+// newStatus has no nil list, so that its JSON has one shape.
+func newStatus(name string, state State) Status {
+	return Status{
+		Name: name, State: state, Problems: []string{}, ExtraConfig: []string{}, Nodes: []NodeStatus{}, Addons: []AddonStatus{},
+		Ports: []string{}, Mounts: []string{}, LoadBalancers: []string{},
+	}
+}
+
+func (c *cluster) status(ctx context.Context) (Status, error) {
+	ports, forwardErr := c.forwarder().Ports(ctx)
+	status := c.describe(ports)
+	status.Forwarder = forwardErr == nil
+
+	inspected, err := c.inspectAll(ctx)
+	if err != nil {
+		return status, err
+	}
+	stopped := 0
+	for i, number := range c.state.Spec.Nodes {
+		machine, observed := c.machine(number), inspected[i]
+		n := NodeStatus{
+			Name: machine.Name, Role: "worker", State: observed.State, Machine: c.state.Spec.Remote.Addresses[number],
+			SSH: endpoint("", ports[sshRoute(machine.Name)]), SSHUser: "root", SSHKey: c.stored.ClientKey(), Components: []ComponentStatus{},
+		}
+		if observed.Address.IsValid() {
+			n.Address = observed.Address.Addr().String()
+		}
+		if isBrought(c.backend) {
+			n.SSHUser, n.SSHKey = observed.SSHUser, observed.SSHKey
+		}
+		if c.state.Spec.IsControlPlane(number) {
+			n.Role = "control-plane"
+		}
+		switch n.State {
+		case drivers.Running:
+		case drivers.Unreachable:
+			status.Problems = append(status.Problems, fmt.Sprintf("node %s is %s: %v", n.Name, n.State, observed.Cause))
+		default:
+			stopped++
+			status.Problems = append(status.Problems, fmt.Sprintf("node %s is %s", n.Name, n.State))
+		}
+		status.Nodes = append(status.Nodes, n)
+	}
+	if stopped == len(status.Nodes) {
+		status.State, status.Problems = Stopped, []string{}
+		if name := c.state.Restoring; name != "" {
+			status.Problems = []string{fmt.Sprintf("the restore of %q has not finished; unless a drydock command is running, run 'drydock start'", name)}
+		}
+		return status, nil
+	}
+
+	if forwardErr != nil {
+		status.Problems = append(status.Problems, forwardErr.Error())
+	}
+	if !c.state.Spec.NoKubernetes {
+		if c.observeKubernetes(ctx, &status); status.State == Paused {
+			return status, nil
+		}
+	}
+	if c.unfinished() {
+		status.Problems = append(status.Problems, "a change has not finished; unless a drydock command is running, run 'drydock start'")
+	}
+	if len(status.Problems) > 0 {
+		status.State = Degraded
+	}
+	return status, nil
+}
+
+// inspectAll asks about all nodes at once, so that one that is silent costs the others no time.
+func (c *cluster) inspectAll(ctx context.Context) ([]drivers.Status, error) {
+	// Twice, for a login to a far machine.
+	ctx, cancel := context.WithTimeout(ctx, 2*c.slowed(statusTimeout))
+	defer cancel()
+	numbers := c.state.Spec.Nodes
+	statuses := make([]drivers.Status, len(numbers))
+	return statuses, each(ctx, numbers, func(ctx context.Context, number int) (err error) {
+		statuses[slices.Index(numbers, number)], err = c.backend.Inspect(ctx, c.machine(number))
+		return err
+	})
+}
+
+// describe fills in what follows from the spec and the open ports.
+func (c *cluster) describe(ports forward.Ports) Status {
+	s := c.state.Spec
+	status := newStatus(c.stored.Name, Running)
+	status.Driver, status.CPUs, status.MemoryMiB, status.Offline = s.Driver, s.CPUs, s.MemoryMiB, s.Offline
+	if isBrought(c.backend) {
+		status.CPUs, status.MemoryMiB = 0, 0
+	}
+	status.APIServer = endpoint("https://", ports[apiRoute])
+	if !s.NoKubernetes {
+		status.KubernetesVersion, status.CNI = s.KubernetesVersion, s.CNI
+	}
+	for _, option := range s.Options {
+		status.ExtraConfig = append(status.ExtraConfig, option.String())
+	}
+	for _, port := range s.Ports {
+		status.Ports = append(status.Ports, port.String())
+	}
+	for _, mount := range s.Mounts {
+		status.Mounts = append(status.Mounts, mount.String())
+	}
+	for _, name := range spec.AddonNames() {
+		wanted, enabled := s.Addon(name)
+		addon := AddonStatus{Name: name, Enabled: enabled, Image: wanted.Image, URLs: []string{}}
+		if enabled && name == spec.Ingress && ports[httpRoute] != 0 {
+			addon.URLs = []string{endpoint("http://", c.chosen(ports, 80, httpRoute)), endpoint("https://", c.chosen(ports, 443, httpsRoute))}
+		}
+		status.Addons = append(status.Addons, addon)
+	}
+	return status
+}
+
+func endpoint(scheme string, port uint16) string {
+	if port == 0 {
+		return ""
+	}
+	return scheme + forward.Address(port)
+}

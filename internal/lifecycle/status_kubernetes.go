@@ -1,0 +1,122 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/lifecycle/internal/provide"
+)
+
+// observeKubernetes fills in the running nodes and what is wrong. The nodes
+// are asked as well as the API, which calls a dead kubelet Ready for most of a minute.
+func (c *cluster) observeKubernetes(ctx context.Context, whole *Status) {
+	statuses, problems := whole.Nodes, whole.Problems
+	var (
+		api         kubernetes.Interface
+		objects     []corev1.Node
+		apiErr      error
+		nodes, errs = make([]*node.Node, len(statuses)), make([]error, len(statuses))
+		group       sync.WaitGroup
+	)
+	reaching, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
+	defer cancel()
+	listing, stopListing := context.WithCancel(reaching)
+	defer stopListing()
+	group.Go(func() { api, objects, apiErr = c.listNodes(listing) })
+	for i, status := range statuses {
+		if status.State == drivers.Running {
+			group.Go(func() {
+				if nodes[i], errs[i] = c.connect(reaching, c.state.Spec.Nodes[i]); errs[i] == nil && nodes[i].Paused {
+					stopListing()
+					statuses[i].Paused = true
+					nodes[i].Close()
+					nodes[i], errs[i] = nil, errors.New("it is paused; run 'drydock unpause'")
+				}
+			})
+		}
+	}
+	group.Wait()
+	if slices.ContainsFunc(statuses, func(n NodeStatus) bool { return n.Paused }) &&
+		!slices.ContainsFunc(statuses, func(n NodeStatus) bool { return n.State == drivers.Running && !n.Paused }) {
+		whole.State = Paused
+		return
+	}
+	if apiErr != nil {
+		problems = append(problems, "the API server does not answer: "+apiErr.Error())
+	} else {
+		group.Go(func() { whole.LoadBalancers = append(whole.LoadBalancers, provide.Balanced(reaching, api)...) })
+	}
+
+	view := diagnose.Cluster{API: api, Slowdown: c.traits.Slowdown, Nodes: slices.DeleteFunc(slices.Clone(nodes), func(n *node.Node) bool { return n == nil })}
+	for i, n := range nodes {
+		if n != nil {
+			defer n.Close()
+			group.Go(func() { statuses[i].Components = c.observeComponents(ctx, n, view) })
+		}
+	}
+	group.Wait()
+	for i, n := range nodes {
+		if errs[i] != nil {
+			problems = append(problems, fmt.Sprintf("node %s does not answer: %v", statuses[i].Name, errs[i]))
+		}
+		if n == nil {
+			continue
+		}
+		var kubeletErr error
+		for _, component := range statuses[i].Components {
+			if !component.Healthy {
+				problems = append(problems, fmt.Sprintf("%s on %s: %s", component.Name, n.Name, component.Cause))
+			}
+			if !component.Healthy && component.Name == kubeletName {
+				kubeletErr = errors.New("its kubelet does not answer")
+			}
+		}
+		err := cmp.Or(apiErr, kubeletErr, checkNode(n, objects))
+		if statuses[i].Ready = err == nil; err != nil && apiErr == nil {
+			problems = append(problems, fmt.Sprintf("node %s is not Ready: %v", n.Name, err))
+		}
+	}
+	whole.Problems = problems
+}
+
+// listNodes returns a client only if the API answers.
+func (c *cluster) listNodes(ctx context.Context) (kubernetes.Interface, []corev1.Node, error) {
+	config, err := c.restConfig()
+	if err != nil {
+		return nil, nil, err
+	}
+	api, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	var list corev1.NodeList
+	// client-go would retry a refused connection for ten seconds.
+	if err := api.CoreV1().RESTClient().Get().Resource("nodes").MaxRetries(0).Do(ctx).Into(&list); err != nil {
+		return nil, nil, err
+	}
+	return api, list.Items, nil
+}
+
+func checkNode(n *node.Node, objects []corev1.Node) error {
+	i := slices.IndexFunc(objects, func(object corev1.Node) bool { return object.Name == n.Name })
+	switch {
+	case i < 0:
+		return errors.New("it has not registered")
+	case objects[i].Status.NodeInfo.BootID != n.BootID:
+		return errors.New("its kubelet has not reported since the node booted")
+	}
+	if condition := diagnose.Ready(&objects[i]); condition.Status != corev1.ConditionTrue {
+		return errors.New(condition.Message)
+	}
+	return nil
+}

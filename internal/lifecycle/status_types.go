@@ -1,0 +1,70 @@
+package lifecycle
+
+import (
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// State sums up a cluster.
+type State string
+
+// The states of a cluster.
+const (
+	Running  State = "Running"
+	Degraded State = "Degraded"
+	Stopped  State = "Stopped"
+	Paused   State = "Paused"
+	// Damaged appears in a list, for a cluster whose state cannot be read.
+	Damaged State = "Damaged"
+)
+
+// Status is a cluster as observed, beside what was asked of it.
+type Status struct {
+	Name  string `json:"name"`
+	State State  `json:"state"`
+	// Problems says why the cluster is Degraded or Damaged.
+	Problems          []string `json:"problems"`
+	Driver            string   `json:"driver"`
+	KubernetesVersion string   `json:"kubernetesVersion"`
+	CNI               spec.CNI `json:"cni"`
+	CPUs              int      `json:"cpus"`
+	MemoryMiB         int      `json:"memoryMiB"`
+	Offline           bool     `json:"offline"`
+	ExtraConfig       []string `json:"extraConfig"`
+	// Forwarder says whether the process that serves the loopback ports runs.
+	// The addresses below are empty unless it does.
+	Forwarder bool          `json:"forwarder"`
+	APIServer string        `json:"apiServer"`
+	Nodes     []NodeStatus  `json:"nodes"`
+	Addons    []AddonStatus `json:"addons"`
+	// Ports holds ADDRESS:HOST:NODE, and Mounts HOST:NODE.
+	Ports  []string `json:"ports"`
+	Mounts []string `json:"mounts"`
+	// LoadBalancers holds "ADDRESS:PORT -> NAMESPACE/SERVICE:PORT".
+	LoadBalancers []string `json:"loadBalancers"`
+}
+
+// NodeStatus is one node as observed.
+type NodeStatus struct {
+	Name    string        `json:"name"`
+	Role    string        `json:"role"`
+	State   drivers.State `json:"state"`
+	Ready   bool          `json:"ready"`
+	Paused  bool          `json:"paused"`
+	Address string        `json:"address"`
+	SSH     string        `json:"ssh"`
+	// Machine is the address that the user gave for the node, if any.
+	Machine string `json:"machine"`
+	SSHUser string `json:"sshUser"`
+	SSHKey  string `json:"sshKey"`
+	// Components is empty unless the node runs Kubernetes and answers.
+	Components []ComponentStatus `json:"components"`
+}
+
+// AddonStatus says whether an addon is enabled, and where it serves.
+type AddonStatus struct {
+	Name    string   `json:"name"`
+	Enabled bool     `json:"enabled"`
+	Image   string   `json:"image"`
+	URLs    []string `json:"urls"`
+}

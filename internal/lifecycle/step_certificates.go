@@ -1,0 +1,83 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/netip"
+
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+)
+
+func (r *run) issueCertificates(ctx context.Context) (err error) {
+	if err := r.checkAddresses(); err != nil {
+		return err
+	}
+	s, first := r.state.Spec, r.controlPlane()
+	if r.plan, err = kubeadm.NewPlan(s, first.Identity, hostAddress(ctx, first.Address.Addr())); err != nil {
+		return err
+	}
+	for _, n := range r.nodes {
+		if n.ControlPlane {
+			r.planes = append(r.planes, &plane{Node: n})
+		}
+	}
+	if err := r.checkFirstHasData(ctx); err != nil {
+		return err
+	}
+	if err := r.prepare(ctx, r.planes[0], kubeadm.PKI{}); err != nil {
+		return err
+	}
+	pki := r.planes[0].pki
+	if err := each(ctx, r.planes[1:], func(ctx context.Context, p *plane) error { return r.prepare(ctx, p, pki) }); err != nil {
+		return err
+	}
+	addresses, err := r.addresses(ctx, s.ControlPlanes())
+	if err != nil {
+		return err
+	}
+	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+		if !n.ControlPlane {
+			if err := pki.IssueCredentials(ctx, first, n); err != nil {
+				return err
+			}
+		}
+		return cmp.Or(kubeadm.SyncEndpoint(ctx, n, addresses), pki.EnsureKubeletKeys(ctx, n))
+	})
+}
+
+func (r *run) prepare(ctx context.Context, p *plane, first kubeadm.PKI) (err error) {
+	if p.pki, err = kubeadm.Prepare(ctx, r.plan, p.Node, first); p.pki.Renewed {
+		r.Progress.Note("renewed the certificates on %s that were expiring, damaged or for another address", p.Name)
+	}
+	return err
+}
+
+// addresses returns those of the nodes, running or not, as far as they are known.
+func (c *cluster) addresses(ctx context.Context, numbers []int) (list []netip.Addr, err error) {
+	for _, number := range numbers {
+		status, err := c.backend.Inspect(ctx, c.machine(number))
+		if err != nil {
+			return nil, err
+		}
+		if status.Address.IsValid() {
+			list = append(list, status.Address.Addr())
+		}
+	}
+	return list, nil
+}
+
+// hostAddress is the one from which the host would reach the node, and is unset if it has no route.
+// Where the node is behind NAT, that is the host's address on its own network.
+func hostAddress(ctx context.Context, node netip.Addr) netip.Addr {
+	// Nothing is sent.
+	conn, err := new(net.Dialer).DialContext(ctx, "udp", netip.AddrPortFrom(node, drivers.SSHPort).String())
+	if err != nil {
+		return netip.Addr{}
+	}
+	defer conn.Close()
+	address, _ := netip.ParseAddrPort(conn.LocalAddr().String())
+	return address.Addr()
+}

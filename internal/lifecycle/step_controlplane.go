@@ -1,0 +1,143 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+)
+
+// plane is a control plane on its way up.
+type plane struct {
+	*node.Node
+	pki kubeadm.PKI
+	// pods are those of kubeadm.ControlPlanePods.
+	pods []kubeadm.StaticPod
+}
+
+// servers are etcd and the API server, and clients the others.
+func (p *plane) servers() []kubeadm.StaticPod { return p.pods[:2] }
+func (p *plane) clients() []kubeadm.StaticPod { return p.pods[2:] }
+
+func (r *run) render(ctx context.Context, p *plane) (err error) {
+	p.pods, err = kubeadm.RenderStaticPods(ctx, r.state.Spec, p.pki, p.Node)
+	return err
+}
+
+// split says which pods wait for the API server: on a starved node, those that would take its CPU.
+func (r *run) split(p *plane) (early, late []kubeadm.StaticPod) {
+	if r.traits.Slowdown >= starvedSlowdown {
+		return p.servers(), p.clients()
+	}
+	return p.pods, nil
+}
+
+// launch does not wait for the pods, which may need another control plane's etcd.
+func (r *run) launch(ctx context.Context, p *plane) error {
+	if err := r.endStalePods(ctx, p.Node, p.pods); err != nil {
+		return err
+	}
+	early, late := r.split(p)
+	if r.traits.Slowdown >= starvedSlowdown {
+		if err := r.makeWay(ctx, p.Node, early[1], late); err != nil {
+			return err
+		}
+	}
+	if err := r.install(ctx, p.Node, early); err != nil {
+		return err
+	}
+	return r.syncKubelet(ctx, p.Node)
+}
+
+// finish returns when the API server of a launched control plane serves, and its clients are on their way.
+func (r *run) finish(ctx context.Context, p *plane) error {
+	_, late := r.split(p)
+	if err := r.awaitStaticPods(ctx, p.Node, p.servers()); err != nil {
+		return err
+	}
+	// Alone and with CPU to spare, they start while the cluster is configured.
+	if err := r.install(ctx, p.Node, late); err != nil || (len(r.planes) == 1 && late == nil) {
+		return err
+	}
+	return r.awaitStaticPods(ctx, p.Node, p.clients())
+}
+
+func (r *run) awaitControllers(ctx context.Context) error {
+	return each(ctx, r.planes, func(ctx context.Context, p *plane) error { return r.awaitStaticPods(ctx, p.Node, p.clients()) })
+}
+
+// starvedSlowdown is where the API server takes longer to start than its clients will wait.
+const starvedSlowdown = 5
+
+// makeWay gives an API server that has yet to start the CPU of those who wait for it.
+func (r *run) makeWay(ctx context.Context, n *node.Node, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
+	// If the runtime is not up yet, nothing runs.
+	if container, _ := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, apiServer.Revision)); container.Running {
+		return nil
+	}
+	// The controller manager would give up after 10 s, and be started again and again.
+	if err := each(ctx, clients, func(ctx context.Context, pod kubeadm.StaticPod) error { return pod.Withdraw(ctx, n) }); err != nil {
+		return err
+	}
+	// The kubelet's loops, and the log of their failures, would take half of the CPU.
+	_, err := n.Run(ctx, "systemctl", "set-property", "--runtime", "system.slice", "CPUWeight=20")
+	return err
+}
+
+func (r *run) install(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
+	for _, pod := range pods {
+		added, err := pod.Install(ctx, n)
+		if err != nil {
+			return err
+		}
+		r.noteChange(added)
+	}
+	return nil
+}
+
+// awaitStaticPods goes in order, so that a failure is blamed on the first that fails.
+func (r *run) awaitStaticPods(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
+	for _, pod := range pods {
+		if err := r.awaitStaticPod(ctx, n, pod); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitStaticPod returns when the pod of this very revision runs and is healthy.
+func (r *run) awaitStaticPod(ctx context.Context, n *node.Node, pod kubeadm.StaticPod) error {
+	exits := map[string]bool{}
+	return r.await(ctx, n, string(pod.Component)+" on "+n.Name, func(ctx context.Context) error {
+		container, err := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, pod.Revision))
+		if err != nil {
+			return err
+		}
+		if words := n.Crashed(ctx, container); words != "" {
+			return r.componentFailed(string(pod.Component), n, words)
+		}
+		if container.Failed() {
+			// Some give up only after a while. A slow node is allowed more tries.
+			if exits[container.ID] = true; len(exits) > r.traits.Slowdown && r.onTrial(pod.Component) {
+				return r.componentFailed(string(pod.Component), n, n.LastWords(ctx, container))
+			}
+		}
+		if container.Exited {
+			return fmt.Errorf("it exited with status %d after %s", container.ExitCode, container.Ran)
+		}
+		if !container.Running {
+			return fmt.Errorf("the kubelet on %s has not started it yet", n.Name)
+		}
+		return n.Healthy(ctx, pod.Health)
+	})
+}
+
+func (r *run) syncKubelet(ctx context.Context, n *node.Node) error {
+	restarted, err := kubeadm.SyncKubelet(ctx, r.state.Spec, n)
+	if err != nil {
+		return err
+	}
+	r.noteChange(restarted)
+	return r.await(ctx, n, "the kubelet on "+n.Name, func(ctx context.Context) error { return n.Healthy(ctx, kubeadm.KubeletHealth) })
+}

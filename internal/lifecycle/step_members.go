@@ -1,0 +1,121 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// startControlPlanes starts those that belong to etcd, and then adds the others to it one by one.
+func (r *run) startControlPlanes(ctx context.Context) error {
+	first, others := r.planes[0], r.planes[1:]
+	members := []*plane{first}
+	for _, p := range others {
+		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil {
+			return err
+		} else if joined {
+			members = append(members, p)
+		}
+	}
+	if err := each(ctx, members, r.render); err != nil {
+		return err
+	}
+	// While all serve, a change takes down one at a time. Otherwise they may need each other to start.
+	turns := [][]*plane{members}
+	if len(members) > 1 && each(ctx, members, serves) == nil {
+		turns = slices.Collect(slices.Chunk(members, 1))
+	}
+	for _, turn := range turns {
+		if err := each(ctx, turn, r.launch); err != nil {
+			return err
+		}
+		if err := r.finish(ctx, turn[0]); err != nil {
+			return err
+		}
+	}
+	for _, p := range others {
+		if err := r.joinEtcd(ctx, p); err != nil {
+			return err
+		}
+	}
+	return each(ctx, others, r.finish)
+}
+
+func serves(ctx context.Context, p *plane) error { return p.Healthy(ctx, p.pods[1].Health) }
+
+// joinEtcd launches a control plane that has no vote, once it has one.
+func (r *run) joinEtcd(ctx context.Context, p *plane) error {
+	members, err := kubeadm.OpenMembers(ctx, r.controlPlane())
+	if err != nil {
+		return err
+	}
+	defer members.Close()
+	var votes bool
+	// etcd refuses for 5 s after the last one has joined.
+	if err := r.waiter().For(ctx, "etcd to admit "+p.Name, func(ctx context.Context) (err error) {
+		votes, err = members.Admit(ctx, p.Node)
+		return err
+	}); err != nil {
+		return err
+	}
+	if votes {
+		return nil
+	}
+	if err := r.render(ctx, p); err != nil {
+		return err
+	}
+	if err := cmp.Or(r.install(ctx, p.Node, p.pods[:1]), r.syncKubelet(ctx, p.Node)); err != nil {
+		return err
+	}
+	if err := r.await(ctx, p.Node, "the etcd of "+p.Name+" to catch up", func(ctx context.Context) error { return members.Promote(ctx, p.Identity) }); err != nil {
+		return err
+	}
+	return r.launch(ctx, p)
+}
+
+// leaveEtcd comes before a control plane is deleted, while it still counts for the quorum.
+// If the command ends in between, the next start has the node join again.
+func (c *cluster) leaveEtcd(ctx context.Context, number int) error {
+	first, err := c.awake(ctx, spec.ControlPlane)
+	if err != nil {
+		return err
+	}
+	defer first.Close()
+	machine := c.machine(number)
+	status, err := c.backend.Inspect(ctx, machine)
+	if err != nil {
+		return err
+	}
+	members, err := kubeadm.OpenMembers(ctx, first)
+	if err != nil {
+		return err
+	}
+	defer members.Close()
+	err = c.waiterFor(time.Minute).For(ctx, "etcd to let "+machine.Name+" go", func(ctx context.Context) error {
+		return members.Remove(ctx, node.Identity{Name: machine.Name, Address: status.Address})
+	})
+	if reason, _ := fault.Explain(err); reason == fault.Timeout {
+		return fault.New(reason, "%w", err).Advise("Most control planes must run, with it and without. Run 'drydock start -p %s' first.", c.stored.Name)
+	}
+	return err
+}
+
+// checkFirstHasData keeps a first node that has lost its disk from founding a new cluster, which the others would then be wiped to join.
+func (r *run) checkFirstHasData(ctx context.Context) error {
+	return each(ctx, r.planes[1:], func(ctx context.Context, p *plane) error {
+		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil || !joined {
+			return err
+		}
+		if has, err := kubeadm.HasData(ctx, r.controlPlane()); err != nil || has {
+			return err
+		}
+		return fault.New(fault.StateUnreadable, "%s has lost its etcd data, and the cluster cannot do without its first node", r.stored.Name).
+			Advise("Restore a snapshot. The data on %s is untouched; reach it with 'drydock ssh -n %[1]s'.", p.Name)
+	})
+}

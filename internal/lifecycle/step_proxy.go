@@ -1,0 +1,50 @@
+package lifecycle
+
+import (
+	"context"
+	"os"
+
+	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/lifecycle/internal/pullproxy"
+)
+
+// proxy is that of the command that is running, since it changes with the network that a laptop is on.
+func (c *cluster) proxy() (pullproxy.Settings, error) {
+	if c.state.Spec.Offline || c.state.Spec.NoKubernetes {
+		return pullproxy.Settings{}, nil
+	}
+	return pullproxy.Read(os.Getenv)
+}
+
+func (r *run) syncProxy(ctx context.Context) error {
+	proxy, err := r.proxy()
+	if err != nil {
+		return err
+	}
+	options := r.state.Spec.Options
+	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+		script := proxy.Script("localhost", n.Address.Masked().String(), options.PodRange().String(), options.ServiceRange().String(), ".svc", "."+options.DNSDomain())
+		if changed, err := n.SyncFile(ctx, pullproxy.Path, script); err != nil {
+			return err
+		} else if changed {
+			// Containers outlive it.
+			if _, err := n.Run(ctx, "systemctl", "restart", n.RuntimeUnit); err != nil {
+				return err
+			}
+		}
+		for port, target := range proxy.Tunnels {
+			if err := r.waiter().For(ctx, "the way from "+n.Name+" to the proxy at "+target, func(ctx context.Context) error {
+				conn, err := n.DialContext(ctx, "tcp", forward.Address(port))
+				if err != nil {
+					return err
+				}
+				_ = conn.Close() // The other end may have closed it first.
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,139 @@
+package reports
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/textfile"
+)
+
+// BenchFile holds a Bench, in the format BenchVersion.
+const (
+	BenchFile    = "bench.json"
+	BenchVersion = 1
+)
+
+// Measure is something that a benchmark takes once in each round. Less is better.
+type Measure string
+
+// The measures.
+const (
+	FirstStart  Measure = "first_start"
+	Restart     Measure = "restart"
+	Reconfigure Measure = "reconfigure"
+	NoChange    Measure = "no_change"
+	Stop        Measure = "stop"
+	Status      Measure = "status"
+	IdleCPU     Measure = "idle_cpu"
+	IdleMemory  Measure = "idle_memory"
+)
+
+// Measures returns them in the order in which they are shown.
+func Measures() []Measure {
+	return []Measure{FirstStart, Restart, Reconfigure, NoChange, Stop, Status, IdleCPU, IdleMemory}
+}
+
+// Format shows a value with its unit: seconds, percent of one core, or MiB.
+func (m Measure) Format(value float64) string {
+	switch {
+	case m == IdleCPU:
+		return fmt.Sprintf("%.1f%%", value)
+	case m == IdleMemory:
+		return fmt.Sprintf("%.0f MiB", value)
+	case value < 1:
+		return fmt.Sprintf("%.2f s", value)
+	}
+	return fmt.Sprintf("%.1f s", value)
+}
+
+// Bench is one run of several tools, which took turns on one host.
+type Bench struct {
+	Version int       `json:"version"`
+	Started time.Time `json:"started"`
+	Host    Host      `json:"host"`
+	// Ratios holds the first entrant's medians over the second's.
+	Ratios   map[Measure]float64 `json:"ratios"`
+	Entrants []Entrant           `json:"entrants"`
+}
+
+// Entrant is one tool on one driver.
+type Entrant struct {
+	Subject
+	Nodes int    `json:"nodes"`
+	Setup string `json:"setup,omitempty"`
+	// Figures lacks what the tool cannot do, or the host cannot measure.
+	Figures map[Measure]Figure `json:"figures"`
+}
+
+// Title tells it from the others.
+func (e Entrant) Title() string {
+	if e.Nodes > 1 {
+		return fmt.Sprintf("%s, %d nodes", e.Name(), e.Nodes)
+	}
+	return e.Name()
+}
+
+// Figure sums up the rounds.
+type Figure struct {
+	Median float64   `json:"median"`
+	Min    float64   `json:"min"`
+	Max    float64   `json:"max"`
+	Rounds []float64 `json:"rounds"`
+}
+
+// With returns the figure after one more round.
+func (f Figure) With(value float64) Figure {
+	rounds := append(slices.Clone(f.Rounds), thousandths(value))
+	sorted, n := slices.Sorted(slices.Values(rounds)), len(rounds)
+	return Figure{Median: thousandths((sorted[(n-1)/2] + sorted[n/2]) / 2), Min: sorted[0], Max: sorted[n-1], Rounds: rounds}
+}
+
+func thousandths(value float64) float64 { return math.Round(value*1000) / 1000 }
+
+// Ratio returns an entrant's median over that of the second, if both have one.
+func (b Bench) Ratio(e Entrant, m Measure) (ratio float64, known bool) {
+	figure, known := e.Figures[m]
+	if !known || len(b.Entrants) < 2 || b.Entrants[1].Figures[m].Median <= 0 {
+		return 0, false
+	}
+	return thousandths(figure.Median / b.Entrants[1].Figures[m].Median), true
+}
+
+// Write fills in the ratios, and replaces BenchFile in dir.
+func (b Bench) Write(dir string) error {
+	b.Version, b.Ratios = BenchVersion, map[Measure]float64{}
+	for _, m := range Measures() {
+		if ratio, known := b.Ratio(b.Entrants[0], m); known {
+			b.Ratios[m] = ratio
+		}
+	}
+	content, err := json.MarshalIndent(b, "", "  ")
+	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(dir, BenchFile), append(content, '\n'), 0o644)
+}
+
+// ReadBench loads the benchmark in dir.
+func ReadBench(dir string) (b Bench, err error) {
+	path := filepath.Join(dir, BenchFile)
+	content, err := textfile.Read(path, maxReportBytes)
+	if err == nil {
+		err = json.Unmarshal(content, &b)
+	}
+	if err == nil && b.Version != BenchVersion {
+		err = fmt.Errorf("it has format %d, and this program reads format %d", b.Version, BenchVersion)
+	}
+	if err != nil {
+		return b, fault.New(fault.BadInput, "cannot use %s: %w", path, err).Advise("Give a folder that 'drydock-conformance bench' wrote.")
+	}
+	return b, nil
+}

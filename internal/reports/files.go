@@ -1,0 +1,96 @@
+package reports
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/textfile"
+)
+
+// Names within a report's folder.
+const (
+	JSONFile    = "report.json"
+	JUnitFile   = "junit.xml"
+	EvidenceDir = "evidence"
+)
+
+// maxReportBytes is far above what a thousand failures take.
+const maxReportBytes = 64 << 20
+
+// Write replaces the two report files in dir, each atomically.
+func (r Report) Write(dir string) error {
+	r.Version = Version
+	if r.Results == nil {
+		r.Results = []Result{}
+	}
+	asJSON, jsonErr := json.MarshalIndent(r, "", "  ")
+	asXML, xmlErr := r.JUnit()
+	if err := errors.Join(jsonErr, xmlErr, os.MkdirAll(dir, 0o755)); err != nil {
+		return err
+	}
+	return errors.Join(
+		atomicfile.Write(filepath.Join(dir, JSONFile), append(asJSON, '\n'), 0o644),
+		atomicfile.Write(filepath.Join(dir, JUnitFile), asXML, 0o644))
+}
+
+// Read loads the report in dir.
+func Read(dir string) (Report, error) {
+	path := filepath.Join(dir, JSONFile)
+	var r Report
+	content, err := textfile.Read(path, maxReportBytes)
+	if err == nil {
+		err = json.Unmarshal(content, &r)
+	}
+	if err == nil {
+		err = r.check()
+	}
+	if err != nil {
+		return Report{}, fault.New(fault.BadInput, "cannot use %s: %w", path, err).
+			Advise("Give a folder that 'drydock-conformance run' wrote.")
+	}
+	return r, nil
+}
+
+func (r Report) check() error {
+	if r.Version != Version {
+		return fmt.Errorf("it has format %d, and this program reads format %d", r.Version, Version)
+	}
+	if r.ShardCount < 1 || r.ShardCount > MaxShards {
+		return fmt.Errorf("it claims %d shards", r.ShardCount)
+	}
+	if r.Tool == "" || r.Driver == "" || r.Results == nil {
+		return errors.New("it lacks the tool, the driver or the results")
+	}
+	seen := map[string]bool{}
+	for _, result := range r.Results {
+		if result.ID == "" || seen[result.ID] {
+			return fmt.Errorf("the ID %q is empty or repeated", result.ID)
+		}
+		seen[result.ID] = true
+		if !slices.Contains([]Outcome{Passed, Failed, Errored, Unsupported, NotRun, Flaky}, result.Outcome) {
+			return fmt.Errorf("%s has the unknown outcome %q", result.ID, result.Outcome)
+		}
+		if result.Evidence != "" && filepath.Dir(filepath.Clean(result.Evidence)) != EvidenceDir {
+			return fmt.Errorf("the evidence of %s is outside its folder", result.ID)
+		}
+	}
+	return nil
+}
+
+// ClearEvidence removes the evidence that the report in dir, if there is one, refers to.
+func ClearEvidence(dir string) error {
+	last, _ := Read(dir) // With no readable report, nothing here is known to be ours.
+	var errs []error
+	for _, result := range last.Results {
+		if result.Evidence != "" {
+			errs = append(errs, os.RemoveAll(filepath.Join(dir, result.Evidence)))
+		}
+	}
+	return errors.Join(errs...)
+}

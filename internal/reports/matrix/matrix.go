@@ -1,0 +1,132 @@
+// Package matrix shows runs side by side: in a terminal, as Markdown, as a web page and as a picture.
+package matrix
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/drydock/drydock/internal/reports"
+)
+
+// Matrix is promises by runs, with the rows that hold a failure first.
+type Matrix struct {
+	Columns []Column
+	Rows    []Row
+	// Benches are charted on the web page.
+	Benches []reports.Bench
+}
+
+// Column is one run.
+type Column struct {
+	reports.Run
+	// Title is its name, with the versions if that alone would not tell it from another.
+	Title string
+}
+
+// Row is one promise.
+type Row struct {
+	ID, Promise string
+	Level       reports.Level
+	Cells       []Cell
+}
+
+// Cell is one result. Its Outcome is empty if the run left the promise out.
+type Cell struct {
+	reports.Result
+	Column *Column
+	Anchor string
+}
+
+// New lays the runs out.
+func New(runs []reports.Run) Matrix {
+	m := Matrix{Columns: make([]Column, len(runs))}
+	names := map[string]int{}
+	for _, run := range runs {
+		names[run.Name()]++
+	}
+	rows := map[string]int{}
+	for c, run := range runs {
+		m.Columns[c] = Column{Run: run, Title: run.Name()}
+		if names[run.Name()] > 1 {
+			m.Columns[c].Title += fmt.Sprintf(" %s, Kubernetes %s, suite %s", run.ToolVersion, run.KubernetesVersion, run.SuiteVersion)
+		}
+		for _, result := range run.Results {
+			r, known := rows[result.ID]
+			if !known {
+				r, rows[result.ID] = len(m.Rows), len(m.Rows)
+				m.Rows = append(m.Rows, Row{ID: result.ID, Promise: result.Promise, Level: result.Level, Cells: make([]Cell, len(runs))})
+			}
+			m.Rows[r].Cells[c] = Cell{Result: result, Column: &m.Columns[c], Anchor: fmt.Sprintf("r%d-%d", r, c)}
+		}
+	}
+	slices.SortFunc(m.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.ID, b.ID)) })
+	return m
+}
+
+func rank(outcome reports.Outcome) int {
+	worst := []reports.Outcome{reports.Failed, reports.Flaky, reports.Errored, reports.NotRun}
+	if i := slices.Index(worst, outcome); i >= 0 {
+		return i
+	}
+	return len(worst)
+}
+
+func (r Row) rank() int {
+	return rank(slices.MinFunc(r.Cells, func(a, b Cell) int { return rank(a.Outcome) - rank(b.Outcome) }).Outcome)
+}
+
+// Problems returns the results that failed, erred, were flaky or were not run, the worst first.
+func (m Matrix) Problems() []Cell { return m.cells(true) }
+
+// Others returns the rest.
+func (m Matrix) Others() []Cell { return m.cells(false) }
+
+func (m Matrix) cells(problems bool) []Cell {
+	var cells []Cell
+	for _, row := range m.Rows {
+		for _, cell := range row.Cells {
+			if cell.Outcome != "" && (rank(cell.Outcome) < rank(reports.Passed)) == problems {
+				cells = append(cells, cell)
+			}
+		}
+	}
+	slices.SortStableFunc(cells, func(a, b Cell) int { return rank(a.Outcome) - rank(b.Outcome) })
+	return cells
+}
+
+// Word is the outcome as a table shows it.
+func (c Cell) Word() string {
+	switch c.Outcome {
+	case "":
+		return "-"
+	case reports.Flaky:
+		return fmt.Sprintf("flaky %d/%d", c.Passes, c.Runs)
+	case reports.NotRun:
+		return "not run"
+	}
+	return string(c.Outcome)
+}
+
+// Mark tells the outcomes apart without colour.
+func (c Cell) Mark() string {
+	return map[reports.Outcome]string{reports.Passed: "✓", reports.Failed: "✕", reports.Errored: "!", reports.Flaky: "≈"}[c.Outcome]
+}
+
+// Facts says what was tested and where.
+func (c Column) Facts() string {
+	return fmt.Sprintf("%s %s, Kubernetes %s, suite %s, seed %d, %s; host: %s",
+		c.Tool, cmp.Or(c.ToolVersion, "unknown"), cmp.Or(c.KubernetesVersion, "unknown"), c.SuiteVersion, c.Seed, c.Started.UTC().Format("2006-01-02 15:04 MST"), c.Host)
+}
+
+// Caveats says in what the run differs from a user's.
+func (c Column) Caveats() []string {
+	var caveats []string
+	if c.StandIn != "" {
+		caveats = append(caveats, "Stand-in: "+c.StandIn)
+	}
+	if c.Host.Setup != "" {
+		caveats = append(caveats, "Set-up: "+c.Host.Setup)
+	}
+	return caveats
+}

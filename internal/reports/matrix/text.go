@@ -1,0 +1,99 @@
+package matrix
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/drydock/drydock/internal/reports"
+)
+
+// Text renders the matrix for a terminal.
+func (m Matrix) Text() string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	// Each title takes two lines, so that a full matrix fits.
+	tools, drivers := "", "promise"
+	for _, column := range m.Columns {
+		tool, driver, _ := strings.Cut(column.Title, " on ")
+		tools, drivers = tools+"\t"+tool, drivers+"\t"+driver
+	}
+	fmt.Fprintf(table, "%s\n%s\n", tools, drivers)
+	for _, row := range m.Rows {
+		fmt.Fprint(table, row.ID)
+		for _, cell := range row.Cells {
+			fmt.Fprint(table, "\t", cell.Word())
+		}
+		fmt.Fprintln(table)
+	}
+	_ = table.Flush() // A Builder takes everything.
+
+	for _, cell := range m.Problems() {
+		first, _, _ := strings.Cut(cell.Message, "\n")
+		fmt.Fprintf(&out, "\n%s, %s: %s\n    %s\n", cell.Column.Title, cell.ID, cell.Word(), first)
+		if evidence := cell.Column.Evidence[cell.ID]; evidence != "" {
+			fmt.Fprintf(&out, "    Evidence: %s\n", evidence)
+		}
+	}
+	out.WriteString("\n")
+	for _, column := range m.Columns {
+		fmt.Fprintf(&out, "%s: %s\n", column.Title, column.Summary())
+	}
+	return reports.Plain(out.String())
+}
+
+// A job summary may have 1 MiB, and these keep within it.
+const (
+	maxSummaryProblems = 40
+	maxSummaryMessage  = 3000
+)
+
+// Markdown renders the matrix for a job summary.
+func (m Matrix) Markdown() string {
+	var out strings.Builder
+	out.WriteString("## Lifecycle conformance\n\n| Promise |")
+	for _, column := range m.Columns {
+		fmt.Fprintf(&out, " %s |", inline(column.Title))
+	}
+	fmt.Fprintf(&out, "\n|---|%s\n", strings.Repeat("---|", len(m.Columns)))
+	for _, row := range m.Rows {
+		fmt.Fprintf(&out, "| %s |", inline(row.ID))
+		for _, cell := range row.Cells {
+			word := strings.TrimSpace(cell.Mark() + " " + cell.Word())
+			if cell.Outcome.Bad() {
+				word = "**" + word + "**"
+			}
+			fmt.Fprintf(&out, " %s |", word)
+		}
+		out.WriteString("\n")
+	}
+	out.WriteString("\n")
+	for _, column := range m.Columns {
+		fmt.Fprintf(&out, "- **%s**: %s\n", inline(column.Title), inline(strings.Join(append([]string{column.Counts(), column.Facts()}, column.Caveats()...), ". ")))
+	}
+	for i, cell := range m.Problems() {
+		if i == maxSummaryProblems {
+			out.WriteString("\nThe web page has the others.\n")
+			break
+		}
+		message := cell.Message[:min(len(cell.Message), maxSummaryMessage)]
+		if cell.Rerun != "" {
+			message += "\n\nRerun: " + cell.Rerun
+		}
+		fmt.Fprintf(&out, "\n<details><summary>%s</summary><pre>%s</pre></details>\n",
+			block(fmt.Sprintf("%s, %s: %s", cell.Column.Title, cell.ID, cell.Word())), block(message))
+	}
+	return out.String()
+}
+
+// inline keeps text from being taken for Markdown or HTML within a line.
+func inline(text string) string {
+	return regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$@#]").ReplaceAllString(strings.Join(strings.Fields(reports.Plain(text)), " "), `\$0`)
+}
+
+// block does so within HTML, which an empty line would end.
+func block(text string) string {
+	return strings.ReplaceAll(html.EscapeString(reports.Plain(text)), "\n", "&#10;")
+}

@@ -1,0 +1,99 @@
+package drydock
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// Describe implements tool.Tool. It fails if the driver cannot run on this host.
+func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
+	out, err := t.output(ctx, "version", "-o", "json")
+	if err != nil {
+		return tool.Info{}, err
+	}
+	var v struct{ Version, KubernetesVersion string }
+	if err := json.Unmarshal([]byte(out), &v); err != nil {
+		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Program, err)
+	}
+	driver, err := t.doctor(ctx)
+	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: driver.features(t.Older != "")}, err
+}
+
+type verdict struct {
+	Name, Cause, Advice                                  string
+	Usable, OwnClock, Brought, Remote, Mounts, Snapshots bool
+	Slowdown                                             int
+}
+
+func (v verdict) features(hasOlder bool) []tool.Feature {
+	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.NestedProxyFields, tool.IngressAddon, tool.IngressImage, tool.NoCNI, tool.Listing}
+	add := func(when bool, more ...tool.Feature) {
+		if when {
+			features = append(features, more...)
+		}
+	}
+	add(true, tool.Pausing, tool.Storage, tool.Ports, tool.LoadBalancers, tool.HostName, tool.ComponentFiles, tool.Versions,
+		tool.ImageSources, tool.RegistryMirrors, tool.MetricsAddon, tool.ClusterFile)
+	add(v.Mounts, tool.Mounts)
+	add(v.Snapshots, tool.Snapshots)
+	add(hasOlder, tool.PreviousRelease)
+	add(!v.Brought || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.ControlPlanes)
+	add(!v.Brought, tool.Sizes, tool.OfflineSwitch, tool.SideBySide, tool.PowerCut)
+	add(v.Brought, tool.WholeMachine)
+	add(v.Remote, tool.Remote, tool.SSHConfigFile)
+	add(v.OwnClock, tool.OwnClock)
+	add(v.Name == "docker", tool.DockerDaemon)
+	return features
+}
+
+func (t Tool) doctor(ctx context.Context) (verdict, error) {
+	out, runErr := t.output(tool.Unwatched(ctx), "doctor", "--driver="+t.Sandbox.Driver, "--offline", "-o", "json")
+	var said struct {
+		Drivers []verdict
+		Error   struct {
+			Reason        fault.Reason
+			Cause, Advice string
+		}
+	}
+	switch err := json.Unmarshal([]byte(out), &said); {
+	case said.Error.Reason != "":
+		return verdict{}, fault.New(said.Error.Reason, "%s", said.Error.Cause).Advise("%s", said.Error.Advice)
+	case len(said.Drivers) != 1:
+		return verdict{}, errors.Join(fmt.Errorf("%s doctor gave no verdict", t.Program), runErr, err)
+	case !said.Drivers[0].Usable:
+		d := said.Drivers[0]
+		return d, fault.New(fault.HostUnsuitable, "the driver %s cannot run here: %s", d.Name, d.Cause).Advise("%s", d.Advice)
+	}
+	return said.Drivers[0], nil
+}
+
+// Prepare implements tool.Tool.
+func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
+	if slices.Contains(needs, tool.PreviousRelease) && t.Older != "" {
+		if err := t.Previous().Prepare(ctx, []tool.Feature{tool.IngressAddon}); err != nil {
+			return err
+		}
+	}
+	args := []string{"image", "build", "--driver=" + t.Sandbox.Driver}
+	if slices.Contains(needs, tool.MetricsAddon) {
+		args = append(args, "--addons=metrics-server")
+	}
+	if slices.Contains(needs, tool.IngressAddon) {
+		args = append(args, "--addons=ingress")
+	}
+	return t.run(ctx, args...)
+}
+
+// ControllerArchive implements tool.Ingress.
+func (t Tool) ControllerArchive(ctx context.Context) (string, error) {
+	out, err := t.output(ctx, "image", "build", "--driver="+t.Sandbox.Driver, "--addons=ingress")
+	paths := strings.Split(strings.TrimSpace(out), "\n")
+	return paths[len(paths)-1], err
+}

@@ -1,0 +1,144 @@
+// Package drydock adapts the drydock binary. Like any adapter, it knows only the command line.
+package drydock
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/extras"
+)
+
+// Tool runs Program in a sandbox.
+type Tool struct {
+	Sandbox *tool.Sandbox
+	Program string
+	// Cache is shared with the user's own clusters; it holds only built images.
+	Cache string
+	// Older, if set, is the program of an earlier release.
+	Older string
+}
+
+var (
+	_ tool.Tool        = Tool{}
+	_ extras.FileTool  = Tool{}
+	_ extras.Successor = Tool{}
+)
+
+func (t Tool) output(ctx context.Context, args ...string) (string, error) {
+	return t.Sandbox.Run(ctx, []string{"DRYDOCK_HOME=" + t.Sandbox.StateDir(), "DRYDOCK_CACHE=" + t.Cache},
+		t.Program, append([]string{"-p", t.Sandbox.Cluster}, args...)...)
+}
+
+func (t Tool) run(ctx context.Context, args ...string) error {
+	_, err := t.output(ctx, args...)
+	return err
+}
+
+// Status implements tool.Tool.
+func (t Tool) Status(ctx context.Context) (tool.Status, error) {
+	const notRunning, notFound = 3, 4
+	out, err := t.output(ctx, "status", "-o", "json")
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if exited && exit.ExitCode() == notFound {
+		return tool.Status{State: tool.Absent}, nil
+	}
+	if err != nil && (!exited || exit.ExitCode() != notRunning) {
+		return tool.Status{}, err
+	}
+	var said struct {
+		State  tool.State
+		Nodes  []struct{ Name, SSH, SSHUser, SSHKey, Machine string }
+		Addons []struct {
+			Name string
+			URLs []string
+		}
+	}
+	if err := json.Unmarshal([]byte(out), &said); err != nil {
+		return tool.Status{}, fmt.Errorf("read the status: %w", err)
+	}
+	if (said.State == tool.Running) != (err == nil) {
+		return tool.Status{}, fmt.Errorf("status says %s, and its exit code disagrees", said.State)
+	}
+	status := tool.Status{State: said.State, HostName: "host.drydock.internal"}
+	for _, n := range said.Nodes {
+		status.Nodes = append(status.Nodes, tool.Node{Name: n.Name, SSHAddress: n.SSH, SSHUser: n.SSHUser, SSHKey: n.SSHKey, Machine: n.Machine})
+	}
+	for _, addon := range said.Addons {
+		if addon.Name == "ingress" && len(addon.URLs) == 2 {
+			status.IngressHTTP = strings.TrimPrefix(addon.URLs[0], "http://")
+			status.IngressHTTPS = strings.TrimPrefix(addon.URLs[1], "https://")
+		}
+	}
+	return status, nil
+}
+
+// List implements tool.Tool.
+func (t Tool) List(ctx context.Context) (string, error) { return t.output(ctx, "list") }
+
+// Stop implements tool.Tool.
+func (t Tool) Stop(ctx context.Context) error { return t.run(ctx, "stop") }
+
+// Delete implements tool.Tool.
+func (t Tool) Delete(ctx context.Context) error { return t.run(ctx, "delete") }
+
+// Exec implements tool.Tool.
+func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
+	return t.output(ctx, "ssh", "-n", node, "--", command)
+}
+
+// LoadImage implements tool.Tool.
+func (t Tool) LoadImage(ctx context.Context, archive string) error {
+	// A name is to be pulled, whatever engine this machine has.
+	if !filepath.IsAbs(archive) {
+		return t.run(ctx, "image", "load", "--from=registry", archive)
+	}
+	return t.run(ctx, "image", "load", archive)
+}
+
+// Pause implements tool.Tool.
+func (t Tool) Pause(ctx context.Context) error { return t.run(ctx, "pause") }
+
+// Unpause implements tool.Tool.
+func (t Tool) Unpause(ctx context.Context) error { return t.run(ctx, "unpause") }
+
+// Snapshot implements tool.Tool.
+func (t Tool) Snapshot(ctx context.Context, verb tool.SnapshotVerb, name string) error {
+	return t.run(ctx, "snapshot", string(verb), name)
+}
+
+// Previous implements extras.Successor.
+func (t Tool) Previous() tool.Tool {
+	t.Program = t.Older
+	return t
+}
+
+// DeleteNode implements tool.Nodes.
+func (t Tool) DeleteNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "delete", node)
+}
+
+// StartNode implements tool.Nodes.
+func (t Tool) StartNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "start", node)
+}
+
+// StopNode implements tool.Nodes.
+func (t Tool) StopNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "stop", node)
+}
+
+// EnableIngress implements tool.Ingress.
+func (t Tool) EnableIngress(ctx context.Context, image string) error {
+	return t.run(ctx, "addons", "enable", "ingress", "--image="+image)
+}
+
+// DisableIngress implements tool.Ingress.
+func (t Tool) DisableIngress(ctx context.Context) error {
+	return t.run(ctx, "addons", "disable", "ingress")
+}

@@ -1,0 +1,171 @@
+// Package external drives any tool through a program that speaks the protocol in docs/other-tools.md.
+package external
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// Protocol is the version that the program must name.
+const Protocol = 1
+
+const maxSlowdown = 100
+
+// Tool runs Program in a sandbox.
+type Tool struct {
+	Sandbox *tool.Sandbox
+	Program string
+}
+
+var _ tool.Tool = Tool{}
+
+func (t Tool) output(ctx context.Context, args ...string) (string, error) {
+	return t.Sandbox.Run(ctx, []string{
+		"CONFORMANCE_CLUSTER=" + t.Sandbox.Cluster, "CONFORMANCE_DRIVER=" + t.Sandbox.Driver, "CONFORMANCE_STATE=" + t.Sandbox.StateDir(),
+	}, t.Program, args...)
+}
+
+func (t Tool) run(ctx context.Context, args ...string) error {
+	_, err := t.output(ctx, args...)
+	return err
+}
+
+func (t Tool) misspoke(verb string, cause error) error {
+	return fault.New(fault.BadInput, "%s %s: %w: %w", t.Program, verb, tool.ErrAdapter, cause).Advise("See docs/other-tools.md for the protocol.")
+}
+
+// Describe implements tool.Tool.
+func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
+	out, err := t.output(ctx, "describe")
+	if err != nil {
+		return tool.Info{}, err
+	}
+	var said struct {
+		Protocol, Slowdown         int
+		Version, KubernetesVersion string
+		Features                   []tool.Feature
+	}
+	err = json.Unmarshal([]byte(out), &said)
+	// The protocol has no words for machines that the user brings, for drydock's file or for two releases.
+	known := slices.DeleteFunc(tool.Declarable(), func(f tool.Feature) bool {
+		return slices.Contains([]tool.Feature{tool.Remote, tool.SSHConfigFile, tool.ClusterFile, tool.PreviousRelease}, f)
+	})
+	unknown := slices.IndexFunc(said.Features, func(f tool.Feature) bool { return !slices.Contains(known, f) })
+	switch {
+	case err != nil:
+	case said.Protocol != Protocol:
+		err = fmt.Errorf("it gives protocol %d, and this program speaks %d", said.Protocol, Protocol)
+	case said.Version == "" || said.Slowdown < 0 || said.Slowdown > maxSlowdown:
+		err = fmt.Errorf("it needs a version, and a slowdown up to %d if any", maxSlowdown)
+	case unknown >= 0:
+		err = fmt.Errorf("%q is not among the features %v", said.Features[unknown], known)
+	}
+	if err != nil {
+		return tool.Info{}, t.misspoke("describe", err)
+	}
+	return tool.Info{Version: said.Version, KubernetesVersion: said.KubernetesVersion, Features: said.Features, Slowdown: said.Slowdown}, nil
+}
+
+// Prepare implements tool.Tool.
+func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
+	args := []string{"prepare"}
+	for _, need := range slices.Compact(slices.Sorted(slices.Values(needs))) {
+		args = append(args, string(need))
+	}
+	return t.run(ctx, args...)
+}
+
+// Status implements tool.Tool.
+func (t Tool) Status(ctx context.Context) (status tool.Status, err error) {
+	out, err := t.output(ctx, "status")
+	if err != nil {
+		return status, err
+	}
+	if err := json.Unmarshal([]byte(out), &status); err != nil {
+		return status, t.misspoke("status", err)
+	}
+	if status.State == "" {
+		return status, t.misspoke("status", fmt.Errorf("there is no state in %s", out))
+	}
+	return status, nil
+}
+
+// Start implements tool.Tool.
+func (t Tool) Start(ctx context.Context, options tool.StartOptions) error {
+	if options.Outside == tool.Online && !slices.Contains(t.Sandbox.Features, tool.OfflineSwitch) {
+		options.Outside = "" // Such a tool is never offline.
+	}
+	if !slices.Contains(t.Sandbox.Features, tool.MultiNode) {
+		options.Nodes = 0
+	}
+	return t.run(ctx, append([]string{"start"}, options.Flags()...)...)
+}
+
+// List implements tool.Tool.
+func (t Tool) List(ctx context.Context) (string, error) { return t.output(ctx, "list") }
+
+// Stop implements tool.Tool.
+func (t Tool) Stop(ctx context.Context) error { return t.run(ctx, "stop") }
+
+// Delete implements tool.Tool.
+func (t Tool) Delete(ctx context.Context) error { return t.run(ctx, "delete") }
+
+// Exec implements tool.Tool.
+func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
+	return t.output(ctx, "exec", node, command)
+}
+
+// LoadImage implements tool.Tool.
+func (t Tool) LoadImage(ctx context.Context, archive string) error {
+	return t.run(ctx, "load-image", archive)
+}
+
+// AddNode implements tool.Nodes.
+func (t Tool) AddNode(ctx context.Context) error { return t.run(ctx, "add-node") }
+
+// AddControlPlane implements tool.Nodes.
+func (t Tool) AddControlPlane(ctx context.Context) error { return t.run(ctx, "add-control-plane") }
+
+// Pause implements tool.Tool.
+func (t Tool) Pause(ctx context.Context) error { return t.run(ctx, "pause") }
+
+// Unpause implements tool.Tool.
+func (t Tool) Unpause(ctx context.Context) error { return t.run(ctx, "unpause") }
+
+// Snapshot implements tool.Tool.
+func (t Tool) Snapshot(ctx context.Context, verb tool.SnapshotVerb, name string) error {
+	return t.run(ctx, "snapshot", string(verb), name)
+}
+
+// DeleteNode implements tool.Nodes.
+func (t Tool) DeleteNode(ctx context.Context, node string) error {
+	return t.run(ctx, "delete-node", node)
+}
+
+// StartNode implements tool.Nodes.
+func (t Tool) StartNode(ctx context.Context, node string) error {
+	return t.run(ctx, "start-node", node)
+}
+
+// StopNode implements tool.Nodes.
+func (t Tool) StopNode(ctx context.Context, node string) error { return t.run(ctx, "stop-node", node) }
+
+// EnableIngress implements tool.Ingress.
+func (t Tool) EnableIngress(ctx context.Context, image string) error {
+	return t.run(ctx, "enable-ingress", image)
+}
+
+// DisableIngress implements tool.Ingress.
+func (t Tool) DisableIngress(ctx context.Context) error { return t.run(ctx, "disable-ingress") }
+
+// ControllerArchive implements tool.Ingress.
+func (t Tool) ControllerArchive(ctx context.Context) (string, error) {
+	out, err := t.output(ctx, "ingress-archive")
+	return strings.TrimSpace(out), err
+}

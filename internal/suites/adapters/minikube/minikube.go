@@ -1,0 +1,103 @@
+// Package minikube adapts minikube's command line, as of v1.38.
+package minikube
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/shell"
+)
+
+// Tool runs Program in a sandbox, with a home of its own.
+type Tool struct {
+	tool.Undeclared
+	Sandbox *tool.Sandbox
+	Program string
+	// Cache keeps minikube's downloads from one spec to the next.
+	Cache string
+	// Offline is set where nothing can be downloaded.
+	Offline *Offline
+}
+
+// Offline describes a host that was stocked beforehand.
+type Offline struct{ KubernetesVersion, Setup string }
+
+var _ tool.Tool = Tool{}
+
+// bare means that this machine is the node.
+func (t Tool) bare() bool { return t.Sandbox.Driver == "none" }
+
+func (t Tool) profile() string {
+	if t.bare() {
+		return "minikube" // That driver refuses any other.
+	}
+	return t.Sandbox.Cluster
+}
+
+func (t Tool) output(ctx context.Context, args ...string) (string, error) {
+	if err := t.makeHome(); err != nil {
+		return "", fmt.Errorf("%w: %w", tool.ErrAdapter, err)
+	}
+	return t.Sandbox.Run(ctx, []string{
+		"MINIKUBE_HOME=" + t.home(), "MINIKUBE_WANTUPDATENOTIFICATION=false", "MINIKUBE_IN_STYLE=false", "LC_ALL=C",
+	}, t.Program, append([]string{"--profile=" + t.profile()}, args...)...)
+}
+
+func (t Tool) run(ctx context.Context, args ...string) error {
+	_, err := t.output(ctx, args...)
+	return err
+}
+
+// List implements tool.Tool.
+func (t Tool) List(ctx context.Context) (string, error) { return t.output(ctx, "profile", "list") }
+
+// Stop implements tool.Tool.
+func (t Tool) Stop(ctx context.Context) error { return t.run(ctx, "stop") }
+
+// Delete implements tool.Tool.
+func (t Tool) Delete(ctx context.Context) error { return t.run(ctx, "delete") }
+
+// Exec implements tool.Tool.
+func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
+	if t.bare() { // It has no ssh command.
+		return t.Sandbox.Run(ctx, nil, "sudo", "-n", "sh", "-c", command)
+	}
+	out, err := t.output(ctx, "ssh", "--node="+node, "--", shell.Join("sudo", "sh", "-c", command))
+	// It always asks for a terminal.
+	return strings.ReplaceAll(out, "\r\n", "\n"), err
+}
+
+// LoadImage implements tool.Tool.
+func (t Tool) LoadImage(ctx context.Context, archive string) error {
+	return t.run(ctx, "image", "load", archive)
+}
+
+// AddNode implements tool.Nodes.
+func (t Tool) AddNode(ctx context.Context) error { return t.run(ctx, "node", "add") }
+
+// DeleteNode implements tool.Nodes.
+func (t Tool) DeleteNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "delete", node)
+}
+
+// StartNode implements tool.Nodes.
+func (t Tool) StartNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "start", node)
+}
+
+// StopNode implements tool.Nodes.
+func (t Tool) StopNode(ctx context.Context, node string) error {
+	return t.run(ctx, "node", "stop", node)
+}
+
+// EnableIngress implements tool.Ingress.
+func (t Tool) EnableIngress(ctx context.Context, _ string) error {
+	return t.run(ctx, "addons", "enable", "ingress")
+}
+
+// DisableIngress implements tool.Ingress.
+func (t Tool) DisableIngress(ctx context.Context) error {
+	return t.run(ctx, "addons", "disable", "ingress")
+}

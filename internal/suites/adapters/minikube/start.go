@@ -1,0 +1,95 @@
+package minikube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/fault"
+)
+
+// home ends as minikube wants it, so that it adds nothing.
+func (t Tool) home() string { return filepath.Join(t.Sandbox.StateDir(), ".minikube") }
+
+func (t Tool) makeHome() error {
+	if err := errors.Join(os.MkdirAll(t.home(), 0o700), os.MkdirAll(t.Cache, 0o755)); err != nil {
+		return err
+	}
+	if err := os.Symlink(t.Cache, filepath.Join(t.home(), "cache")); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (t Tool) container() bool { return t.Sandbox.Driver == "docker" || t.Sandbox.Driver == "podman" }
+
+// Describe implements tool.Tool. It leaves out ingress-image, since minikube has no way back
+// to its own image, and sizes, since it refuses a node of one CPU.
+func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
+	out, err := t.output(ctx, "version", "--short")
+	if err != nil {
+		return tool.Info{}, fault.New(fault.HostUnsuitable, "%w", err).Advise("Put minikube on the PATH.")
+	}
+	info := tool.Info{Version: strings.TrimSpace(out), Features: []tool.Feature{tool.Restart, tool.ExtraConfig, tool.Listing}}
+	switch {
+	case t.bare():
+		info.Features = append(info.Features, tool.WholeMachine)
+	case t.Sandbox.Driver == "ssh":
+		info.Features = append(info.Features, tool.WholeMachine, tool.SSH)
+	case t.container():
+		info.Features = append(info.Features, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.SideBySide, tool.PowerCut)
+	default:
+		info.Features, info.Slowdown = append(info.Features, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.SideBySide, tool.PowerCut, tool.OwnClock), 2
+	}
+	// Otherwise the host has no route to the node, and ingress needs a tunnel.
+	if !slices.Contains([]string{"podman", "qemu", "qemu2"}, t.Sandbox.Driver) && (runtime.GOOS == "linux" || !t.container()) {
+		info.Features = append(info.Features, tool.IngressAddon)
+	}
+	if t.Offline != nil {
+		info.KubernetesVersion, info.Setup = t.Offline.KubernetesVersion, t.Offline.Setup
+		info.Withheld = map[tool.Feature]string{tool.IngressAddon: "minikube's ingress images cannot be had offline"}
+	}
+	return info, nil
+}
+
+// Prepare implements tool.Tool. It starts a cluster once, which fills the cache, and makes a
+// host on which minikube cannot run at all an error of the set-up.
+func (t Tool) Prepare(ctx context.Context, _ []tool.Feature) error {
+	return errors.Join(t.Start(ctx, tool.StartOptions{}), t.Delete(context.WithoutCancel(ctx)))
+}
+
+// Start implements tool.Tool.
+func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
+	// minikube cannot cut a cluster off.
+	o.Outside = ""
+	args := append([]string{"start", "--interactive=false"}, o.Flags()...)
+	if t.Offline != nil {
+		args = append(args, "--preload=false", "--cache-images=false", "--install-addons=false")
+	}
+	// The rest is for a new cluster only, so that a later start is a plain one.
+	if _, err := os.Stat(filepath.Join(t.home(), "profiles", t.profile(), "config.json")); err == nil {
+		return t.run(ctx, args...)
+	}
+	args = append(args, "--driver="+t.Sandbox.Driver, "--container-runtime=containerd")
+	if t.Offline != nil {
+		args = append(args, "--kubernetes-version="+t.Offline.KubernetesVersion)
+	}
+	if t.Sandbox.Machines != nil {
+		machine := t.Sandbox.Machines[0]
+		user, address, _ := strings.Cut(machine.Address, "@")
+		host, port, err := net.SplitHostPort(address)
+		if err != nil {
+			return fmt.Errorf("%w: %s is not USER@HOST:PORT", tool.ErrAdapter, machine.Address)
+		}
+		args = append(args, "--ssh-user="+user, "--ssh-ip-address="+host, "--ssh-port="+port, "--ssh-key="+machine.Key)
+	}
+	return t.run(ctx, args...)
+}

@@ -1,0 +1,102 @@
+package extraconfig
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// processes returns, by program, a value that is new when it restarts. The kernel cuts names at 15 letters.
+func processes(ctx context.Context, lab *harness.Lab, node string) map[string]string {
+	found := map[string]string{}
+	for line := range strings.Lines(lab.Exec(ctx, node,
+		`for pid in $(pgrep -x 'containerd|coredns|echo|etcd|kube-.*|kubelet'); do cut -d' ' -f1,2,22 /proc/$pid/stat; done`)) {
+		found[strings.Trim(strings.Fields(line)[1], "()")] += line
+	}
+	return found
+}
+
+func restarted(before, after map[string]string) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if strings.TrimSpace(before[name]) != strings.TrimSpace(after[name]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func serve(ctx context.Context, lab *harness.Lab, options ...string) (node string) {
+	lab.Start(ctx, tool.StartOptions{ExtraConfig: options})
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "web")
+	lab.ExpectServing(ctx, "web", 1)
+	return lab.NodeNames(ctx)[0]
+}
+
+func minimal(ctx context.Context, lab *harness.Lab) {
+	node := serve(ctx, lab)
+	// In the order of choice.options. Without etcd the API is away for long, and its clients may have to begin anew.
+	concerned := [][]string{
+		{"kube-apiserver"}, {"kube-controller"}, {"kube-scheduler"},
+		{"etcd", "kube-apiserver", "kube-controller", "kube-scheduler", "kubelet"}, {"kubelet"}, {"kube-proxy"},
+	}
+	for i, option := range firstChoice().options() {
+		before := processes(ctx, lab, node)
+		By("setting " + option)
+		lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{option}})
+		Expect(restarted(before, processes(ctx, lab, node))).To(And(ContainElement(concerned[i][0]), HaveEach(BeElementOf(concerned[i]))), "what %s restarted", option)
+	}
+	expectInEffect(ctx, lab, 1, firstChoice(), "they were set one by one")
+}
+
+// expectRejected returns what the tool said.
+func expectRejected(ctx context.Context, lab *harness.Lab, options ...string) string {
+	GinkgoHelper()
+	By("setting " + strings.Join(options, " and "))
+	limited, cancel := context.WithTimeout(ctx, lab.Timeouts.Cause)
+	defer cancel()
+	err := lab.Tool.Start(limited, tool.StartOptions{ExtraConfig: options})
+	Expect(limited.Err()).NotTo(HaveOccurred(), "start had not failed after %s:\n%v", lab.Timeouts.Cause, err)
+	failure, failed := errors.AsType[*tool.CommandError](err)
+	Expect(failed).To(BeTrue(), "start did not fail: %v", err)
+	return failure.Output
+}
+
+func unknown(ctx context.Context, lab *harness.Lab) {
+	node := serve(ctx, lab)
+	before := processes(ctx, lab, node)
+	for _, component := range []string{"apiserver", "controller-manager", "scheduler", "etcd", "kubelet"} {
+		Expect(expectRejected(ctx, lab, component+".no-such-flag=1")).To(MatchRegexp(`unknown flag: --no-such-flag|not defined: -no-such-flag`))
+	}
+	lab.Start(ctx, tool.StartOptions{})
+	Expect(restarted(before, processes(ctx, lab, node))).To(BeEmpty(), "what was restarted")
+}
+
+func rollback(ctx context.Context, lab *harness.Lab) {
+	serve(ctx, lab, maxPodsKey+"=66")
+	expectKept, want := lab.Remember(ctx), defaults(ctx, lab, 1)
+	// Each parses, and is rejected only as the component starts. The good one beside it must go too.
+	for _, bad := range []struct{ option, good, words string }{
+		{"apiserver.authorization-mode=Bogus", maxPodsKey + "=99", `"Bogus" is not a valid mode`},
+		{"kubelet.cpu-manager-policy=bogus", schedulerAddressKey + "=0.0.0.0", `unknown policy`},
+		{"etcd.auto-compaction-mode=bogus", syncPeriodKey + "=11m0s", `(?i)(unknown|invalid|unsupported).* ?(compaction)?.*mode`},
+	} {
+		said := strings.ReplaceAll(expectRejected(ctx, lab, bad.option, bad.good), `\"`, `"`)
+		Expect(said).To(MatchRegexp(bad.words), "start did not quote the component")
+		lab.Connect()
+		expectInEffect(ctx, lab, 1, want, "a start that failed")
+		expectKept()
+		lab.ExpectServing(ctx, "web", 1)
+	}
+	lab.Restart(ctx)
+	expectInEffect(ctx, lab, 1, want, "a plain start")
+	expectKept()
+}

@@ -1,0 +1,149 @@
+package extraconfig
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+const (
+	nodePortsKey        = "apiserver.service-node-port-range"
+	managerAddressKey   = "controller-manager.bind-address"
+	schedulerAddressKey = "scheduler.bind-address"
+	etcdQuotaKey        = "etcd.quota-backend-bytes"
+	maxPodsKey          = "kubelet.max-pods"
+	syncPeriodKey       = "kube-proxy.configSyncPeriod"
+)
+
+// choice is one setting of each component, every one of which shows in its behaviour.
+type choice struct {
+	// LowestNodePort is one of probedPorts.
+	LowestNodePort                   int32
+	ManagerAddress, SchedulerAddress string
+	EtcdQuota                        int64
+	MaxPods                          int
+	SyncPeriod                       string
+}
+
+func probedPorts() []int32 { return []int32{7000, 9000, 30000} }
+
+func firstChoice() choice  { return choice{9000, "0.0.0.0", "0.0.0.0", 3 << 30, 77, "11m0s"} }
+func secondChoice() choice { return choice{7000, "127.0.0.2", "127.0.0.3", 1 << 30, 88, "12m0s"} }
+
+func (c choice) options() []string {
+	return []string{
+		fmt.Sprintf("%s=%d-32767", nodePortsKey, c.LowestNodePort),
+		managerAddressKey + "=" + c.ManagerAddress,
+		schedulerAddressKey + "=" + c.SchedulerAddress,
+		fmt.Sprintf("%s=%d", etcdQuotaKey, c.EtcdQuota),
+		fmt.Sprintf("%s=%d", maxPodsKey, c.MaxPods),
+		syncPeriodKey + "=" + c.SyncPeriod,
+	}
+}
+
+// inEffect returns the settings by node. Only the kubelet's and kube-proxy's can differ.
+func inEffect(ctx context.Context, lab *harness.Lab, nodes int) map[string]choice {
+	By("asking each running component for its setting")
+	controlPlane := lab.NodeNames(ctx)[0]
+	got := choice{
+		LowestNodePort:   lowestNodePort(ctx, lab),
+		ManagerAddress:   listenAddress(ctx, lab, controlPlane, 10257),
+		SchedulerAddress: listenAddress(ctx, lab, controlPlane, 10259),
+		EtcdQuota:        etcdQuota(ctx, lab, controlPlane),
+	}
+	byNode := map[string]choice{}
+	for _, node := range lab.ReadyNodes(ctx, nodes) {
+		got.MaxPods, got.SyncPeriod = maxPods(ctx, lab, node.Name), proxyConfig(ctx, lab, node.Name).ConfigSyncPeriod
+		byNode[node.Name] = got
+	}
+	return byNode
+}
+
+// defaults returns the tool's own settings, on a cluster that was given no option.
+func defaults(ctx context.Context, lab *harness.Lab, nodes int) choice {
+	return inEffect(ctx, lab, nodes)[lab.NodeNames(ctx)[0]]
+}
+
+// expectInEffect does not wait: the tool has returned, so the options must hold now.
+func expectInEffect(ctx context.Context, lab *harness.Lab, nodes int, want choice, after string) {
+	GinkgoHelper()
+	for node, got := range inEffect(ctx, lab, nodes) {
+		harness.Same(fmt.Sprintf("the options in effect on %s after %s", node, after), want, got)
+	}
+}
+
+// lowestNodePort offers the API Services with ever higher ports until it admits one.
+func lowestNodePort(ctx context.Context, lab *harness.Lab) int32 {
+	services := lab.API.CoreV1().Services(lab.Namespace(ctx))
+	for _, port := range probedPorts() {
+		service, err := services.Create(ctx, &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{GenerateName: "port-"},
+			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Port: 80, NodePort: port}}},
+		}, metav1.CreateOptions{})
+		if err == nil {
+			harness.Must(services.Delete(ctx, service.Name, metav1.DeleteOptions{}))
+			return port
+		}
+		Expect(err).To(MatchError(ContainSubstring("not in the valid range")))
+	}
+	return 0
+}
+
+func listenAddress(ctx context.Context, lab *harness.Lab, node string, port int) string {
+	var hosts []string
+	for line := range strings.Lines(lab.Exec(ctx, node, fmt.Sprintf("ss -Hltn 'sport = :%d'", port))) {
+		host, _, err := net.SplitHostPort(strings.Fields(line)[3])
+		harness.Must(err)
+		if slices.Contains([]string{"*", "::"}, host) {
+			host = "0.0.0.0" // Go listens on both families for that address.
+		}
+		hosts = append(hosts, host)
+	}
+	return strings.Join(hosts, " and ")
+}
+
+func etcdQuota(ctx context.Context, lab *harness.Lab, node string) int64 {
+	metric := lab.Exec(ctx, node, "curl -fsS http://127.0.0.1:2381/metrics | grep '^etcd_server_quota_backend_bytes '")
+	quota, err := strconv.ParseFloat(regexp.MustCompile(`\S+$`).FindString(metric), 64)
+	harness.Must(err)
+	return int64(quota)
+}
+
+func maxPods(ctx context.Context, lab *harness.Lab, node string) int {
+	raw, err := lab.API.CoreV1().RESTClient().Get().AbsPath("/api/v1/nodes", node, "proxy/configz").DoRaw(ctx)
+	harness.Must(err)
+	var configz struct{ KubeletConfig struct{ MaxPods int } }
+	harness.Must(json.Unmarshal(raw, &configz))
+	return configz.KubeletConfig.MaxPods
+}
+
+type proxySettings struct {
+	ConfigSyncPeriod string
+	DetectLocal      struct{ BridgeInterface string }
+}
+
+func proxyConfig(ctx context.Context, lab *harness.Lab, node string) proxySettings {
+	var configz struct {
+		Settings proxySettings `json:"kubeproxy.config.k8s.io"`
+	}
+	// That it runs when start returns is the promise stopstart/usable.
+	lab.Exec(ctx, node, "curl --version")
+	Eventually(ctx, func() error {
+		_, err := lab.Tool.Exec(ctx, node, "curl -fsS -o /dev/null http://127.0.0.1:10249/configz")
+		return err
+	}).WithTimeout(lab.Timeouts.Workload).Should(Succeed(), "kube-proxy does not run on %s", node)
+	harness.Must(json.Unmarshal([]byte(lab.Exec(ctx, node, "curl -fsS http://127.0.0.1:10249/configz")), &configz))
+	return configz.Settings
+}

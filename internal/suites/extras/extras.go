@@ -1,0 +1,23 @@
+// Package extras has what the suites ask of drydock's adapter alone.
+package extras
+
+import (
+	"context"
+
+	"github.com/drydock/drydock/conformance/tool"
+)
+
+// FileTool is a Tool that reads drydock.yaml.
+type FileTool interface {
+	// PlanFile returns what StartFile would do, in the tool's words.
+	PlanFile(ctx context.Context, path string) (string, error)
+	StartFile(ctx context.Context, path string) error
+	// ShowFile returns a file that describes the cluster.
+	ShowFile(ctx context.Context) (string, error)
+}
+
+// Successor is a Tool that was given an earlier release of itself.
+type Successor interface {
+	// Previous drives that release, in the same sandbox.
+	Previous() tool.Tool
+}

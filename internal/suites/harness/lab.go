@@ -1,0 +1,202 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega/gbytes"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/kubernetes/test/e2e/framework"
+	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/witness"
+)
+
+// Lab is a spec's cluster. Its methods fail the spec when the tool does.
+type Lab struct {
+	Setup
+	// API and Config are made anew from the kubeconfig after every start.
+	API    kubernetes.Interface
+	Config *rest.Config
+
+	transcript    *gbytes.Buffer
+	namespace     string
+	version       string
+	evidenceSaved bool
+}
+
+// Must fails the spec with the error's own words.
+func Must(err error) {
+	ginkgo.GinkgoHelper()
+	if errors.Is(err, tool.ErrAdapter) || errors.Is(err, errors.ErrUnsupported) {
+		Arrange(err)
+	}
+	if err != nil {
+		ginkgo.Fail(err.Error())
+	}
+}
+
+// Same fails the spec with the difference between two values.
+func Same[T any](what string, want, got T) {
+	ginkgo.GinkgoHelper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		ginkgo.Fail(fmt.Sprintf("%s (-want +got):\n%s", what, diff))
+	}
+}
+
+// Start starts the cluster, and waits for nothing that the tool did not.
+func (l *Lab) Start(ctx context.Context, options tool.StartOptions) {
+	ginkgo.GinkgoHelper()
+	if options.Ingress {
+		l.DependOn(tool.IngressAddon)
+	}
+	ginkgo.By("starting the cluster")
+	Must(l.Tool.Start(ctx, options))
+	l.Connect()
+}
+
+// Connect makes API and Config anew from the kubeconfig.
+func (l *Lab) Connect() {
+	ginkgo.GinkgoHelper()
+	client, err := witness.Connect(l.Sandbox, l.Timeouts.Request)
+	Must(err)
+	l.API, l.Config, framework.TestContext.KubeContext = client.API, client.Config, client.Context
+}
+
+// ExpectUsable proves that the cluster has that many nodes, and that a new pod on each resolves a Service and reaches it.
+func (l *Lab) ExpectUsable(ctx context.Context, nodes int) {
+	ginkgo.GinkgoHelper()
+	l.Connect()
+	l.LoadWorkload(ctx)
+	Must(witness.Usable(ctx, l.API, nodes, l.Timeouts.Workload))
+}
+
+// Stop stops the cluster.
+func (l *Lab) Stop(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By("stopping the cluster")
+	Must(l.Tool.Stop(ctx))
+}
+
+// Restart stops the cluster and starts it with no options. It proves that
+// every node booted, so that a stop that did nothing cannot pass.
+func (l *Lab) Restart(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	before := l.Boots(ctx)
+	l.Stop(ctx)
+	l.Start(ctx, tool.StartOptions{})
+	l.ExpectRebooted(ctx, before)
+}
+
+// ExpectRebooted takes an earlier result of Boots.
+func (l *Lab) ExpectRebooted(ctx context.Context, before map[string]string) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By("checking that every node has booted anew")
+	for node, boot := range l.Boots(ctx) {
+		if boot == before[node] {
+			ginkgo.Fail(fmt.Sprintf("the kubelet of %s was not restarted by stop and start", node))
+		}
+	}
+}
+
+// Boots returns, by node, a value that is new after a reboot or a restart of its kubelet.
+func (l *Lab) Boots(ctx context.Context) map[string]string {
+	ginkgo.GinkgoHelper()
+	boots := map[string]string{}
+	for _, node := range l.NodeNames(ctx) {
+		boots[node] = l.Boot(ctx, node)
+	}
+	return boots
+}
+
+// Boot is Boots for one node.
+func (l *Lab) Boot(ctx context.Context, node string) string {
+	ginkgo.GinkgoHelper()
+	return l.Exec(ctx, node, `cat /proc/sys/kernel/random/boot_id && cut -d' ' -f1,22 "/proc/$(pgrep -ox kubelet)/stat"`)
+}
+
+// Status asks the tool.
+func (l *Lab) Status(ctx context.Context) tool.Status {
+	ginkgo.GinkgoHelper()
+	status, err := l.Tool.Status(ctx)
+	Must(err)
+	return status
+}
+
+// NodeNames returns the nodes that the tool lists, the control plane first.
+func (l *Lab) NodeNames(ctx context.Context) []string {
+	ginkgo.GinkgoHelper()
+	var names []string
+	for _, node := range l.Status(ctx).Nodes {
+		names = append(names, node.Name)
+	}
+	if names == nil {
+		ginkgo.Fail("the tool lists no node")
+	}
+	return names
+}
+
+// ReadyNodes returns the API's nodes, which must be count, once they are Ready.
+// That they are so at once is the promise stopstart/usable.
+func (l *Lab) ReadyNodes(ctx context.Context, count int) []corev1.Node {
+	ginkgo.GinkgoHelper()
+	list := func() []corev1.Node {
+		nodes, err := l.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		Must(err)
+		Same("the number of nodes in the API", count, len(nodes.Items))
+		return nodes.Items
+	}
+	for _, node := range list() {
+		if !e2enode.WaitForNodeToBeReady(ctx, l.API, node.Name, l.Timeouts.Propagation) {
+			ginkgo.Fail(fmt.Sprintf("node %s is not Ready: %v", node.Name, node.Status.Conditions))
+		}
+	}
+	return list()
+}
+
+// nodePrograms are what the specs call on a node, beyond a shell and the basic utilities.
+const nodePrograms = "base64 crictl curl pgrep ss"
+
+// Exec runs a shell command on a node and returns its trimmed output.
+func (l *Lab) Exec(ctx context.Context, node, command string) string {
+	ginkgo.GinkgoHelper()
+	out, err := l.Tool.Exec(ctx, node, command)
+	if err != nil {
+		// No tool has promised these.
+		lacking, _ := l.Tool.Exec(ctx, node, "for name in "+nodePrograms+`; do command -v $name >/dev/null || echo "$name is missing"; done`)
+		for name := range strings.FieldsSeq(nodePrograms) {
+			if strings.Contains(command, name+" ") && strings.Contains(lacking, name+" is missing") {
+				Arrange(fmt.Errorf("the spec needs %s on %s", name, node))
+			}
+		}
+	}
+	Must(err)
+	return strings.TrimSpace(out)
+}
+
+func (l *Lab) deleteCluster(ctx context.Context) {
+	if l.KeepFailed && wentWrong() {
+		return
+	}
+	ginkgo.By("deleting the cluster")
+	if l.API != nil {
+		// Not at the start, when even one request would give the cluster time.
+		asking, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
+		defer cancel()
+		var info version.Info
+		if raw, err := l.API.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(asking); err == nil && json.Unmarshal(raw, &info) == nil {
+			l.version = info.GitVersion
+		}
+	}
+	Must(l.Tool.Delete(ctx))
+}

@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"context"
+	"flag"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/format"
+	"github.com/onsi/gomega/gbytes"
+	"k8s.io/kubernetes/test/e2e/framework"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+)
+
+// Setup is what a spec is given.
+type Setup struct {
+	Tool tool.Tool
+	// NewTool is for a sibling's sandbox.
+	NewTool  func(*tool.Sandbox) tool.Tool
+	Sandbox  *tool.Sandbox
+	Features []tool.Feature
+	Withheld map[tool.Feature]string
+	Seed     int64
+	// KeepFailed leaves the cluster of a spec that did not pass.
+	KeepFailed bool
+	// Workload is the archive of the test workload's image.
+	Workload string
+	// EvidenceDir is made if the spec fails.
+	EvidenceDir string
+	Timeouts    Timeouts
+}
+
+// Run checks the promise and deletes its cluster. Ginkgo and the e2e framework
+// keep global state, so a process can call it once. An interrupt signal ends it early.
+func Run(promise Promise, setup Setup) (verdict Verdict) {
+	lab := &Lab{Setup: setup, transcript: gbytes.NewBuffer()}
+	setup.Sandbox.Transcript = lab.transcript
+
+	family, name, _ := strings.Cut(promise.ID, "/")
+	ginkgo.Describe(family, func() {
+		ginkgo.It(name, ginkgo.Label(string(promise.Level)), func(ctx context.Context) {
+			// Arranged first, so that a cluster that never comes up is covered too. They run in reverse.
+			ginkgo.DeferCleanup(lab.deleteCluster, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
+			ginkgo.DeferCleanup(lab.gatherEvidence, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
+			promise.Check(ctx, lab)
+		}, ginkgo.NodeTimeout(setup.Timeouts.Spec*time.Duration(max(promise.Length, 1))))
+		// In the container: the framework's dry run of the tree drops nodes at the top level.
+		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { verdict = judge(report, promise.MustFail) })
+	})
+	configureFramework(setup.Sandbox, setup.Timeouts.Poll)
+	// That dry run has reported a pass.
+	verdict = Verdict{Outcome: reports.Errored, Message: "Ginkgo ran no spec"}
+
+	suite, reporter := ginkgo.GinkgoConfiguration()
+	suite.RandomSeed, reporter.NoColor = setup.Seed, true
+	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
+	verdict.KubernetesVersion = lab.version
+	return verdict
+}
+
+// silent stands in for a *testing.T. The outcome is taken from the report.
+type silent struct{}
+
+func (silent) Fail() {}
+
+func configureFramework(sandbox *tool.Sandbox, pollInterval time.Duration) {
+	gomega.RegisterFailHandler(ginkgo.Fail)
+	// The framework's defaults come from its flags, which are not ours to show.
+	flags := flag.NewFlagSet("framework", flag.ContinueOnError)
+	framework.RegisterCommonFlags(flags)
+	framework.RegisterClusterFlags(flags)
+	// Left empty, this would lead to the user's cluster, or to the one that CI runs in.
+	framework.TestContext.KubeConfig, framework.TestContext.KubeContext = sandbox.Kubeconfig(), sandbox.Cluster
+	framework.TestContext.Provider = "skeleton"
+	framework.AfterReadingAllFlags(&framework.TestContext)
+	gomega.SetDefaultEventuallyPollingInterval(pollInterval)
+	gomega.SetDefaultConsistentlyPollingInterval(pollInterval)
+	format.MaxLength, format.TruncatedDiff = 0, false
+}

@@ -1,0 +1,91 @@
+package harness_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// fakeTool has one node, whose journal holds a key until the cluster is deleted.
+type fakeTool struct {
+	tool.Tool
+	deleted bool
+}
+
+func (f *fakeTool) Delete(context.Context) error { f.deleted = true; return nil }
+
+func (*fakeTool) Status(context.Context) (tool.Status, error) {
+	return tool.Status{Nodes: []tool.Node{{Name: "node"}}}, nil
+}
+
+func (f *fakeTool) Exec(context.Context, string, string) (string, error) {
+	if f.deleted {
+		return "", errors.New("the cluster is gone")
+	}
+	return "booted -----BEGIN PRIVATE KEY-----\nsecret\n-----END PRIVATE KEY-----", nil
+}
+
+func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
+	agree := func(context.Context) { harness.Same("numbers", 1, 1) }
+	differ := func(context.Context) { ginkgo.By("comparing"); harness.Same("numbers", 1, 2) }
+	for name, c := range map[string]struct {
+		check    func(context.Context)
+		outcome  reports.Outcome
+		says     string
+		evidence bool
+		mustFail string
+		keep     bool
+	}{
+		"passes":        {check: agree, outcome: reports.Passed, keep: true},
+		"differs":       {check: differ, outcome: reports.Failed, says: "Last step: comparing", evidence: true},
+		"kept":          {check: differ, outcome: reports.Failed, says: "Text:comparing", evidence: true, keep: true},
+		"set-up":        {check: func(context.Context) { harness.Arrange(errors.New("no ssh")) }, outcome: reports.Errored, says: "no ssh", evidence: true},
+		"panics":        {check: func(context.Context) { panic("a bug") }, outcome: reports.Errored, says: "a bug", evidence: true},
+		"caught":        {check: differ, mustFail: "numbers", outcome: reports.Passed, says: "numbers (-want +got)", evidence: true},
+		"caught-poorly": {check: differ, mustFail: "letters", outcome: reports.Failed, says: "does not point at", evidence: true},
+		"not-caught":    {check: agree, mustFail: "numbers", outcome: reports.Failed, says: "passed although"},
+		"interrupted": {check: func(ctx context.Context) {
+			harness.Arrange(syscall.Kill(os.Getpid(), syscall.SIGINT))
+			<-ctx.Done()
+		}, outcome: reports.NotRun, says: "interrupted"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// Run works once in a process, so the test runs itself again.
+			if dir := os.Getenv("HARNESS_TEST_DIR"); dir != "" {
+				fake := &fakeTool{}
+				promise := harness.Promise{ID: "test/" + name, Level: reports.Core, Check: func(ctx context.Context, _ *harness.Lab) { c.check(ctx) }}
+				if c.mustFail != "" {
+					promise.MustFail = regexp.MustCompile(c.mustFail)
+				}
+				verdict := harness.Run(promise,
+					harness.Setup{Tool: fake, Sandbox: &tool.Sandbox{Dir: dir}, EvidenceDir: dir, Timeouts: harness.NewTimeouts(1), KeepFailed: c.keep})
+				fmt.Printf("\nRESULT %s deleted=%v %+v", verdict.Outcome, fake.deleted, verdict)
+				return
+			}
+			dir := t.TempDir()
+			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
+			child.Env = append(os.Environ(), "HARNESS_TEST_DIR="+dir)
+			out, _ := child.CombinedOutput()
+			_, result, _ := strings.Cut(string(out), "\nRESULT ")
+			if !strings.HasPrefix(result, fmt.Sprintf("%s deleted=%v", c.outcome, name != "kept")) || !strings.Contains(result, c.says) {
+				t.Errorf("want %s saying %q, got:\n%s", c.outcome, c.says, out)
+			}
+			if journal, _ := os.ReadFile(filepath.Join(dir, "node.journal.log")); (string(journal) == "booted [redacted]") != c.evidence {
+				t.Errorf("the journal in the evidence is %q", journal)
+			}
+		})
+	}
+}

@@ -1,0 +1,118 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/kubernetes/test/e2e/framework"
+	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
+
+	"github.com/drydock/drydock/internal/fixtures/workload"
+)
+
+// Namespace returns the spec's namespace, which goes with its cluster.
+func (l *Lab) Namespace(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	if l.namespace == "" {
+		namespace, err := framework.CreateTestingNS(ctx, "spec", l.API, nil)
+		Must(err)
+		l.namespace = namespace.Name
+	}
+	return l.namespace
+}
+
+// ForgetNamespace is for a spec that goes on with a new cluster.
+func (l *Lab) ForgetNamespace() { l.namespace = "" }
+
+// LoadWorkload gives every node the workload's image, through the tool.
+func (l *Lab) LoadWorkload(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	Must(l.Tool.LoadImage(ctx, l.Workload))
+}
+
+// PodSpec runs the workload with the arguments.
+func PodSpec(args ...string) corev1.PodSpec {
+	return corev1.PodSpec{
+		TerminationGracePeriodSeconds: new(int64(1)),
+		Containers:                    []corev1.Container{{Name: "echo", Image: workload.Image, ImagePullPolicy: corev1.PullNever, Args: args}},
+	}
+}
+
+// Deploy runs a server on every node behind a Service on port 80, all called name.
+// Each answers "NAME on NODE". It needs LoadWorkload, and does not wait.
+func (l *Lab) Deploy(ctx context.Context, name string) {
+	ginkgo.GinkgoHelper()
+	labels := map[string]string{"app": name}
+	meta := metav1.ObjectMeta{Name: name, Labels: labels}
+	pod := PodSpec("serve", name+" on $(NODE)")
+	pod.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
+	pod.Containers[0].Env = []corev1.EnvVar{{Name: "NODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}}}
+
+	_, err := l.API.AppsV1().DaemonSets(l.Namespace(ctx)).Create(ctx, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: pod},
+	}}, metav1.CreateOptions{})
+	Must(err)
+	_, err = l.API.CoreV1().Services(l.Namespace(ctx)).Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
+		Selector: labels, Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(workload.Port)}},
+	}}, metav1.CreateOptions{})
+	Must(err)
+}
+
+// ExpectServing proves, with real requests, that the pod of a Deploy on each of
+// the nodes resolves and reaches its Service, and reaches the pod on every other.
+func (l *Lab) ExpectServing(ctx context.Context, name string, nodes int) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By(fmt.Sprintf("sending requests between the pods of %s on %d nodes", name, nodes))
+	namespace := l.Namespace(ctx)
+	// The pods are listed each time: after a restart their stored addresses are the old ones.
+	gomega.Eventually(ctx, func(g gomega.Gomega) {
+		pods, err := l.API.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+		g.Expect(err).NotTo(gomega.HaveOccurred())
+		g.Expect(len(pods.Items)).To(gomega.Equal(nodes), "the number of pods")
+		for _, pod := range pods.Items {
+			g.Expect(e2epod.RunningReady(&pod)).To(gomega.BeTrue(), "pod %s on %s is %s, not ready", pod.Name, pod.Spec.NodeName, pod.Status.Phase)
+		}
+		for _, from := range pods.Items {
+			g.Expect(l.fetch(ctx, from, "http://"+name)).To(gomega.HavePrefix(name+" on "), "from %s to the Service", from.Spec.NodeName)
+			for _, to := range pods.Items {
+				g.Expect(l.fetch(ctx, from, "http://"+net.JoinHostPort(to.Status.PodIP, strconv.Itoa(workload.Port)))).
+					To(gomega.Equal(name+" on "+to.Spec.NodeName), "from %s to the pod on %s", from.Spec.NodeName, to.Spec.NodeName)
+			}
+		}
+	}).WithTimeout(l.Timeouts.Workload).Should(gomega.Succeed())
+}
+
+// FetchFrom has each pod of a Deploy request a URL once, and returns the answers by node.
+func (l *Lab) FetchFrom(ctx context.Context, name, url string) map[string]string {
+	ginkgo.GinkgoHelper()
+	pods, err := l.API.CoreV1().Pods(l.Namespace(ctx)).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+	Must(err)
+	gomega.Expect(pods.Items).NotTo(gomega.BeEmpty())
+	answers := map[string]string{}
+	for _, pod := range pods.Items {
+		answers[pod.Spec.NodeName], err = l.fetch(ctx, pod, url)
+		Must(err)
+	}
+	return answers
+}
+
+// fetch has a pod request a URL.
+func (l *Lab) fetch(ctx context.Context, from corev1.Pod, url string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
+	defer cancel()
+	body, err := l.API.CoreV1().Pods(from.Namespace).
+		ProxyGet("http", from.Name, strconv.Itoa(workload.Port), "/fetch", map[string]string{"url": url}).DoRaw(ctx)
+	if err != nil {
+		return "", fmt.Errorf("reach the pod on %s through the API: %w", from.Spec.NodeName, err)
+	}
+	return string(body), nil
+}

@@ -1,0 +1,71 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/follow"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+func concurrent(ctx context.Context, lab *harness.Lab) {
+	if lab.Has(tool.SideBySide) {
+		startTwo(ctx, lab)
+	} else {
+		lab.Start(ctx, tool.StartOptions{})
+	}
+
+	By("giving one cluster two changes at once")
+	changes := []struct{ option, process, flag string }{
+		{"apiserver.max-requests-inflight", "kube-apiserver", "max-requests-inflight"},
+		{"scheduler.kube-api-burst", "kube-scheduler", "kube-api-burst"},
+	}
+	var errs [2]error
+	both(func(i int) {
+		errs[i] = lab.Tool.Start(ctx, tool.StartOptions{ExtraConfig: []string{changes[i].option + "=321"}})
+	})
+	Expect(errs).To(ContainElement(BeNil()), "neither succeeded")
+	for i, change := range changes {
+		if failure, failed := errors.AsType[*tool.CommandError](errs[i]); failed {
+			Expect(failure.Output).To(MatchRegexp(`(?i)\b(pid|process( id)?)\W+\d+`), "a start failed, and did not say who holds the cluster")
+			continue
+		}
+		harness.Must(errs[i])
+		harness.Same(change.option+", after a start that succeeded", "321", lab.Process(ctx, lab.NodeNames(ctx)[0], change.process).Last(change.flag))
+	}
+	lab.ExpectUsable(ctx, 1)
+}
+
+func both(do func(i int)) {
+	var group sync.WaitGroup
+	for i := range 2 {
+		group.Go(func() { do(i) })
+	}
+	group.Wait()
+}
+
+func startTwo(ctx context.Context, lab *harness.Lab) {
+	By("starting two clusters at once")
+	labs := [2]*harness.Lab{lab, lab.Sibling(lab.Sandbox.Cluster+"-b", "")}
+	var watches [2]follow.Watch
+	var errs [2]error
+	both(func(i int) { errs[i] = labs[i].Tool.Start(watches[i].On(ctx), tool.StartOptions{}) })
+	harness.Must(errors.Join(errs[:]...))
+	for i := range watches {
+		// One that waited its turn would have said little by the time the other was done.
+		if lines := watches[i].Lines; len(lines) > 3 {
+			Expect(lines[2].At).To(BeTemporally("<", watches[1-i].Ended), "the third line of one start, against the end of the other")
+		}
+		labs[i].ExpectUsable(ctx, 1)
+	}
+	expectKept := lab.Remember(ctx)
+	Expect(labs[0].ReadyNodes(ctx, 1)[0].UID).NotTo(Equal(labs[1].ReadyNodes(ctx, 1)[0].UID), "both contexts lead to one cluster")
+	harness.Must(labs[1].Tool.Delete(ctx))
+	lab.Connect()
+	expectKept()
+}

@@ -1,0 +1,74 @@
+// Package host checks what a tool does to the machine that it runs on.
+package host
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"runtime"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// onLinux is where more than files and the kubeconfig can be compared.
+const onLinux = runtime.GOOS == "linux"
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	return []harness.Promise{{
+		ID: "host/residue", Level: reports.Extended, Alone: true, Check: residue,
+		Text: "After delete no process, mount, cgroup, network, disk or context of the cluster remains, and nothing else has changed.",
+	}, {
+		ID: "host/proxy", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.Restart, tool.IngressAddon}, Check: proxy,
+		Text: "With proxy variables set and no NO_PROXY, no cluster-internal request reaches the proxy, and image pulls do, even when it listens on the host's loopback.",
+	}, {
+		ID: "host/network", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost}, Alone: true, Check: network,
+		Text: "A VPN route over the cluster's ranges, or a loopback resolver on the host, breaks neither the cluster nor the host.",
+	}, {
+		ID: "host/offline", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.OfflineSwitch}, Alone: true, Check: offline,
+		Text: "A pod reaches an outside server by address and by name, and neither it nor its node does while the cluster is offline.",
+	}, {
+		ID: "host/kubeconfig", Level: reports.Extended, Needs: []tool.Feature{tool.Restart}, Check: kubeconfig,
+		Text: "KUBECONFIG is read as kubectl reads it. Other entries, the user's edits, links and modes survive; a file that does not parse is left alone and named.",
+	}, {
+		ID: "host/concurrent", Level: reports.Extended, Needs: []tool.Feature{tool.Restart, tool.ExtraConfig}, Check: concurrent,
+		Text: "Commands on different clusters run at once; on the same cluster they wait their turn or say who holds it.",
+	}, {
+		ID: "host/paths", Level: reports.Extended, Check: paths,
+		Text: "Everything works from folders with spaces, punctuation, non-ASCII letters and long paths.",
+	}, {
+		ID: "host/names", Level: reports.Extended, Needs: []tool.Feature{tool.MultiNode, tool.SideBySide}, Check: names,
+		Text: "A cluster name either works throughout, colliding with no other cluster, or is refused before anything is made.",
+	}, {
+		ID: "host/private", Level: reports.Extended, Check: private,
+		Text: "Other users cannot read the cluster's keys, its helpers listen only on the loopback, and no join token stays valid.",
+	}}
+}
+
+func residue(ctx context.Context, lab *harness.Lab) {
+	seedKubeconfig(lab)
+	before := readSettings(ctx, lab)
+
+	lab.Start(ctx, tool.StartOptions{})
+	serveWeb(ctx, lab, 1)
+
+	By("finding the cluster on the host")
+	running := lab.Traces()
+	// A search that cannot find a running cluster would find no residue either.
+	if onLinux && running.Processes == nil {
+		harness.Arrange(errors.New("no process carries the cluster's name, so its residue could not be told"))
+	}
+
+	By("deleting the cluster")
+	harness.Must(lab.Tool.Delete(ctx))
+	harness.Same("the state after delete", tool.Absent, lab.Status(ctx).State)
+	harness.Same("what is left of the cluster", harness.Traces{}, lab.Traces())
+	after := readSettings(ctx, lab)
+	// The kernel adds settings when it loads a module, such as connection tracking.
+	maps.DeleteFunc(after.Kernel, func(path, _ string) bool { _, existed := before.Kernel[path]; return !existed })
+	harness.Same("the host's settings and the user's kubeconfig", before, after)
+}

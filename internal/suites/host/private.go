@@ -1,0 +1,73 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/mishap"
+)
+
+func private(ctx context.Context, lab *harness.Lab) {
+	nodes := lab.NodesUpTo(2)
+	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
+
+	By("looking for keys that other users could read")
+	files, err := mishap.StateFiles(lab.Sandbox.StateDir())
+	harness.Arrange(err)
+	modes := map[string]os.FileMode{}
+	for _, path := range append(files, lab.Sandbox.Kubeconfig()) {
+		content, readErr := os.ReadFile(path)
+		info, statErr := os.Stat(path)
+		harness.Arrange(errors.Join(readErr, statErr))
+		if regexp.MustCompile(`PRIVATE KEY|client-key`).Match(content) {
+			modes[path] = info.Mode().Perm() & 0o077
+		}
+	}
+	if runtime.GOOS != "windows" {
+		Expect(modes).To(HaveEach(BeZero()), "what others may do with the files that hold keys")
+	}
+
+	By("looking for tokens with which a stranger could join")
+	Eventually(ctx, func() (ends []string) {
+		tokens, err := lab.API.CoreV1().Secrets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)})
+		harness.Must(err)
+		for _, token := range tokens.Items {
+			if end, err := time.Parse(time.RFC3339, string(token.Data["expiration"])); err != nil || end.After(time.Now()) {
+				ends = append(ends, "valid until "+cmp.Or(string(token.Data["expiration"]), "the end of time"))
+			}
+		}
+		return ends
+	}).WithTimeout(lab.Timeouts.Quiet).Should(BeEmpty())
+
+	if lab.Has(tool.WholeMachine) {
+		return // The machine is the node, and serves its own network.
+	}
+	By("looking for listeners beyond the loopback")
+	listening := []string{strings.TrimPrefix(lab.Config.Host, "https://")}
+	if helpers := mishap.Helpers(lab.Sandbox); helpers != nil {
+		sockets, err := lab.Sandbox.Run(ctx, nil, "ss", "-Hltnp")
+		harness.Arrange(err)
+		for line := range strings.Lines(sockets) {
+			if slices.ContainsFunc(helpers, func(helper *os.Process) bool { return strings.Contains(line, fmt.Sprintf("pid=%d,", helper.Pid)) }) {
+				listening = append(listening, strings.Fields(line)[3])
+			}
+		}
+	}
+	// A kubeconfig may also lead straight to a node, on a network that the host alone is on.
+	Expect(listening).To(HaveEach(MatchRegexp(`^(127\.[\d.]+|\[::1\]|localhost|%s):\d+$`, regexp.QuoteMeta(harness.Address(lab.ReadyNodes(ctx, nodes)[0])))))
+}

@@ -1,0 +1,90 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// settings is what a cluster must leave as it found it.
+type settings struct {
+	// Network holds the output of each command that shows links, routes and firewall rules.
+	Network map[string][]string
+	Kernel  map[string]string
+	// Kubeconfig leaves out the current context, which a start is expected to move.
+	Kubeconfig *api.Config
+}
+
+// seedKubeconfig gives the user an entry of their own. It leads nowhere.
+func seedKubeconfig(lab *harness.Lab) {
+	config := api.NewConfig()
+	config.Clusters["work"] = &api.Cluster{Server: "https://work.invalid"}
+	config.AuthInfos["work"] = &api.AuthInfo{Username: "someone"}
+	config.Contexts["work"] = &api.Context{Cluster: "work", AuthInfo: "work", Namespace: "team"}
+	harness.Arrange(clientcmd.WriteToFile(*config, lab.Sandbox.Kubeconfig()))
+}
+
+func readSettings(ctx context.Context, lab *harness.Lab) settings {
+	config, err := clientcmd.LoadFromFile(lab.Sandbox.Kubeconfig())
+	harness.Must(err)
+	if config.CurrentContext != lab.Sandbox.Cluster {
+		config.CurrentContext = ""
+	}
+	if !onLinux {
+		return settings{Kubeconfig: config}
+	}
+	s := settings{Network: map[string][]string{}, Kernel: kernelSettings(), Kubeconfig: config}
+
+	commands := [][]string{{"ip", "-brief", "address"}, {"ip", "route", "show", "table", "all"}, {"ip", "rule"}}
+	// Others can neither read the firewall nor change it.
+	if os.Geteuid() == 0 {
+		commands = append(commands, []string{"nft", "--stateless", "list", "ruleset"})
+	}
+	// Only where it is in use: asking would load its kernel module.
+	if tables, _ := os.ReadFile("/proc/net/ip_tables_names"); len(tables) > 0 {
+		if _, err := exec.LookPath("iptables-legacy-save"); err == nil {
+			commands = append(commands, []string{"iptables-legacy-save"})
+		}
+	}
+	// Counters, lifetimes and comments with the date move by themselves.
+	moving := regexp.MustCompile(`(?m)\[\d+:\d+\]|expires \d+sec|^#.*$`)
+	for _, command := range commands {
+		out, err := lab.Sandbox.Run(ctx, nil, command[0], command[1:]...)
+		harness.Arrange(err)
+		s.Network[strings.Join(command, " ")] = strings.Split(moving.ReplaceAllString(out, ""), "\n")
+	}
+	return s
+}
+
+// kernelSettings reads every setting that can be written. The rest are counters.
+func kernelSettings() map[string]string {
+	// These two can be written, and the kernel changes them itself.
+	moving := []string{"/proc/sys/kernel/ns_last_pid", "/proc/sys/kernel/perf_event_max_sample_rate"}
+	values := map[string]string{}
+	harness.Arrange(filepath.WalkDir("/proc/sys", func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrPermission) {
+			return fs.SkipDir
+		}
+		if err != nil || entry.IsDir() || slices.Contains(moving, path) {
+			return err
+		}
+		if info, err := entry.Info(); err == nil && info.Mode()&0o200 != 0 {
+			if value, err := os.ReadFile(path); err == nil {
+				values[path] = string(value)
+			}
+		}
+		return nil
+	}))
+	return values
+}

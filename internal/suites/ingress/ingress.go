@@ -1,0 +1,111 @@
+// Package ingress checks that the ingress addon serves, or says why it cannot.
+package ingress
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	addon := []tool.Feature{tool.IngressAddon}
+	return append([]harness.Promise{{
+		ID: "ingress/routes", Level: reports.Core, Needs: addon, Check: routes,
+		Text: "As soon as enabling succeeds, requests from the host reach the right backend by host and path, and an unknown host gets 404.",
+	}, {
+		ID: "ingress/restart", Level: reports.Core, Needs: []tool.Feature{tool.IngressAddon, tool.Restart}, Check: restart,
+		Text: "Ingress serves after a restart, also when it was enabled while the cluster was stopped.",
+	}, {
+		ID: "ingress/tls", Level: reports.Extended, Needs: addon, Check: serveTLS,
+		Text: "An Ingress with a TLS secret serves that certificate.",
+	}, {
+		ID: "ingress/disable", Level: reports.Extended, Needs: addon, Check: disable,
+		Text: "Disabling removes everything the addon made, and it can be enabled again.",
+	}, {
+		ID: "ingress/slow-pull", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.IngressAddon, tool.IngressImage}, Check: slowPull,
+		Text: "A controller image that downloads slowly but steadily shows progress and then serves.",
+	}}, causes()...)
+}
+
+func routes(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	deploy(ctx, lab, "red", "blue")
+	enable(ctx, lab)
+	createIngress(ctx, lab, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{
+		rule("one.example.com", map[string]string{"/": "red", "/blue": "blue"}),
+		rule("two.example.com", map[string]string{"/": "blue"}),
+	}})
+	expectAnswers(ctx, lab, map[string]string{
+		"http://one.example.com/": "red", "http://one.example.com/blue/page": "blue",
+		"http://two.example.com/": "blue", "http://unknown.example.com/": "404",
+	})
+}
+
+func restart(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	deploy(ctx, lab, "web")
+	lab.Stop(ctx)
+	enable(ctx, lab)
+	lab.Start(ctx, tool.StartOptions{})
+	routeToWeb(ctx, lab)
+	expectWeb(ctx, lab)
+	lab.Restart(ctx)
+	expectWeb(ctx, lab)
+}
+
+func serveTLS(ctx context.Context, lab *harness.Lab) {
+	const host = "secure.example.com"
+	lab.Start(ctx, tool.StartOptions{})
+	deploy(ctx, lab, "web")
+	enable(ctx, lab)
+
+	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
+	harness.Arrange(err)
+	_, err = lab.API.CoreV1().Secrets(lab.Namespace(ctx)).Create(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: "certificate"}, Type: corev1.SecretTypeTLS,
+		Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key},
+	}, metav1.CreateOptions{})
+	harness.Must(err)
+	createIngress(ctx, lab, networkingv1.IngressSpec{
+		TLS:   []networkingv1.IngressTLS{{Hosts: []string{host}, SecretName: "certificate"}},
+		Rules: []networkingv1.IngressRule{rule(host, map[string]string{"/": "web"})},
+	})
+
+	By("sending a request that trusts only that certificate")
+	trust := &tls.Config{RootCAs: x509.NewCertPool()}
+	trust.RootCAs.AppendCertsFromPEM(certificate)
+	address := lab.Status(ctx).IngressHTTPS
+	Eventually(ctx, func() (string, error) { return get(ctx, lab, address, "https://"+host, trust) }).
+		WithTimeout(lab.Timeouts.Propagation).Should(Equal("web"))
+}
+
+func disable(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	deploy(ctx, lab, "web")
+	before := lab.Objects(ctx, "")
+	enable(ctx, lab)
+	Expect(len(lab.Objects(ctx, ""))).To(BeNumerically(">", len(before)), "enabling made nothing")
+	address := lab.Status(ctx).IngressHTTP
+
+	By("disabling ingress")
+	harness.Must(lab.Tool.DisableIngress(ctx))
+	harness.Same("the cluster's objects, against those before enabling", before, lab.Objects(ctx, ""))
+	_, err := get(ctx, lab, address, "http://web.example.com/", nil)
+	Expect(err).To(HaveOccurred(), "something still serves on the ingress port")
+
+	enable(ctx, lab)
+	routeToWeb(ctx, lab)
+	expectWeb(ctx, lab)
+}

@@ -1,0 +1,116 @@
+package ingress
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// rule sends a host and a path prefix to a Service that Lab.Deploy made.
+func rule(host string, backends map[string]string) networkingv1.IngressRule {
+	value := &networkingv1.HTTPIngressRuleValue{}
+	for path, service := range backends {
+		value.Paths = append(value.Paths, networkingv1.HTTPIngressPath{
+			Path: path, PathType: new(networkingv1.PathTypePrefix),
+			Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: service, Port: networkingv1.ServiceBackendPort{Number: 80}}},
+		})
+	}
+	return networkingv1.IngressRule{Host: host, IngressRuleValue: networkingv1.IngressRuleValue{HTTP: value}}
+}
+
+// createIngress makes one attempt, and names no class, as most users do not.
+func createIngress(ctx context.Context, lab *harness.Lab, spec networkingv1.IngressSpec) {
+	GinkgoHelper()
+	By("creating an Ingress")
+	_, err := lab.API.NetworkingV1().Ingresses(lab.Namespace(ctx)).Create(ctx,
+		&networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{GenerateName: "routes-"}, Spec: spec}, metav1.CreateOptions{})
+	harness.Must(err)
+}
+
+// get requests a URL from the host, whatever name is in it, at address. It
+// returns the name of the workload that answered, or the status.
+func get(ctx context.Context, lab *harness.Lab, address, url string, trust *tls.Config) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := (&http.Transport{
+		DisableKeepAlives: true, TLSClientConfig: trust,
+		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, address)
+		},
+	}).RoundTrip(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Sprint(response.StatusCode), nil
+	}
+	body, err := io.ReadAll(response.Body)
+	name, _, _ := strings.Cut(string(body), " on ")
+	return name, err
+}
+
+// expectAnswers checks who answers each URL. The controller must be listening
+// already; only the routes, which follow the API, may take a moment.
+func expectAnswers(ctx context.Context, lab *harness.Lab, want map[string]string) {
+	GinkgoHelper()
+	By("sending requests from the host")
+	address := lab.Status(ctx).IngressHTTP
+	Expect(address).NotTo(BeEmpty(), "the tool gives no address for ingress")
+	Eventually(ctx, func() (map[string]string, error) {
+		got := map[string]string{}
+		for url := range want {
+			var err error
+			if got[url], err = get(ctx, lab, address, url, nil); err != nil {
+				return nil, StopTrying("the tool says that ingress is enabled, and no controller answers").Wrap(err)
+			}
+		}
+		return got, nil
+	}).WithTimeout(lab.Timeouts.Propagation).Should(BeComparableTo(want))
+}
+
+// deploy runs workloads and waits for them, so that a failure later is the ingress's.
+func deploy(ctx context.Context, lab *harness.Lab, names ...string) {
+	GinkgoHelper()
+	lab.LoadWorkload(ctx)
+	for _, name := range names {
+		lab.Deploy(ctx, name)
+	}
+	for _, name := range names {
+		lab.ExpectServing(ctx, name, 1)
+	}
+}
+
+// routeToWeb routes one host to the workload "web".
+func routeToWeb(ctx context.Context, lab *harness.Lab) {
+	GinkgoHelper()
+	createIngress(ctx, lab, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{rule("web.example.com", map[string]string{"/": "web"})}})
+}
+
+func expectWeb(ctx context.Context, lab *harness.Lab) {
+	GinkgoHelper()
+	expectAnswers(ctx, lab, map[string]string{"http://web.example.com/": "web"})
+}
+
+func enable(ctx context.Context, lab *harness.Lab) {
+	GinkgoHelper()
+	lab.DependOn(tool.IngressAddon)
+	By("enabling ingress")
+	harness.Must(lab.Tool.EnableIngress(ctx, ""))
+}

@@ -1,0 +1,99 @@
+package multinode
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"maps"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
+
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// nodeIdentity is what must not change. The role is among the labels.
+type nodeIdentity struct {
+	UID                                    types.UID
+	Address, PodRange, MachineID, HostName string
+	Labels                                 map[string]string
+	Taints                                 []corev1.Taint
+}
+
+// markNodes gives each node a label and a taint of the user's, which a restart must keep too.
+func markNodes(ctx context.Context, lab *harness.Lab) {
+	for _, name := range lab.NodeNames(ctx) {
+		e2enode.AddOrUpdateLabelOnNode(lab.API, name, "example.com/marked", name)
+		e2enode.AddOrUpdateTaintOnNode(ctx, lab.API, name, corev1.Taint{Key: "example.com/marked", Value: name, Effect: corev1.TaintEffectPreferNoSchedule})
+	}
+}
+
+// identities checks that there are count nodes, each itself and unlike the others, and returns them.
+func identities(ctx context.Context, lab *harness.Lab, count int) map[string]nodeIdentity {
+	By("reading each node's identity")
+	found := map[string]nodeIdentity{}
+	owners := map[string]string{}
+	for _, node := range lab.ReadyNodes(ctx, count) {
+		expectItself(ctx, lab, node)
+		id := nodeIdentity{
+			UID: node.UID, Address: harness.Address(node), PodRange: node.Spec.PodCIDR,
+			MachineID: node.Status.NodeInfo.MachineID, HostName: lab.Exec(ctx, node.Name, "uname -n"), Labels: node.Labels, Taints: node.Spec.Taints,
+		}
+		for what, value := range map[string]string{"address": id.Address, "pod range": id.PodRange, "machine ID": id.MachineID, "host name": id.HostName} {
+			Expect(value).NotTo(BeEmpty(), "the %s of %s", what, node.Name)
+			if other, taken := owners[value]; taken {
+				Fail(fmt.Sprintf("%s and %s share the %s %s", other, node.Name, what, value))
+			}
+			owners[value] = node.Name
+		}
+		found[node.Name] = id
+	}
+	harness.Same("the nodes that the tool lists, against the API's", slices.Sorted(maps.Keys(found)), slices.Sorted(slices.Values(lab.NodeNames(ctx))))
+	return found
+}
+
+// self is who a machine and the kubelet running on it say they are.
+type self struct {
+	KubeletName, KubeletAddress, MachineID, BootID string
+	Certificates                                   []string
+}
+
+// expectItself compares the machine that the tool calls by the node's name with the Node.
+func expectItself(ctx context.Context, lab *harness.Lab, node corev1.Node) {
+	hostName, kubelet := lab.Exec(ctx, node.Name, "uname -n"), lab.Process(ctx, node.Name, "kubelet")
+	harness.Same("who "+node.Name+" is, by the API and by the machine itself", self{
+		KubeletName: node.Name, KubeletAddress: harness.Address(node),
+		MachineID: node.Status.NodeInfo.MachineID, BootID: node.Status.NodeInfo.BootID,
+		Certificates: []string{"system:node:" + node.Name},
+	}, self{
+		KubeletName:    cmp.Or(kubelet.Last("hostname-override"), hostName),
+		KubeletAddress: cmp.Or(kubelet.Last("node-ip"), harness.Address(node)),
+		MachineID:      lab.Exec(ctx, node.Name, "cat /etc/machine-id"),
+		BootID:         lab.Exec(ctx, node.Name, "cat /proc/sys/kernel/random/boot_id"),
+		Certificates:   certificateNames(ctx, lab, node.Name, kubelet.Last("kubeconfig")),
+	})
+}
+
+// certificateNames reads the kubelet's first client certificate and its renewed
+// one. The keys beside them stay on the node.
+func certificateNames(ctx context.Context, lab *harness.Lab, node, kubeconfig string) []string {
+	rest := []byte(lab.Exec(ctx, node, "{ "+shell.Join("sed", "-n", "s/.*client-certificate-data: //p", kubeconfig)+
+		" | base64 -d; cat /var/lib/kubelet/pki/kubelet-client-current.pem 2>/dev/null; } | sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'"))
+	var names []string
+	for {
+		var block *pem.Block
+		if block, rest = pem.Decode(rest); block == nil {
+			return slices.Compact(names)
+		}
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		harness.Must(err)
+		names = append(names, certificate.Subject.CommonName)
+	}
+}

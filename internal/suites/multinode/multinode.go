@@ -1,0 +1,107 @@
+// Package multinode checks that each node of a cluster stays itself.
+package multinode
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	needs := []tool.Feature{tool.MultiNode, tool.Restart}
+	return []harness.Promise{{
+		ID: "multinode/identity", Level: reports.Core, Needs: needs, Check: identity,
+		Text: "Over two restarts, each of three nodes keeps its identity, its kubelet and certificate carry its own name, and the tool lists exactly the API's nodes.",
+	}, {
+		ID: "multinode/network", Level: reports.Core, Needs: needs, Check: network,
+		Text: "After a restart, a pod on every node resolves a Service and reaches a pod on every other node.",
+	}, {
+		ID: "multinode/one-node", Level: reports.Core, Needs: []tool.Feature{tool.MultiNode, tool.NodeCommands}, Check: oneNode,
+		Text: "One worker stops and starts as itself, and the others are not restarted.",
+	}, {
+		ID: "multinode/membership", Level: reports.Core, Needs: []tool.Feature{tool.MultiNode, tool.NodeCommands}, Check: membership,
+		Text: "Nodes can be added, deleted from the middle and added again, with no clash of names or addresses.",
+	}, {
+		ID: "multinode/ha", Level: reports.Extended, Needs: []tool.Feature{tool.ControlPlanes, tool.NodeCommands, tool.Restart}, Check: highAvailability, Length: 2,
+		Text: "Three control planes serve with any one down, and regain quorum from a full stop with one start, also if one has lost its data. As they are deleted and added, etcd's members stay exactly the control planes.",
+	}}
+}
+
+func identity(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{Nodes: 3})
+	markNodes(ctx, lab)
+	before := identities(ctx, lab, 3)
+	for range 2 {
+		lab.Restart(ctx)
+		harness.Same("the nodes' identities", before, identities(ctx, lab, 3))
+	}
+}
+
+func network(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{Nodes: 3})
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "mesh")
+	lab.ExpectServing(ctx, "mesh", 3)
+	lab.Restart(ctx)
+	lab.ExpectServing(ctx, "mesh", 3)
+}
+
+func oneNode(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{Nodes: 3})
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "mesh")
+	lab.ExpectServing(ctx, "mesh", 3)
+	before, boots := identities(ctx, lab, 3), lab.Boots(ctx)
+	worker := lab.NodeNames(ctx)[1]
+
+	By("stopping " + worker)
+	harness.Must(lab.Tool.StopNode(ctx, worker))
+	_, err := lab.Tool.Exec(ctx, worker, "true")
+	Expect(err).To(HaveOccurred(), "the stopped node still runs commands")
+	By("starting " + worker)
+	harness.Must(lab.Tool.StartNode(ctx, worker))
+
+	after := lab.Boots(ctx)
+	Expect(after[worker]).NotTo(Equal(boots[worker]), "the worker did not restart")
+	delete(boots, worker)
+	delete(after, worker)
+	harness.Same("the other nodes' boots and kubelets", boots, after)
+	harness.Same("the nodes' identities", before, identities(ctx, lab, 3))
+	lab.ExpectServing(ctx, "mesh", 3)
+}
+
+func membership(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	add := func() {
+		By("adding a node")
+		harness.Must(lab.Tool.AddNode(ctx))
+	}
+	add()
+	add()
+	kept := identities(ctx, lab, 3)
+
+	middle := lab.NodeNames(ctx)[1]
+	By("deleting " + middle)
+	harness.Must(lab.Tool.DeleteNode(ctx, middle))
+	deleted := kept[middle]
+	delete(kept, middle)
+	harness.Same("the nodes that are left", kept, identities(ctx, lab, 2))
+
+	add()
+	all := identities(ctx, lab, 3)
+	for name, want := range kept {
+		harness.Same("the identity of "+name, want, all[name])
+	}
+	Expect(slices.Collect(maps.Values(all))).NotTo(ContainElement(HaveField("UID", deleted.UID)), "the new node took over the deleted one's object")
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "mesh")
+	lab.ExpectServing(ctx, "mesh", 3)
+}

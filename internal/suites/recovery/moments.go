@@ -1,0 +1,84 @@
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"github.com/drydock/drydock/internal/suites/follow"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// command is one action of the tool.
+type command func(context.Context) error
+
+// stretch is the time between two lines of a command's output, which is how a tool names its steps.
+type stretch struct {
+	// after and before are the lines' shapes. The first stretch comes after "".
+	after, before string
+	length        time.Duration
+}
+
+// shape is a line without what differs from run to run.
+func shape(line string) string {
+	return strings.Join(strings.Fields(regexp.MustCompile(`[\d.]+s?`).ReplaceAllString(line, "")), " ")
+}
+
+// rehearse runs the command undisturbed, and returns its stretches.
+func rehearse(ctx context.Context, run command) []stretch {
+	GinkgoHelper()
+	// What is printed this close to the end is the result.
+	const result = 50 * time.Millisecond
+	watch := &follow.Watch{}
+	harness.Must(run(watch.On(ctx)))
+	var stretches []stretch
+	last := follow.Line{At: watch.Began}
+	for _, line := range watch.Lines {
+		if !slices.ContainsFunc(stretches, func(s stretch) bool { return s.before == shape(line.Text) }) {
+			stretches = append(stretches, stretch{shape(last.Text), shape(line.Text), line.At.Sub(last.At)})
+		}
+		if last = line; watch.Ended.Sub(line.At) < result {
+			break
+		}
+	}
+	return stretches
+}
+
+// killer kills a tool's commands, and counts how often.
+type killer struct {
+	random *rand.Rand
+	kills  int
+}
+
+// during kills the command at a random moment of the stretch. If that has passed sooner than
+// in the rehearsal, the kill comes later or not at all, and the step's text says so.
+func (k *killer) during(ctx context.Context, name string, s stretch, run command) {
+	GinkgoHelper()
+	printed := func(lines []follow.Line, want string) bool {
+		return want == "" || slices.ContainsFunc(lines, func(line follow.Line) bool { return shape(line.Text) == want })
+	}
+	watch := &follow.Watch{Signal: os.Kill, When: func(lines []follow.Line) bool { return printed(lines, s.after) }}
+	// A timer is not exact enough for a short one.
+	if s.length > 100*time.Millisecond {
+		watch.Delay = time.Duration(k.random.Float64() * 0.6 * float64(s.length))
+	}
+	err := run(watch.On(ctx))
+	if watch.Signalled.IsZero() {
+		By(fmt.Sprintf("%s ended before it could be killed on its way to %q", name, s.before))
+		harness.Must(err)
+		return
+	}
+	k.kills++
+	where := "before"
+	if printed(watch.Lines, s.before) {
+		where = "just after"
+	}
+	By(fmt.Sprintf("kill %d: %s, %s %q", k.kills, name, where, s.before))
+}

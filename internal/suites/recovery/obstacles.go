@@ -1,0 +1,101 @@
+package recovery
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+//go:embed obstacles.yaml
+var obstaclesYAML []byte
+
+// obstacle is something that a user has deployed.
+type obstacle struct {
+	What string
+	// Named is a regular expression for what a failed start must say.
+	Named string
+	// RefusesPods is how to tell that it is in force.
+	RefusesPods bool
+	// WithOption adds a change of options to the restart.
+	WithOption bool
+	Objects    []unstructured.Unstructured
+}
+
+func failedStart(ctx context.Context, lab *harness.Lab) {
+	var obstacles []obstacle
+	harness.Arrange(yaml.UnmarshalStrict(obstaclesYAML, &obstacles))
+	lab.Start(ctx, tool.StartOptions{})
+	expectKept, node := lab.Remember(ctx), lab.NodeNames(ctx)[0]
+
+	for i, o := range obstacles {
+		By("deploying " + o.What)
+		o.each(lab, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+			_, err := client.Create(ctx, object, metav1.CreateOptions{})
+			return err
+		})
+		awaitAdmission(ctx, lab, !o.RefusesPods)
+
+		try := func(options tool.StartOptions) {
+			GinkgoHelper()
+			err := lab.Tool.Start(ctx, options)
+			lab.Connect()
+			expectKept()
+			if failure, failed := errors.AsType[*tool.CommandError](err); failed {
+				Expect(failure.Output).To(MatchRegexp(o.Named), "start failed, and did not name %s", o.What)
+				return
+			}
+			harness.Must(err)
+			harness.Same("the boot that the API has heard from, after a start that succeeded",
+				lab.Exec(ctx, node, "cat /proc/sys/kernel/random/boot_id"), lab.ReadyNodes(ctx, 1)[0].Status.NodeInfo.BootID)
+		}
+		if o.WithOption && lab.Has(tool.ExtraConfig) {
+			By("changing an option")
+			try(tool.StartOptions{ExtraConfig: []string{fmt.Sprint("apiserver.max-requests-inflight=", 500+i)}})
+		}
+		lab.Stop(ctx)
+		By("starting the cluster")
+		try(tool.StartOptions{})
+
+		By("taking it away")
+		o.each(lab, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+			return client.Delete(ctx, object.GetName(), metav1.DeleteOptions{})
+		})
+		awaitAdmission(ctx, lab, true)
+		lab.Start(ctx, tool.StartOptions{})
+		expectKept()
+		lab.ExpectUsable(ctx, 1)
+	}
+}
+
+func (o obstacle) each(lab *harness.Lab, do func(dynamic.ResourceInterface, *unstructured.Unstructured) error) {
+	GinkgoHelper()
+	client, err := dynamic.NewForConfig(lab.Config)
+	harness.Must(err)
+	for _, object := range o.Objects {
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		harness.Must(do(client.Resource(resource).Namespace(object.GetNamespace()), &object))
+	}
+}
+
+// awaitAdmission waits for the API server, which learns of admission's objects a moment after it has stored them.
+func awaitAdmission(ctx context.Context, lab *harness.Lab, admitted bool) {
+	GinkgoHelper()
+	Eventually(ctx, func(g Gomega) {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "dry-run"}, Spec: harness.PodSpec()}
+		_, err := lab.API.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		g.Expect(err == nil).To(Equal(admitted), "whether a pod is admitted: %v", err)
+	}).WithTimeout(lab.Timeouts.Workload).Should(Succeed())
+}

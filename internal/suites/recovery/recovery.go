@@ -1,0 +1,78 @@
+// Package recovery checks that one start mends what has gone wrong with a cluster.
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	restart := []tool.Feature{tool.Restart}
+	return []harness.Promise{{
+		ID: "recovery/power-loss", Level: reports.Extended, Needs: []tool.Feature{tool.Restart, tool.PowerCut}, Check: powerLoss,
+		Text: "After every process of the cluster is killed without warning, one start restores it with every acknowledged write.",
+	}, {
+		ID: "recovery/interrupted", Level: reports.Extended, Needs: restart, Length: 6, Check: interrupted,
+		Text: "After the tool is killed at any step of any changing command, running it again finishes the job, and delete works too.",
+	}, {
+		ID: "recovery/failed-start", Level: reports.Extended, Needs: restart, Length: 2, Check: failedStart,
+		Text: "Whatever users have deployed, a start works or names the object, and never resets the cluster or loses data.",
+	}, {
+		ID: "recovery/damaged-state", Level: reports.Extended, Needs: restart, Length: 2, Check: damagedState,
+		Text: "With any state file empty, cut short or missing, start recovers or names the file; list and delete still work.",
+	}, {
+		ID: "recovery/certificates", Level: reports.Extended, Needs: restart, Check: certificates,
+		Text: "Starting a cluster whose certificates have expired renews them and keeps its data.",
+	}, {
+		ID: "recovery/disk-full", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.Restart}, Check: diskFull,
+		Text: "With too little disk, commands name disk space as the cause and damage nothing.",
+	}, {
+		ID: "recovery/address", Level: reports.Extended, Needs: restart, Check: address,
+		Text: "When a former host port or node address is taken, start ends with a kubeconfig that works, with TLS verified.",
+	}, {
+		ID: "recovery/status", Level: reports.Extended, Needs: restart, Check: truthfulStatus,
+		Text: "While a kubelet or the scheduler is down, status does not say Running, and one start brings it back.",
+	}, {
+		ID: "recovery/clock", Level: reports.Extended, Needs: []tool.Feature{tool.OwnClock}, Check: clock,
+		Text: "A virtual machine whose clock is hours off, either way, is corrected at start, and its workload serves.",
+	}, {
+		ID: "recovery/engine", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.DockerDaemon, tool.Restart}, Alone: true, Check: engine,
+		Text: "After the container engine restarts, the cluster comes back by itself, and it starts after its network was pruned.",
+	}}
+}
+
+func clock(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "web")
+	lab.ExpectServing(ctx, "web", 1)
+	node := lab.NodeNames(ctx)[0]
+
+	expectOffBy := func(offset time.Duration) {
+		GinkgoHelper()
+		const tolerance = 10 * time.Second
+		before := time.Now()
+		seconds, err := strconv.ParseInt(lab.Exec(ctx, node, "date +%s"), 10, 64)
+		harness.Must(err)
+		Expect(time.Unix(seconds, 0)).To(BeTemporally("~", before.Add(offset), time.Since(before)+tolerance), "the node's clock")
+	}
+	// Behind, as after the host has slept, the cluster's certificates are not valid yet.
+	for _, offset := range []time.Duration{-5 * time.Hour, 5 * time.Hour} {
+		By(fmt.Sprint("moving the node's clock by ", offset))
+		lab.Exec(ctx, node, fmt.Sprintf("date --set='%+d hours'", int(offset.Hours())))
+		expectOffBy(offset)
+		lab.Start(ctx, tool.StartOptions{})
+		expectOffBy(0)
+		lab.ExpectServing(ctx, "web", 1)
+	}
+}

@@ -1,0 +1,183 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/detach"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/redact"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/sibling"
+)
+
+// job is a file that tells a spec's process what to do, and then holds its outcome.
+type job struct {
+	ID, Tool, Cluster, Driver, Dir, Workload, EvidenceDir string
+	Info                                                  tool.Info
+	Machines                                              []tool.Machine
+	Seed                                                  int64
+	KeepFailed                                            bool
+
+	harness.Verdict
+}
+
+const jobFile = "job.json"
+
+// Adapter finds a tool by what --tool was given.
+type Adapter func(name string) (func(*tool.Sandbox) tool.Tool, error)
+
+// open reads the job in dir, and returns what makes its tool.
+func (j *job) open(dir string, adapter Adapter) (func(*tool.Sandbox) tool.Tool, *tool.Sandbox, error) {
+	if err := j.read(filepath.Join(dir, jobFile)); err != nil {
+		return nil, nil, fault.New(fault.BadInput, "%s holds no cluster of a spec: %w", dir, err).Advise("Give the folder that --keep-failed named.")
+	}
+	newTool, err := adapter(j.Tool)
+	if err != nil {
+		return nil, nil, err
+	}
+	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir, Machines: j.Machines, Features: j.Info.Features, Transcript: io.Discard}
+	return newTool, sandbox, nil
+}
+
+func (j *job) read(path string) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(content, j)
+}
+
+func (j *job) write(path string) error {
+	content, err := json.Marshal(j)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o600)
+}
+
+// RunJob is the whole of a spec's process.
+func RunJob(dir string, find func(id string) (harness.Promise, bool), adapter Adapter) error {
+	var j job
+	newTool, sandbox, err := j.open(dir, adapter)
+	if err != nil {
+		return err
+	}
+	promise, found := find(j.ID)
+	if !found {
+		return fmt.Errorf("there is no promise %q", j.ID)
+	}
+	j.Verdict = harness.Run(promise, harness.Setup{
+		Tool: newTool(sandbox), NewTool: newTool, Sandbox: sandbox, Features: j.Info.Features, Withheld: j.Info.Withheld, Seed: j.Seed, KeepFailed: j.KeepFailed,
+		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Info.Slowdown),
+	})
+	return j.write(filepath.Join(dir, jobFile))
+}
+
+// Discard deletes a cluster that KeepFailed left in dir.
+func Discard(ctx context.Context, dir string, adapter Adapter) error {
+	var j job
+	newTool, sandbox, err := j.open(dir, adapter)
+	if err != nil {
+		return err
+	}
+	if filepath.Base(sandbox.Dir) != sandbox.Cluster || filepath.Base(filepath.Dir(sandbox.Dir)) != runsDir {
+		return fault.New(fault.BadInput, "%s holds no cluster of a spec", dir)
+	}
+	return sweep(ctx, newTool, sandbox, j.Info.Slowdown)
+}
+
+// runSpec fills in the result from a process that runs the spec.
+func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, workload string) (_ reports.Result, kubernetesVersion string) {
+	evidence := filepath.Join(reports.EvidenceDir, strings.ReplaceAll(result.ID, "/", "-"))
+	if round > 1 {
+		evidence += fmt.Sprint(".", round)
+	}
+	j := job{
+		ID: result.ID, Tool: r.ToolArgument, Workload: workload, Info: r.info, Machines: r.Machines,
+		EvidenceDir: filepath.Join(r.ReportDir, evidence), Seed: r.Seed, KeepFailed: r.KeepFailed,
+	}
+	log, err := r.runJob(ctx, &j)
+	switch {
+	case err != nil:
+		result.Outcome, result.Message = reports.Errored, redact.Text(strings.TrimSpace(j.Message+"\n"+err.Error()))
+	case j.Outcome != "":
+		result.Outcome, result.Message = j.Outcome, j.Message
+	}
+	result.Steps = j.Steps
+	if result.Outcome.Bad() {
+		result.Evidence = filepath.ToSlash(evidence)
+		err = errors.Join(os.MkdirAll(j.EvidenceDir, 0o755), os.WriteFile(filepath.Join(j.EvidenceDir, "spec.log"), []byte(redact.Text(log)), 0o644))
+	} else {
+		err = os.RemoveAll(j.EvidenceDir)
+	}
+	if err != nil {
+		result.Message += "\n" + err.Error()
+	}
+	return result, j.KubernetesVersion
+}
+
+func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
+	sandbox, err := r.newSandbox()
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		if !r.KeepFailed || !j.Outcome.Bad() {
+			err = errors.Join(err, sweep(ctx, r.NewTool, sandbox, r.info.Slowdown))
+			return
+		}
+		r.kept.Store(true)
+		j.Message += fmt.Sprintf("\nThe cluster %s was kept. Its kubeconfig is %s, and the tool's state is in %s.\nDelete it: %s",
+			sandbox.Cluster, sandbox.Kubeconfig(), sandbox.StateDir(), shell.ToPaste(r.SpecCommand[0], "discard", sandbox.Dir))
+	}()
+	j.Cluster, j.Driver, j.Dir = sandbox.Cluster, sandbox.Driver, sandbox.Dir
+	path := filepath.Join(sandbox.Dir, jobFile)
+	if err := j.write(path); err != nil {
+		return "", err
+	}
+
+	cmd := exec.CommandContext(ctx, r.SpecCommand[0], slices.Concat(r.SpecCommand[1:], []string{sandbox.Dir})...)
+	// Out of the terminal's reach: Ginkgo skips its clean-up at a second Ctrl-C,
+	// so it gets exactly one, from here.
+	cmd.SysProcAttr = detach.Attributes()
+	cmd.Cancel = func() error { return detach.Interrupt(cmd.Process) }
+	cmd.WaitDelay = harness.NewTimeouts(r.info.Slowdown).Cleanup
+	output := &relay{to: r.Progress}
+	cmd.Stdout, cmd.Stderr = output, output
+	err = cmd.Run()
+	if cmd.ProcessState == nil && ctx.Err() == nil {
+		return "", err
+	}
+	if err := j.read(path); err != nil || j.Outcome != "" || ctx.Err() != nil {
+		return output.log.String(), err
+	}
+	return output.log.String(), fmt.Errorf("the spec's process ended with no result (%s); see spec.log", cmd.ProcessState)
+}
+
+// sweep deletes the cluster again, for a spec whose process died before it could, and its siblings.
+func sweep(ctx context.Context, newTool func(*tool.Sandbox) tool.Tool, sandbox *tool.Sandbox, slowdown int) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), harness.NewTimeouts(slowdown).Cleanup)
+	defer cancel()
+	siblings, err := sibling.All(sandbox)
+	for _, s := range append(siblings, sandbox) {
+		if deleteErr := newTool(s).Delete(ctx); deleteErr != nil {
+			err = errors.Join(err, fmt.Errorf("the cluster %s is left in %s: %w", s.Cluster, s.StateDir(), deleteErr))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(sandbox.Dir)
+}

@@ -1,0 +1,52 @@
+package runner
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// order returns the indexes, shuffled so that a spec meets other neighbours in
+// each round, with those of the promises that run alone at the end.
+func order(promises []harness.Promise, seed int64, round int) []int {
+	var shared, alone []int
+	for _, i := range rand.New(rand.NewPCG(uint64(seed), uint64(round))).Perm(len(promises)) {
+		if promises[i].Alone {
+			alone = append(alone, i)
+		} else {
+			shared = append(shared, i)
+		}
+	}
+	slices.SortStableFunc(shared, func(a, b int) int { return promises[b].Length - promises[a].Length })
+	return append(shared, alone...)
+}
+
+// defaultParallel runs virtual machines one spec at a time: three of them fill a laptop's memory.
+func defaultParallel(features []tool.Feature) int {
+	if slices.Contains(features, tool.OwnClock) {
+		return 1
+	}
+	return min(runtime.NumCPU(), 4)
+}
+
+// missingFeatures says why the promise cannot run, or returns "".
+func missingFeatures(promise harness.Promise, declared []tool.Feature) string {
+	var missing []string
+	for _, feature := range promise.Needs {
+		if !slices.Contains(declared, feature) {
+			missing = append(missing, string(feature))
+		}
+	}
+	switch {
+	case missing == nil:
+		return ""
+	case len(missing) == 1 && missing[0] == string(tool.TestHost):
+		return reports.NeedsTestHost
+	}
+	return "the tool does not declare: " + strings.Join(slices.DeleteFunc(missing, func(f string) bool { return f == string(tool.TestHost) }), ", ")
+}

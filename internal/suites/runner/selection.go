@@ -1,0 +1,54 @@
+package runner
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// Selection picks the promises of a run.
+type Selection struct {
+	coreOnly          bool
+	focus             *regexp.Regexp
+	shard, shardCount int
+}
+
+// Select reads --level, --focus and --shard. A focus matches IDs of any level.
+func Select(level, focus, shard string) (s Selection, err error) {
+	if level != "core" && level != "all" {
+		return s, fault.New(fault.BadInput, "--level=%q is not a level", level).Advise("Choose from: core, all.")
+	}
+	s.coreOnly = level == "core" && focus == ""
+	if s.focus, err = regexp.Compile(focus); err != nil {
+		return s, fault.New(fault.BadInput, "--focus: %w", err).Advise("Give a regular expression, such as '^ingress/'.")
+	}
+	index, count, _ := strings.Cut(shard, "/")
+	// What is not a number gives 0 or a bound of int, both refused below.
+	s.shard, _ = strconv.Atoi(index)
+	s.shardCount, _ = strconv.Atoi(count)
+	if s.shard < 1 || s.shard > s.shardCount || s.shardCount > reports.MaxShards {
+		return s, fault.New(fault.BadInput, "--shard=%q is not a part of a run", shard).
+			Advise("Write I/N, such as 2/3, with I from 1 to N and N up to %d.", reports.MaxShards)
+	}
+	return s, nil
+}
+
+// From deals the matching promises out in turn, which spreads each family over the shards.
+func (s Selection) From(promises []harness.Promise) []harness.Promise {
+	var picked []harness.Promise
+	turn := 0
+	for _, promise := range promises {
+		if !s.focus.MatchString(promise.ID) || (s.coreOnly && promise.Level != reports.Core) {
+			continue
+		}
+		if turn%s.shardCount == s.shard-1 {
+			picked = append(picked, promise)
+		}
+		turn++
+	}
+	return picked
+}

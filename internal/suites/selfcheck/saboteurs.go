@@ -1,0 +1,136 @@
+package selfcheck
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// saboteur is the healthy tool. What goes wrong in a sabotage itself is the suite's error.
+type saboteur struct {
+	tool.Tool
+	sandbox *tool.Sandbox
+}
+
+func (s saboteur) status(ctx context.Context) tool.Status {
+	status, err := s.Status(ctx)
+	harness.Arrange(err)
+	return status
+}
+
+func (s saboteur) exec(ctx context.Context, node, script string, args ...string) string {
+	out, err := s.Exec(ctx, node, shell.Join(append([]string{"sh", "-ec", script, "script"}, args...)...))
+	harness.Arrange(err)
+	return out
+}
+
+// keyLoser acts after the next start, since a healthy tool hands the key over at each boot.
+type keyLoser struct {
+	saboteur
+	stopped bool
+}
+
+func (s *keyLoser) Stop(ctx context.Context) error {
+	s.stopped = true
+	return s.Tool.Stop(ctx)
+}
+
+func (s *keyLoser) Start(ctx context.Context, options tool.StartOptions) error {
+	if err := s.Tool.Start(ctx, options); err != nil || !s.stopped {
+		return err
+	}
+	// A worker, and by a mount, which holds for a read-only file and ends with the node.
+	s.exec(ctx, s.status(ctx).Nodes[1].Name,
+		`files=$(find /etc /run /root /home -maxdepth 3 -name authorized_keys | grep .); for file in $files; do mount --bind "$(mktemp)" "$file"; done`)
+	return nil
+}
+
+type identitySwapper struct{ saboteur }
+
+const swapIdentity = `command=$(tr '\0' ' ' <"/proc/$(pgrep -ox kubelet)/cmdline")
+mkdir -p /run/systemd/system/kubelet.service.d
+printf '[Service]\nExecStart=\nExecStart=%s --hostname-override=%s\n' "$command" "$1" >/run/systemd/system/kubelet.service.d/zz.conf
+systemctl daemon-reload
+systemctl restart kubelet`
+
+func (s identitySwapper) Start(ctx context.Context, options tool.StartOptions) error {
+	before := s.status(ctx)
+	if err := s.Tool.Start(ctx, options); err != nil || before.State == tool.Absent {
+		return err
+	}
+	nodes := s.status(ctx).Nodes
+	s.exec(ctx, nodes[0].Name, swapIdentity, nodes[len(nodes)-1].Name)
+	return nil
+}
+
+type optionDropper struct{ saboteur }
+
+func (s optionDropper) Start(ctx context.Context, options tool.StartOptions) error {
+	if s.status(ctx).State != tool.Absent {
+		options.ExtraConfig = nil
+	}
+	return s.Tool.Start(ctx, options)
+}
+
+type phaseForgetter struct{ saboteur }
+
+func (s phaseForgetter) Start(ctx context.Context, options tool.StartOptions) error {
+	if s.status(ctx).State != tool.Absent {
+		options.UnsetExtraConfig = []string{"kubeadm.skip-phases"}
+	}
+	return s.Tool.Start(ctx, options)
+}
+
+type plainSSHUser struct{ saboteur }
+
+func (s plainSSHUser) Exec(ctx context.Context, _, command string) (string, error) {
+	node := s.status(ctx).Nodes[0]
+	host, port, err := net.SplitHostPort(node.SSHAddress)
+	harness.Arrange(err)
+	// Through env, so that ssh is the one on the tool's PATH.
+	return s.sandbox.Run(ctx, nil, "env", "ssh", "-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull,
+		"-i", node.SSHKey, "-p", port, "-l", node.SSHUser, host, command)
+}
+
+// ingressFaker takes the addon away again, and goes on giving its address.
+type ingressFaker struct {
+	saboteur
+	address string
+}
+
+func (s *ingressFaker) EnableIngress(ctx context.Context, image string) error {
+	harness.Arrange(s.Tool.EnableIngress(ctx, image))
+	s.address = s.status(ctx).IngressHTTP
+	harness.Arrange(s.DisableIngress(ctx))
+	return nil
+}
+
+func (s *ingressFaker) Status(ctx context.Context) (tool.Status, error) {
+	status, err := s.Tool.Status(ctx)
+	status.IngressHTTP = s.address
+	return status, err
+}
+
+type causeHider struct{ saboteur }
+
+func (s causeHider) EnableIngress(ctx context.Context, image string) error {
+	err := s.Tool.EnableIngress(ctx, image)
+	if failure, ran := errors.AsType[*tool.CommandError](err); ran {
+		failure.Output = "timed out waiting for the condition"
+	}
+	return err
+}
+
+type recreator struct{ saboteur }
+
+func (s recreator) Start(ctx context.Context, options tool.StartOptions) error {
+	if s.status(ctx).State == tool.Stopped {
+		harness.Arrange(s.Delete(ctx))
+	}
+	return s.Tool.Start(ctx, options)
+}

@@ -1,0 +1,155 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/mishap"
+)
+
+// MaxNodes is the most that a cluster grows to.
+const MaxNodes = 3
+
+// World is a tool with one cluster, and what can befall them.
+type World interface {
+	tool.Tool
+	// Interrupt runs a command of the tool, and reports whether the kill came in time to end it.
+	Interrupt(ctx context.Context, kill Kill, command func(context.Context) error) (killed bool, err error)
+	CutPower(ctx context.Context, node string) error
+	Damage(pick int, harm mishap.Harm) error
+	// NewEra leaves a new word in the API, which is then Seen.Era until a restore brings back an earlier one.
+	NewEra(ctx context.Context) (string, error)
+	// Share starts the cluster with a port and a mount, or without.
+	Share(ctx context.Context, on bool) error
+	// Observe fails unless the cluster is usable and has every write that it has acknowledged.
+	Observe(ctx context.Context) (Seen, error)
+}
+
+// Seen is what is true of a running cluster.
+type Seen struct {
+	// Nodes holds each node's identity, by name.
+	Nodes map[string]string
+	// Options holds the value in effect, by COMPONENT.KEY.
+	Options map[string]string
+	Ingress bool
+	Shared  bool
+	Era     string
+}
+
+// newNode stands for the name and identity of a node that has not been seen yet.
+const newNode = "a new node"
+
+func (s Seen) clone() Seen {
+	s.Nodes, s.Options = maps.Clone(s.Nodes), maps.Clone(s.Options)
+	return s
+}
+
+// model is what must be true.
+type model struct {
+	world   World
+	want    Seen
+	stopped bool
+	// saved is the cluster of the one snapshot, which is named after its Era, if that is set.
+	saved Seen
+}
+
+// Run starts a new cluster and takes the steps. It returns how many it took, the one that failed included.
+func Run(ctx context.Context, world World, steps []Step, announce func(i int)) (taken int, err error) {
+	m := model{world: world}
+	if err := m.start(ctx); err != nil {
+		return 0, err
+	}
+	if m.want, err = world.Observe(ctx); err != nil {
+		return 0, err
+	}
+	for i, step := range steps {
+		announce(i)
+		if err := m.take(ctx, step); err != nil {
+			return i + 1, err
+		}
+	}
+	// The last stop, too, must not have lost anything.
+	return len(steps), m.wake(ctx)
+}
+
+func (m *model) start(ctx context.Context) error { return m.world.Start(ctx, tool.StartOptions{}) }
+
+func (m *model) wake(ctx context.Context) error {
+	if !m.stopped {
+		return nil
+	}
+	if err := m.start(ctx); err != nil {
+		return err
+	}
+	return m.expect(ctx, m.want)
+}
+
+// expect holds the running cluster to one of the outcomes, which is then what must stay true.
+func (m *model) expect(ctx context.Context, outcomes ...Seen) error {
+	seen, err := m.world.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	got := seen.clone()
+	for name := range seen.Nodes {
+		known := slices.ContainsFunc(outcomes, func(outcome Seen) bool { return outcome.Nodes[name] != "" })
+		if !known && got.Nodes[newNode] == "" {
+			delete(got.Nodes, name)
+			got.Nodes[newNode] = newNode
+		}
+	}
+	if !slices.ContainsFunc(outcomes, func(outcome Seen) bool { return cmp.Equal(outcome, got, cmpopts.EquateEmpty()) }) {
+		return fmt.Errorf("the cluster is none of the %d that it may be; against the first (-want +got):\n%s", len(outcomes), cmp.Diff(outcomes[0], got))
+	}
+	m.want, m.stopped = seen, false
+	return m.expectState(ctx, tool.Running)
+}
+
+func (m *model) expectState(ctx context.Context, want tool.State) error {
+	status, err := m.world.Status(ctx)
+	if err == nil && status.State != want {
+		return fmt.Errorf("the cluster is %s, and status says %s", want, status.State)
+	}
+	return err
+}
+
+func (m *model) take(ctx context.Context, step Step) error {
+	if slices.Contains([]Action{AddNode, AddControlPlane, DeleteNode, CutPower, Pause, Save, Restore}, step.Action) {
+		if err := m.wake(ctx); err != nil {
+			return err
+		}
+	}
+	status, err := m.world.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if step.Action == CutPower || step.Action == Damage {
+		if step.Action == CutPower {
+			err = m.world.CutPower(ctx, status.Nodes[step.Pick%len(status.Nodes)].Name)
+		} else {
+			err = m.world.Damage(step.Pick, step.Harm)
+		}
+		if err != nil {
+			return err
+		}
+		m.stopped = true // As good as: one start has to mend it.
+		return m.wake(ctx)
+	}
+	if step.Action == Save || step.Action == Restore {
+		return m.snapshot(ctx, step)
+	}
+	// Where there is no room for the one, the other is done.
+	if (step.Action == AddNode || step.Action == AddControlPlane) && len(status.Nodes) >= MaxNodes {
+		step.Action = DeleteNode
+	} else if step.Action == DeleteNode && len(status.Nodes) == 1 {
+		step.Action = AddNode
+	}
+	command, next := m.plan(step, status)
+	return m.change(ctx, step, command, next)
+}

@@ -1,0 +1,142 @@
+// Package model draws random steps for a cluster, holds each to what must be true
+// afterwards, and shrinks a sequence that fails.
+package model
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/mishap"
+)
+
+// Action is the kind of a step.
+type Action string
+
+// The actions.
+const (
+	Start           Action = "start"
+	Stop            Action = "stop"
+	GoodOption      Action = "set good options"
+	BadOption       Action = "set a bad option"
+	AddNode         Action = "add a node"
+	DeleteNode      Action = "delete a node"
+	Enable          Action = "enable ingress"
+	Disable         Action = "disable ingress"
+	AddControlPlane Action = "add a control plane"
+	Pause           Action = "pause"
+	Save            Action = "save a snapshot"
+	Restore         Action = "restore the snapshot"
+	Share           Action = "add or remove a port and a mount"
+	CutPower        Action = "cut a node's power"
+	Damage          Action = "damage a file"
+)
+
+// Step means the same wherever it stands in a sequence, so any others can be left out.
+type Step struct {
+	Action Action
+	// Options holds COMPONENT.KEY=VALUE. Of a BadOption, the last is the bad one.
+	Options []string
+	// Pick chooses among the nodes or the files that there are by then.
+	Pick int
+	Harm mishap.Harm
+	Kill *Kill
+}
+
+// Kill ends the tool in the middle of a step.
+type Kill struct {
+	// Lines is how many it has printed by then, and Delay how long ago the last.
+	Lines int
+	Delay time.Duration
+	// Again repeats the command afterwards. Otherwise a plain start follows.
+	Again bool
+}
+
+func (s Step) String() string {
+	words := append([]string{string(s.Action)}, s.Options...)
+	if slices.Contains([]Action{DeleteNode, CutPower, Damage}, s.Action) {
+		words = append(words, strings.TrimSpace(fmt.Sprintf("#%d %s", s.Pick, s.Harm)))
+	}
+	text := strings.Join(words, " ")
+	if k := s.Kill; k != nil {
+		text += fmt.Sprintf(", killed %s after line %d, then %s", k.Delay, k.Lines, map[bool]string{true: "again", false: "start"}[k.Again])
+	}
+	return text
+}
+
+// OptionKeys returns the options that good steps set.
+func OptionKeys() []string {
+	return []string{
+		"apiserver.max-requests-inflight", "controller-manager.terminated-pod-gc-threshold", "scheduler.kube-api-burst",
+		"etcd.max-txn-ops", "kubelet.max-pods",
+	}
+}
+
+// badOptions has some that no component parses, and some that fail only as it starts.
+func badOptions() []string {
+	return []string{
+		"apiserver.no-such-flag=1", "kubelet.max-open-files=many", "apiserver.authorization-mode=Bogus", "controller-manager.controllers=bogus",
+		"scheduler.config=/no/such/file", "etcd.auto-compaction-mode=bogus", "kubelet.cpu-manager-policy=bogus",
+	}
+}
+
+// Draw returns the steps of a seed, for a tool with those features. A longer sequence begins with the shorter.
+func Draw(seed int64, count int, features []tool.Feature) []Step {
+	actions := []Action{Start, Start, Stop, Stop, Damage, Damage}
+	for _, more := range []struct {
+		needs   tool.Feature
+		actions []Action
+	}{
+		{tool.ExtraConfig, []Action{GoodOption, GoodOption, GoodOption, BadOption, BadOption}},
+		{tool.NodeCommands, []Action{AddNode, AddNode, DeleteNode, DeleteNode}},
+		{tool.IngressAddon, []Action{Enable, Disable}},
+		{tool.PowerCut, []Action{CutPower, CutPower}},
+		{tool.ControlPlanes, []Action{AddControlPlane, AddControlPlane}},
+		{tool.Pausing, []Action{Pause}},
+		{tool.Snapshots, []Action{Save, Restore, Restore}},
+		{tool.Mounts, []Action{Share}},
+	} {
+		if slices.Contains(features, more.needs) {
+			actions = append(actions, more.actions...)
+		}
+	}
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	steps := make([]Step, count)
+	for i := range steps {
+		steps[i] = draw(random, actions[random.IntN(len(actions))])
+	}
+	return steps
+}
+
+func draw(random *rand.Rand, action Action) Step {
+	step := Step{Action: action, Pick: random.IntN(100)}
+	switch action {
+	case GoodOption, BadOption:
+		// Two at once, so that half a change shows.
+		for _, i := range random.Perm(len(OptionKeys()))[:2] {
+			step.Options = append(step.Options, fmt.Sprint(OptionKeys()[i], "=", 150+random.IntN(100)))
+		}
+		if action == BadOption {
+			step.Options[1] = badOptions()[random.IntN(len(badOptions()))]
+		}
+	case Damage:
+		step.Harm = mishap.Harms()[random.IntN(len(mishap.Harms()))]
+		return step
+	case CutPower:
+		return step
+	}
+	if random.IntN(5) < 2 {
+		// Squared, since most steps of a command are short.
+		step.Kill = &Kill{Lines: random.IntN(12), Delay: time.Duration(random.IntN(40)*random.IntN(40)) * time.Millisecond, Again: random.IntN(2) == 0}
+		switch action {
+		case Stop, Pause: // It may print nothing until it is done.
+			step.Kill.Lines = 0
+		case Save: // It would be refused if it had been done.
+			step.Kill.Again = false
+		}
+	}
+	return step
+}

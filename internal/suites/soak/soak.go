@@ -1,0 +1,90 @@
+// Package soak takes the model's random steps on a real cluster.
+package soak
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/soak/model"
+)
+
+const (
+	// MaxSteps would take about a day.
+	MaxSteps = 10_000
+	// replays bounds the shrinking, of which each try makes a cluster.
+	replays  = 12
+	idFormat = "soak/seed-%d-steps-%d"
+)
+
+// Promise returns the soak of one seed.
+func Promise(seed int64, steps int) harness.Promise {
+	return harness.Promise{
+		ID: fmt.Sprintf(idFormat, seed, steps), Level: reports.Extended, Length: 1 + steps,
+		Needs: []tool.Feature{tool.Restart}, Uses: []tool.Feature{tool.IngressAddon},
+		Text:  "Through random commands, kills, power cuts and damaged files, nodes keep their identity, options stay in effect and no acknowledged write is lost.",
+		Check: func(ctx context.Context, lab *harness.Lab) { soak(ctx, lab, seed, steps) },
+	}
+}
+
+// Find returns the Promise that has the ID.
+func Find(id string) (harness.Promise, bool) {
+	var seed int64
+	var steps int
+	_, err := fmt.Sscanf(id, idFormat, &seed, &steps)
+	return Promise(seed, steps), err == nil
+}
+
+func soak(ctx context.Context, lab *harness.Lab, seed int64, count int) {
+	steps := model.Draw(seed, count, slices.DeleteFunc(slices.Clone(lab.Features), func(f tool.Feature) bool { return lab.Withheld[f] != "" }))
+	w := &world{Tool: lab.Tool, lab: lab}
+	taken, err := w.run(ctx, steps, func(i int) { harness.Tell(fmt.Sprintf("%d: %s", i+1, steps[i])) })
+	if err == nil {
+		harness.Tell(fmt.Sprintf("%d steps, with %d kills that ended a command, kept all %d acknowledged writes", taken, w.kills, w.ledger.Len()))
+		return
+	}
+	if errors.Is(err, tool.ErrAdapter) || taken == 0 || ctx.Err() != nil {
+		harness.Must(err)
+	}
+	harness.Explain(fmt.Sprintf("seed %d failed at step %d: %s", seed, taken, steps[taken-1]))
+	// Now, since shrinking may need the cluster's machine.
+	lab.SaveEvidence(ctx)
+	if !lab.KeepFailed || !lab.Has(tool.WholeMachine) {
+		harness.Explain(shrink(ctx, lab, steps[:taken]))
+	}
+	harness.Must(err)
+}
+
+func shrink(ctx context.Context, lab *harness.Lab, steps []model.Step) string {
+	if lab.Has(tool.WholeMachine) {
+		harness.Must(lab.Tool.Delete(ctx))
+	}
+	tries := 0
+	var last error
+	short := model.Shrink(steps, replays, func(candidate []model.Step) int {
+		tries++
+		harness.Tell(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
+		fresh := lab.Sibling(fmt.Sprintf("%s-r%d", lab.Sandbox.Cluster, tries), fmt.Sprint("replay-", tries))
+		taken, err := (&world{Tool: fresh.Tool, lab: fresh}).run(ctx, candidate, func(int) {})
+		harness.Must(fresh.Tool.Delete(ctx))
+		if err == nil || errors.Is(err, tool.ErrAdapter) {
+			return 0
+		}
+		last = err
+		return taken
+	})
+	lines := []string{fmt.Sprintf("After %d replays, the shortest sequence that fails on a new cluster is:", tries)}
+	for i, step := range short {
+		lines = append(lines, fmt.Sprintf("  %d: %s", i+1, step))
+	}
+	if last == nil {
+		return strings.Join(append(lines, "No shorter one failed."), "\n")
+	}
+	first, _, _ := strings.Cut(last.Error(), "\n")
+	return strings.Join(append(lines, "It ends with: "+first, "The whole sequence ended with:"), "\n")
+}

@@ -1,0 +1,137 @@
+// Package sshconfig checks that the user's own SSH set-up neither affects a cluster nor is touched.
+package sshconfig
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	needs := []tool.Feature{tool.SSH, tool.Restart}
+	return []harness.Promise{{
+		ID: "sshconfig/isolated", Level: reports.Core, Needs: needs, Check: isolated,
+		Text: "With a user SSH config that breaks plain ssh for all hosts, start, ssh, stop and start all work.",
+	}, {
+		ID: "sshconfig/agent", Level: reports.Core, Needs: needs, Check: crowdedAgent,
+		Text: "An agent holding ten other keys and a stale known_hosts change nothing, and the user's SSH files are not written.",
+	}, {
+		ID: "sshconfig/remote", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.Remote, tool.Restart}, Check: remote,
+		Text: "A brought host on a non-default port and user is provisioned, survives a proven reboot, is refused, unchanged, when it is not the system it was, and is as before after delete.",
+	}, {
+		ID: "sshconfig/jump", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.SSHConfigFile, tool.Restart}, Check: jump,
+		Text: "An SSH config that the user names supplies an alias and a jump host, and their own still has no effect.",
+	}}
+}
+
+func expectLogin(ctx context.Context, lab *harness.Lab) {
+	By("running a command on the node")
+	node := lab.ReadyNodes(ctx, 1)[0]
+	harness.Same("the ID of the machine that answered", node.Status.NodeInfo.MachineID, lab.Exec(ctx, node.Name, "cat /etc/machine-id"))
+}
+
+func (h home) writeHostileConfig() {
+	// The proxy leads nowhere, and leaves a mark when anything obeys it.
+	h.write("proxy", `touch "$(dirname "$0")/proxy-was-used"; exit 1`)
+	h.write("config", fmt.Sprintf(`Host *
+  Port 9962
+  User somebody-else
+  ProxyCommand sh %q
+  IdentityFile %q
+  ControlMaster auto
+  ControlPath %q
+`, h.path("proxy"), h.path("id_missing"), "/nonexistent/%C"))
+}
+
+func isolated(ctx context.Context, lab *harness.Lab) {
+	h := newHome(lab)
+	h.writeHostileConfig()
+	files, toolsTurn := h.files(), true
+	DeferCleanup(func() {
+		if _, used := h.files()["proxy-was-used"]; used && toolsTurn {
+			harness.Explain("the tool went through the user's ssh_config: its ProxyCommand was run")
+		}
+	})
+
+	lab.Start(ctx, tool.StartOptions{})
+	expectLogin(ctx, lab)
+	lab.Restart(ctx)
+	expectLogin(ctx, lab)
+	harness.Same("the user's SSH folder", files, h.files())
+	toolsTurn = false
+
+	By("showing that the config does break plain ssh")
+	node := lab.Status(ctx).Nodes[0]
+	h.expectCleanSSHWorks(ctx, node)
+	h.expectBroken(ctx, node, "")
+	_, err := os.Stat(h.path("proxy-was-used"))
+	harness.Arrange(err)
+}
+
+func crowdedAgent(ctx context.Context, lab *harness.Lab) {
+	h := newHome(lab)
+	keyring := serveAgent(ctx, lab)
+	for range 10 {
+		harness.Arrange(keyring.Add(agent.AddedKey{PrivateKey: newKey()}))
+	}
+	wrong, err := ssh.NewPublicKey(newKey().Public())
+	harness.Arrange(err)
+	// For every host, since the node's port is not known yet.
+	h.write("known_hosts", knownhosts.Line([]string{"*"}, wrong)+"\n")
+	h.write("config", fmt.Sprintf("UserKnownHostsFile %q\n", h.path("known_hosts")))
+	files := h.files()
+
+	lab.Start(ctx, tool.StartOptions{})
+	expectLogin(ctx, lab)
+	lab.Restart(ctx)
+	expectLogin(ctx, lab)
+	harness.Same("the user's SSH folder", files, h.files())
+	Expect(keyring.List()).To(HaveLen(10), "the agent's keys")
+
+	By("showing that each of the two does break plain ssh")
+	node := lab.Status(ctx).Nodes[0]
+	h.expectCleanSSHWorks(ctx, node)
+	h.expectBroken(ctx, node, "Host key verification failed")
+	h.expectBroken(ctx, node, "Too many authentication failures", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull)
+}
+
+func newKey() ed25519.PrivateKey {
+	_, key, err := ed25519.GenerateKey(nil)
+	harness.Arrange(err)
+	return key
+}
+
+// serveAgent gives the tool an SSH agent of the spec's own.
+func serveAgent(ctx context.Context, lab *harness.Lab) agent.Agent {
+	// Not in the sandbox, whose path may be too long for a socket.
+	socket := filepath.Join(GinkgoT().TempDir(), "agent")
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
+	harness.Arrange(err)
+	DeferCleanup(listener.Close)
+	keyring := agent.NewKeyring()
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go func() { _ = agent.ServeAgent(keyring, conn); _ = conn.Close() }()
+		}
+	}()
+	lab.Sandbox.Env = append(lab.Sandbox.Env, "SSH_AUTH_SOCK="+socket)
+	return keyring
+}

@@ -1,0 +1,80 @@
+package stopstart
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+type login struct{ HostKey, HostName string }
+
+func sshKeys(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{Nodes: 2})
+
+	// Read once, so that a tool that replaces the key on disk is caught.
+	keys := map[string]ssh.Signer{}
+	for _, node := range lab.Status(ctx).Nodes {
+		pem, err := os.ReadFile(node.SSHKey)
+		harness.Must(err)
+		keys[node.Name], err = ssh.ParsePrivateKey(pem)
+		harness.Must(err)
+	}
+	logins := func() map[string]login {
+		By("logging in to each node with the first client key")
+		seen := map[string]login{}
+		for _, node := range lab.Status(ctx).Nodes {
+			result, err := logIn(ctx, lab, node, keys[node.Name])
+			if err != nil {
+				Fail(fmt.Sprintf("cannot log in to %s with the cluster's first SSH key: %v", node.Name, err))
+			}
+			seen[node.Name] = result
+		}
+		return seen
+	}
+
+	first := logins()
+	Expect(first).To(HaveLen(2))
+	for range 2 {
+		boots := lab.Boots(ctx)
+		lab.Stop(ctx)
+		lab.Start(ctx, tool.StartOptions{})
+		harness.Same("the nodes' host keys and names", first, logins())
+		lab.ExpectRebooted(ctx, boots)
+	}
+}
+
+func logIn(ctx context.Context, lab *harness.Lab, node tool.Node, key ssh.Signer) (result login, err error) {
+	ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
+	defer cancel()
+	raw, err := new(net.Dialer).DialContext(ctx, "tcp", node.SSHAddress)
+	if err != nil {
+		return result, err
+	}
+	context.AfterFunc(ctx, func() { _ = raw.Close() })
+	conn, channels, requests, err := ssh.NewClientConn(raw, node.SSHAddress, &ssh.ClientConfig{
+		User: node.SSHUser, Auth: []ssh.AuthMethod{ssh.PublicKeys(key)},
+		HostKeyCallback: func(_ string, _ net.Addr, hostKey ssh.PublicKey) error {
+			result.HostKey = ssh.FingerprintSHA256(hostKey)
+			return nil
+		},
+	})
+	if err != nil {
+		return result, err
+	}
+	session, err := ssh.NewClient(conn, channels, requests).NewSession()
+	if err != nil {
+		return result, err
+	}
+	name, err := session.Output("uname -n")
+	result.HostName = strings.TrimSpace(string(name))
+	return result, err
+}

@@ -1,0 +1,104 @@
+// Package stopstart checks that a cluster is the same cluster after a stop and a start.
+package stopstart
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// Promises returns the family.
+func Promises() []harness.Promise {
+	restart := []tool.Feature{tool.Restart}
+	return []harness.Promise{{
+		ID: "stopstart/data", Level: reports.Core, Needs: restart, Check: data,
+		Text: "Over three stop and start cycles, API objects keep their UIDs, files on the node survive, and a workload serves again.",
+	}, {
+		ID: "stopstart/ssh", Level: reports.Core, Needs: []tool.Feature{tool.Restart, tool.SSH, tool.MultiNode}, Check: sshKeys,
+		Text: "After each restart the same client key logs in to each node, and each presents the same host key.",
+	}, {
+		ID: "stopstart/stopped", Level: reports.Core, Needs: restart, Check: stopped,
+		Text: "After stop, status says so and the API does not answer. A second stop succeeds.",
+	}, {
+		ID: "stopstart/settings", Level: reports.Core, Check: settings,
+		Needs: []tool.Feature{tool.Restart, tool.ExtraConfig, tool.IngressAddon},
+		Text:  "A plain start keeps the version, sizes, nodes, options and addons.",
+	}, {
+		ID: "stopstart/usable", Level: reports.Extended, Check: usable,
+		Text: "The moment start returns, first or later, a new pod runs, and its first DNS lookup and Service request succeed.",
+	}, {
+		ID: "stopstart/noop", Level: reports.Extended, Needs: restart, Check: noop,
+		Text: "Start on a healthy running cluster restarts no container.",
+	}, {
+		ID: "stopstart/pause", Level: reports.Extended, Needs: []tool.Feature{tool.Pausing, tool.Restart}, Check: pause,
+		Text: "A paused cluster uses no CPU and resumes with its processes intact.",
+	}}
+}
+
+func data(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "web")
+	lab.ExpectServing(ctx, "web", 1)
+	node := lab.NodeNames(ctx)[0]
+
+	// Some tools' nodes keep only a few folders, and this is one that all must keep.
+	const journal = "/var/lib/kubelet/conformance-journal"
+	var written []string
+	for cycle := 1; cycle <= 3; cycle++ {
+		// New data in each cycle, written just before the stop.
+		written = append(written, fmt.Sprint("cycle-", cycle))
+		lab.Exec(ctx, node, fmt.Sprintf("echo cycle-%d >>%s", cycle, journal))
+		expectKept := lab.Remember(ctx)
+		objects := lab.Objects(ctx, lab.Namespace(ctx))
+
+		lab.Restart(ctx)
+
+		By(fmt.Sprint("comparing the data after restart ", cycle))
+		expectKept()
+		harness.Same("the objects' UIDs", objects, lab.Objects(ctx, lab.Namespace(ctx)))
+		harness.Same("the file on the node", written, strings.Fields(lab.Exec(ctx, node, "cat "+journal)))
+		lab.ExpectServing(ctx, "web", 1)
+	}
+}
+
+func stopped(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	ask := func() error {
+		ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
+		defer cancel()
+		return lab.API.CoreV1().RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
+	}
+	harness.Same("the state before stop", tool.Running, lab.Status(ctx).State)
+	harness.Must(ask())
+
+	for range 2 {
+		lab.Stop(ctx)
+		harness.Same("the state after stop", tool.Stopped, lab.Status(ctx).State)
+		Expect(ask()).To(HaveOccurred(), "the API still answers")
+	}
+}
+
+func noop(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	lab.LoadWorkload(ctx)
+	lab.Deploy(ctx, "web")
+	lab.ExpectServing(ctx, "web", 1)
+	node := lab.NodeNames(ctx)[0]
+	containers := func() []string { return strings.Fields(lab.Exec(ctx, node, "crictl ps --quiet")) }
+	before, boot := containers(), lab.Boot(ctx, node)
+	Expect(before).NotTo(BeEmpty())
+
+	lab.Start(ctx, tool.StartOptions{})
+
+	// For a while, since a kubelet acts on a rewritten file after the tool has returned.
+	Consistently(ctx, containers).WithTimeout(lab.Timeouts.Quiet).Should(ContainElements(before), "a container was restarted")
+	harness.Same("the node's boot and its kubelet", boot, lab.Boot(ctx, node))
+}

@@ -1,0 +1,18 @@
+package suites_test
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/drydock/drydock/internal/suites"
+)
+
+func TestPromisesHaveDistinctIDs(t *testing.T) {
+	seen := map[string]bool{}
+	for _, p := range suites.Promises() {
+		if seen[p.ID] || !regexp.MustCompile(`^[a-z]+/[a-z-]+$`).MatchString(p.ID) || p.Check == nil {
+			t.Errorf("%q is malformed or repeated", p.ID)
+		}
+		seen[p.ID] = true
+	}
+}

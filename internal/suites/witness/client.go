@@ -1,0 +1,44 @@
+// Package witness finds out what is true of a cluster. Unlike the harness it returns
+// errors, so that a soak can go on after one, to shrink what led to it.
+package witness
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/apiclient"
+)
+
+// Client is the way to a cluster that its kubeconfig gives.
+type Client struct {
+	API     kubernetes.Interface
+	Config  *rest.Config
+	Context string
+}
+
+// Connect takes the context with the shortest name that has the cluster's in it, or else the current one.
+func Connect(sandbox *tool.Sandbox, timeout time.Duration) (c Client, err error) {
+	file, err := (&clientcmd.ClientConfigLoadingRules{Precedence: sandbox.Kubeconfigs()}).Load()
+	if err != nil {
+		return c, err
+	}
+	for name := range file.Contexts {
+		if strings.Contains(name, sandbox.Cluster) && (c.Context == "" || len(name) < len(c.Context)) {
+			c.Context = name
+		}
+	}
+	if c.Context == "" {
+		c.Context = file.CurrentContext
+	}
+	if c.Config, err = clientcmd.NewNonInteractiveClientConfig(*file, c.Context, &clientcmd.ConfigOverrides{}, nil).ClientConfig(); err != nil {
+		return c, err
+	}
+	apiclient.Direct(c.Config, timeout)
+	c.API, err = kubernetes.NewForConfig(c.Config)
+	return c, err
+}
