@@ -46,9 +46,9 @@ func (r *run) endStalePods(ctx context.Context, n *node.Node, pods []kubeadm.Sta
 	if err != nil || !settled {
 		return err
 	}
-	waiter := r.waiter()
+	waiter, ended := r.waiter(), time.Now()
 	waiter.Timeout, waiter.Explain = r.slowed(10*time.Second), nil
-	if waiter.For(ctx, "the old pods", func(ctx context.Context) error { return kubeadm.Forgotten(ctx, n, uids) }) != nil {
+	if waiter.For(ctx, "the old pods", func(ctx context.Context) error { return kubeadm.Forgotten(ctx, n, uids, ended) }) != nil {
 		return kubeadm.StopKubelet(ctx, n)
 	}
 	return nil

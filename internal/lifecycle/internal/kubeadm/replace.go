@@ -52,12 +52,17 @@ func EndPods(ctx context.Context, n *node.Node, pods []StaticPod) (uids []string
 	return uids, nil
 }
 
-// Forgotten is nil once the kubelet has removed the pods' cgroups, which is the last
-// that it does for them. Given a successor before then, it would put it off for 10 s.
-func Forgotten(ctx context.Context, n *node.Node, uids []string) error {
-	_, err := n.Run(ctx, append([]string{"sh", "-c",
-		`for uid; do for dir in /sys/fs/cgroup/kubepods/*/"pod$uid" /sys/fs/cgroup/*/kubepods/*/"pod$uid"; do [ ! -e "$dir" ] || exit; done; done`,
-		"forgotten"}, uids...)...)
+// Forgotten is nil once the kubelet is done with the pods, which ended at that time.
+// Given a successor before then, it would put it off for 10 s.
+func Forgotten(ctx context.Context, n *node.Node, uids []string, ended time.Time) error {
+	// The last that a pod's worker does is to remove its cgroup.
+	script := `for dir in /sys/fs/cgroup/kubepods/*/"pod$uid" /sys/fs/cgroup/*/kubepods/*/"pod$uid"; do [ ! -e "$dir" ] || exit; done`
+	// Housekeeping may get there first, and then has removed the volumes' folder too. The worker
+	// follows by its next look at the runtime (1 s) and at the volumes (0.3 s).
+	if time.Since(ended) < 1500*time.Millisecond {
+		script += `; [ -e "/var/lib/kubelet/pods/$uid/volumes" ] || exit`
+	}
+	_, err := n.Run(ctx, append([]string{"sh", "-c", "for uid; do " + script + "; done", "forgotten"}, uids...)...)
 	return err
 }
 
