@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -23,9 +22,8 @@ import (
 // A node's disk is an overlay on the cluster's image, and a plain folder for /var.
 const (
 	imageDir = "image"
-	// These two are in imageDir, and hold the fields of drivers.Image.
-	rootDir       = "root"
-	immutableFile = "immutable"
+	// rootDir is in imageDir.
+	rootDir = "root"
 
 	upperDir = "upper"
 	workDir  = "work"
@@ -61,11 +59,7 @@ func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) err
 		return err
 	}
 	return atomicfile.MakeOnce(filepath.Join(nodeDir(m), varDir), func(dest string) error {
-		immutable, err := os.ReadFile(filepath.Join(shared, immutableFile))
-		if err != nil {
-			return err
-		}
-		return cloneVar(ctx, filepath.Join(shared, rootDir), dest, strings.Split(string(immutable), "\n"))
+		return cloneVar(ctx, filepath.Join(shared, rootDir), dest, readImmutable(shared))
 	})
 }
 
@@ -82,8 +76,7 @@ func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 		if image.Path == "" {
 			return errors.New(shared + " is missing")
 		}
-		if err := errors.Join(os.Mkdir(dir, 0o700),
-			os.WriteFile(filepath.Join(dir, immutableFile), []byte(strings.Join(image.Immutable, "\n")), 0o600)); err != nil {
+		if err := errors.Join(os.Mkdir(dir, 0o700), writeImmutable(dir, image.Immutable)); err != nil {
 			return err
 		}
 		dest := filepath.Join(dir, rootDir)
@@ -98,6 +91,10 @@ func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 // cloneVar links the immutable folders of the image's /var and copies the rest.
 func cloneVar(ctx context.Context, image, dest string, immutable []string) error {
 	source := filepath.Join(image, "var")
+	// unshareFile would drop the capabilities of the containers' programs.
+	if len(immutable) == 0 {
+		return cp(ctx, "--reflink=auto", source, dest)
+	}
 	if err := cp(ctx, "--link", source, dest); err != nil {
 		return err
 	}

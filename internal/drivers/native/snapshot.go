@@ -35,15 +35,11 @@ func (Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string) er
 }
 
 func copyDisk(ctx context.Context, m drivers.Machine, from, to string) error {
-	immutable, err := os.ReadFile(filepath.Join(m.Dir, imageDir, immutableFile))
-	if err != nil {
-		return err
-	}
 	if err := cp(ctx, "--reflink=auto", filepath.Join(from, upperDir), filepath.Join(to, upperDir)); err != nil {
 		return err
 	}
 	if err := atomicfile.MakeOnce(filepath.Join(to, varDir), func(dest string) error {
-		return copyTree(ctx, from, varDir, dest, strings.Split(string(immutable), "\n"))
+		return copyTree(ctx, from, varDir, dest, readImmutable(filepath.Join(m.Dir, imageDir)))
 	}); err != nil {
 		return err
 	}

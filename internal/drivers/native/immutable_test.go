@@ -1,0 +1,53 @@
+//go:build linux
+
+package native
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+func TestADamagedListOfImmutableFoldersCostsOnlySpace(t *testing.T) {
+	harms := map[string]func(path string) error{
+		"missing": os.Remove,
+		"emptied": func(path string) error { return os.Truncate(path, 0) },
+		"cut short": func(path string) error {
+			return os.Truncate(path, int64(len(`["var/lib`)))
+		},
+	}
+	for name, harm := range harms {
+		t.Run(name, func(t *testing.T) {
+			const data = "var/lib/data"
+			ctx, saved := t.Context(), t.TempDir()
+			image := drivers.Image{Path: t.TempDir(), Immutable: []string{"var/lib/blobs"}}
+			first := drivers.Machine{Dir: t.TempDir(), Name: "first"}
+			second := drivers.Machine{Dir: first.Dir, Name: "second"}
+			if err := errors.Join(
+				os.MkdirAll(filepath.Join(image.Path, "var/lib/blobs"), 0o755),
+				os.WriteFile(filepath.Join(image.Path, data), []byte("old"), 0o600),
+				ensureDisk(ctx, first, image),
+				harm(filepath.Join(first.Dir, imageDir, immutableFile)),
+			); err != nil {
+				t.Fatal(err)
+			}
+
+			if err := errors.Join(
+				ensureDisk(ctx, second, drivers.Image{}),
+				Driver{}.SaveDisk(ctx, first, saved),
+				os.WriteFile(filepath.Join(nodeDir(first), data), []byte("new"), 0o600),
+				Driver{}.RestoreDisk(ctx, first, saved),
+			); err != nil {
+				t.Fatal(err)
+			}
+			for _, m := range []drivers.Machine{first, second} {
+				if content, err := os.ReadFile(filepath.Join(nodeDir(m), data)); string(content) != "old" {
+					t.Errorf("%s has %q, with error %v; want the old content", m.Name, content, err)
+				}
+			}
+		})
+	}
+}
