@@ -68,6 +68,8 @@ type Traits struct {
 	Reboots, RebootsToResize bool
 	// Remote is true if each machine needs a Login.
 	Remote bool
+	// Hides, if set, is a network that the machines have to themselves, so they cannot reach the host's addresses in it.
+	Hides netip.Prefix
 	// Caveat, if set, is why the user would rather have another driver.
 	Caveat string
 }

@@ -3,10 +3,8 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"net"
 	"net/netip"
 
-	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 )
@@ -16,7 +14,7 @@ func (r *run) issueCertificates(ctx context.Context) (err error) {
 		return err
 	}
 	s, first := r.state.Spec, r.controlPlane()
-	if r.plan, err = kubeadm.NewPlan(s, first.Identity, hostAddress(ctx, first.Address.Addr())); err != nil {
+	if r.plan, err = kubeadm.NewPlan(s, first.Identity, hostAddress(ctx, first.Address.Addr(), r.traits.Hides)); err != nil {
 		return err
 	}
 	for _, n := range r.nodes {
@@ -67,17 +65,4 @@ func (c *cluster) addresses(ctx context.Context, numbers []int) (list []netip.Ad
 		}
 	}
 	return list, nil
-}
-
-// hostAddress is the one from which the host would reach the node, and is unset if it has no route.
-// Where the node is behind NAT, that is the host's address on its own network.
-func hostAddress(ctx context.Context, node netip.Addr) netip.Addr {
-	// Nothing is sent.
-	conn, err := new(net.Dialer).DialContext(ctx, "udp", netip.AddrPortFrom(node, drivers.SSHPort).String())
-	if err != nil {
-		return netip.Addr{}
-	}
-	defer conn.Close()
-	address, _ := netip.ParseAddrPort(conn.LocalAddr().String())
-	return address.Addr()
 }

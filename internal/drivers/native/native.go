@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,7 +47,7 @@ func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err er
 
 // Traits implements drivers.Driver.
 func (Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: drivers.Root, Slowdown: 1, Mounts: true}
+	return drivers.Traits{Image: drivers.Root, Slowdown: 1, Mounts: true, Hides: netip.MustParsePrefix(natNetwork)}
 }
 
 // Check implements drivers.Driver.
