@@ -114,10 +114,14 @@ func (c *cluster) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.tuned(config), nil
+}
+
+func (c *cluster) tuned(config *rest.Config) *rest.Config {
 	// Above the 30 s that a webhook may take, so that the API gets to name it.
 	config.Timeout = max(c.slowed(10*time.Second), 35*time.Second)
 	apiclient.Direct(config, c.slowed(10*time.Second))
-	return config, nil
+	return config
 }
 
 // each runs fn on all items at once. The first failure cancels the rest.

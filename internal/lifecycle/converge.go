@@ -71,7 +71,7 @@ func (r *run) kubernetesSteps() []step {
 		{"pass on proxy", r.syncProxy},
 		{"place files", r.placeFiles},
 		{"issue certificates", r.issueCertificates},
-		{"start control plane", r.startControlPlanes},
+		{"start control plane", r.voidingReports(r.startControlPlanes)},
 		{"write kubeconfig", r.writeKubeconfig},
 		{"configure cluster", r.patiently(r.configureCluster)},
 		{"start controllers", r.awaitControllers},

@@ -17,9 +17,14 @@ import (
 	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
 )
 
+func (r *run) server() string { return "https://" + forward.Address(r.state.Ports[apiRoute]) }
+
+func (r *run) ownKubeconfig() ([]byte, error) {
+	return kubeconfig.Alone(r.kubeconfigEntry(), r.planes[0].pki.Admin, r.server())
+}
+
 func (r *run) writeKubeconfig(ctx context.Context) error {
-	server := "https://" + forward.Address(r.state.Ports[apiRoute])
-	alone, err := kubeconfig.Alone(r.kubeconfigEntry(), r.planes[0].pki.Admin, server)
+	alone, err := r.ownKubeconfig()
 	if err != nil {
 		return err
 	}
@@ -27,7 +32,7 @@ func (r *run) writeKubeconfig(ctx context.Context) error {
 		return err
 	}
 	if err := r.editKubeconfig(ctx, func() error {
-		path, err := r.contexts().Merge(ctx, r.kubeconfigEntry(), r.planes[0].pki.Admin, server, r.goal.switchContext)
+		path, err := r.contexts().Merge(ctx, r.kubeconfigEntry(), r.planes[0].pki.Admin, r.server(), r.goal.switchContext)
 		if err != nil || slices.Contains(r.state.Kubeconfigs, path) {
 			return err
 		}
