@@ -99,12 +99,18 @@ func (c *cluster) listNodes(ctx context.Context) (kubernetes.Interface, []corev1
 	if err != nil {
 		return nil, nil, err
 	}
-	var list corev1.NodeList
-	// client-go would retry a refused connection for ten seconds.
-	if err := api.CoreV1().RESTClient().Get().Resource("nodes").MaxRetries(0).Do(ctx).Into(&list); err != nil {
+	objects, err := listNodesOnce(ctx, api)
+	if err != nil {
 		return nil, nil, err
 	}
-	return api, list.Items, nil
+	return api, objects, nil
+}
+
+// listNodesOnce is for a server that may be down. client-go would retry a refused connection for ten seconds.
+func listNodesOnce(ctx context.Context, api kubernetes.Interface) ([]corev1.Node, error) {
+	var list corev1.NodeList
+	err := api.CoreV1().RESTClient().Get().Resource("nodes").MaxRetries(0).Do(ctx).Into(&list)
+	return list.Items, err
 }
 
 func checkNode(n *node.Node, objects []corev1.Node) error {
@@ -113,7 +119,7 @@ func checkNode(n *node.Node, objects []corev1.Node) error {
 	case i < 0:
 		return errors.New("it has not registered")
 	case objects[i].Status.NodeInfo.BootID != n.BootID:
-		return errors.New("its kubelet has not reported since the node booted")
+		return errors.New(unreported)
 	}
 	if condition := diagnose.Ready(&objects[i]); condition.Status != corev1.ConditionTrue {
 		return errors.New(condition.Message)

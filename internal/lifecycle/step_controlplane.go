@@ -20,6 +20,8 @@ type plane struct {
 func (p *plane) servers() []kubeadm.StaticPod { return p.pods[:2] }
 func (p *plane) clients() []kubeadm.StaticPod { return p.pods[2:] }
 
+func (p *plane) apiServer() kubeadm.StaticPod { return p.pods[1] }
+
 func (r *run) render(ctx context.Context, p *plane) (err error) {
 	p.pods, err = kubeadm.RenderStaticPods(ctx, r.state.Spec, p.pki, p.Node)
 	return err
@@ -35,12 +37,12 @@ func (r *run) split(p *plane) (early, late []kubeadm.StaticPod) {
 
 // launch does not wait for the pods, which may need another control plane's etcd.
 func (r *run) launch(ctx context.Context, p *plane) error {
-	if err := r.endStalePods(ctx, p.Node, p.pods); err != nil {
+	if err := r.endStalePods(ctx, p); err != nil {
 		return err
 	}
 	early, late := r.split(p)
 	if r.traits.Slowdown >= starvedSlowdown {
-		if err := r.makeWay(ctx, p.Node, early[1], late); err != nil {
+		if err := r.makeWay(ctx, p.Node, p.apiServer(), late); err != nil {
 			return err
 		}
 	}

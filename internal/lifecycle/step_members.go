@@ -47,7 +47,7 @@ func (r *run) startControlPlanes(ctx context.Context) error {
 	return each(ctx, others, r.finish)
 }
 
-func serves(ctx context.Context, p *plane) error { return p.Healthy(ctx, p.pods[1].Health) }
+func serves(ctx context.Context, p *plane) error { return p.Healthy(ctx, p.apiServer().Health) }
 
 // joinEtcd launches a control plane that has no vote, once it has one.
 func (r *run) joinEtcd(ctx context.Context, p *plane) error {

@@ -91,7 +91,7 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 	if err := r.awaitNode(ctx, n, "to register", func(object *corev1.Node) error {
 		labelled = k8slabels.SelectorFromSet(labels).Matches(k8slabels.Set(object.Labels))
 		if object.Status.NodeInfo.BootID != n.BootID {
-			return errors.New("its kubelet has not reported since the node booted")
+			return errors.New(unreported)
 		}
 		// A local build may call itself anything.
 		if version := object.Status.NodeInfo.KubeletVersion; version != s.KubernetesVersion && s.Local.ID == "" {

@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // endStalePods makes room for the pods. It restarts nothing else where that would not be slow.
-func (r *run) endStalePods(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
-	stale, err := kubeadm.StalePods(ctx, n, pods)
+func (r *run) endStalePods(ctx context.Context, p *plane) error {
+	n := p.Node
+	stale, err := kubeadm.StalePods(ctx, n, p.pods)
 	if err != nil || stale == nil {
 		return err
 	}
@@ -21,8 +21,7 @@ func (r *run) endStalePods(ctx context.Context, n *node.Node, pods []kubeadm.Sta
 	if err != nil {
 		return err
 	}
-	apiServer, clients := pods[1], pods[2:]
-	backedOff, apiUp := false, n.Healthy(ctx, apiServer.Health) == nil
+	backedOff, apiUp := false, serves(ctx, p) == nil
 	if i := slices.IndexFunc(stale, func(pod kubeadm.StaticPod) bool { return pod.Component == spec.APIServer }); i >= 0 && len(proven) > 0 {
 		again, err := kubeadm.NoteAPIRestart(ctx, n)
 		if err != nil {
@@ -31,7 +30,7 @@ func (r *run) endStalePods(ctx context.Context, n *node.Node, pods []kubeadm.Sta
 		// Clients that have just backed off would now wait up to a minute. New ones try at once.
 		if backedOff = again || !apiUp; backedOff {
 			r.backedOff.Store(true)
-			stale = slices.Concat(clients, stale[i:])
+			stale = slices.Concat(p.clients(), stale[i:])
 		}
 	}
 

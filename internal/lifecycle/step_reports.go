@@ -12,6 +12,8 @@ import (
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 )
 
+const unreported = "its kubelet has not reported since the node booted"
+
 // voidingReports runs start, and meanwhile takes back the Ready that nodes reported in an earlier boot.
 //
 // A kubelet that finds its Node Ready reports only every 10 s, though its first report may well say that it is not.
@@ -53,12 +55,11 @@ func (r *run) earlyClient() (kubernetes.Interface, error) {
 }
 
 func voidReports(ctx context.Context, api kubernetes.Interface, nodes []*node.Node) error {
-	var list corev1.NodeList
-	// client-go would pause for a second after each connection that the starting server drops.
-	if err := api.CoreV1().RESTClient().Get().Resource("nodes").MaxRetries(0).Do(ctx).Into(&list); err != nil {
+	objects, err := listNodesOnce(ctx, api)
+	if err != nil {
 		return err
 	}
-	return each(ctx, list.Items, func(ctx context.Context, object corev1.Node) error {
+	return each(ctx, objects, func(ctx context.Context, object corev1.Node) error {
 		i := slices.IndexFunc(nodes, func(n *node.Node) bool { return n.Name == object.Name })
 		if i < 0 || !voidReport(&object, nodes[i].BootID) {
 			return nil
@@ -79,6 +80,6 @@ func voidReport(object *corev1.Node, bootID string) bool {
 	}
 	condition := &object.Status.Conditions[i]
 	condition.Status, condition.LastTransitionTime = corev1.ConditionFalse, metav1.Now()
-	condition.Reason, condition.Message = "NodeRestarted", "its kubelet has not reported since the node booted"
+	condition.Reason, condition.Message = "NodeRestarted", unreported
 	return true
 }
