@@ -88,6 +88,6 @@ func (h Host) processor(accelerator Accelerator) []string {
 		"-accel", "tcg,thread=" + threads, "-cpu", cpu,
 		// systemd-boot adds this to the kernel's command line. Emulation does not speculate,
 		// and reading any clock but the TSC, or setting a timer, is a call into QEMU.
-		"-smbios", "type=11,value=io.systemd.boot.kernel-cmdline-extra=mitigations=off tsc=reliable highres=off preempt=none psi=0 init_on_alloc=0 drydock_slice_ns=20000000",
+		"-smbios", "type=11,value=io.systemd.boot.kernel-cmdline-extra=mitigations=off tsc=reliable highres=off preempt=none psi=0 init_on_alloc=0 drydock_slice_ns=20000000" + timerOptions(),
 	}
 }
