@@ -12,7 +12,7 @@ func timerOptions() string { return fmt.Sprint(" no_timer_check tsc_early_khz=",
 
 func readTSC() int64
 
-// tscKHz measures the host's time-stamp counter, which is also an emulated guest's. No system has a call that says its rate.
+// tscKHz measures the host's time-stamp counter, which is also an emulated guest's. No portable call gives its rate.
 func tscKHz() int64 {
 	first, began := sampleTSC()
 	time.Sleep(50 * time.Millisecond)
