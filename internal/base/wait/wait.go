@@ -17,7 +17,7 @@ type Probe func(ctx context.Context) error
 // Waiter holds the limits of a wait.
 type Waiter struct {
 	Timeout time.Duration
-	// Interval is the pause between probes, if longer than the usual 50 ms.
+	// Interval is the least pause between probes, if longer than the usual 50 ms.
 	Interval time.Duration
 	// Explain, if set, hears the reason when a wait drags on.
 	Explain func(what string, reason error)
@@ -25,8 +25,14 @@ type Waiter struct {
 
 const (
 	interval     = 50 * time.Millisecond
+	longInterval = 250 * time.Millisecond
 	explainEvery = 10 * time.Second
 )
+
+// pause grows with the wait: on a busy machine, polls take CPU from what they wait for.
+func (w Waiter) pause(waited time.Duration) time.Duration {
+	return max(interval, w.Interval, min(waited/25, longInterval))
+}
 
 // Progress is a reason that shows how far the work has come.
 type Progress struct {
@@ -61,7 +67,8 @@ func (w Waiter) once(ctx context.Context, what string, probe Probe) error {
 	limited, cancel := context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
 	quiet := max(explainEvery, w.Timeout/20)
-	explainAt := time.Now().Add(quiet)
+	began := time.Now()
+	explainAt := began.Add(quiet)
 	var last error
 	for {
 		err := probe(limited)
@@ -83,7 +90,7 @@ func (w Waiter) once(ctx context.Context, what string, probe Probe) error {
 			explainAt = time.Now().Add(quiet)
 		}
 		select {
-		case <-time.After(max(interval, w.Interval)):
+		case <-time.After(w.pause(time.Since(began))):
 		case <-limited.Done():
 			if ctx.Err() != nil {
 				return ctx.Err()

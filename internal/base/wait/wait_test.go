@@ -62,3 +62,21 @@ func TestProgressOutlastsTheTimeoutUntilItStalls(t *testing.T) {
 		}
 	})
 }
+
+func TestLongWaitPollsLessAndStillEndsSoon(t *testing.T) {
+	for _, ready := range []time.Duration{time.Second, 5 * time.Second, 10 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			began, calls := time.Now(), 0
+			err := wait.Waiter{Timeout: time.Hour}.For(t.Context(), "a pod", func(context.Context) error {
+				if calls++; time.Since(began) < ready {
+					return errors.New("not yet")
+				}
+				return nil
+			})
+			late := time.Since(began) - ready
+			if err != nil || late > min(ready/20, 250*time.Millisecond) || calls > 50+int(5*ready.Seconds()) {
+				t.Errorf("ready after %s: seen %s late, after %d calls: %v", ready, late, calls, err)
+			}
+		})
+	}
+}

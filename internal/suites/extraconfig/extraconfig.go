@@ -20,7 +20,7 @@ func Promises() []harness.Promise {
 		ID: "extraconfig/new", Level: reports.Core, Needs: options, Check: onNew,
 		Text: "On a new cluster, an option for each component is in effect, also where it overrides a default such as bind-address.",
 	}, {
-		ID: "extraconfig/existing", Level: reports.Core, Needs: changes, Check: onExisting,
+		ID: "extraconfig/existing", Level: reports.Core, Needs: changes, Check: onExisting, Length: 2,
 		Text: "An option for each component takes effect on a running cluster and on a stopped one, on every node, with data kept.",
 	}, {
 		ID: "extraconfig/skip-phases", Level: reports.Core, Needs: changes, Check: skipPhases,

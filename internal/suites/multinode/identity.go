@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -41,10 +42,10 @@ func identities(ctx context.Context, lab *harness.Lab, count int) map[string]nod
 	found := map[string]nodeIdentity{}
 	owners := map[string]string{}
 	for _, node := range lab.ReadyNodes(ctx, count) {
-		expectItself(ctx, lab, node)
+		hostName := expectItself(ctx, lab, node)
 		id := nodeIdentity{
 			UID: node.UID, Address: harness.Address(node), PodRange: node.Spec.PodCIDR,
-			MachineID: node.Status.NodeInfo.MachineID, HostName: lab.Exec(ctx, node.Name, "uname -n"), Labels: node.Labels, Taints: node.Spec.Taints,
+			MachineID: node.Status.NodeInfo.MachineID, HostName: hostName, Labels: node.Labels, Taints: node.Spec.Taints,
 		}
 		for what, value := range map[string]string{"address": id.Address, "pod range": id.PodRange, "machine ID": id.MachineID, "host name": id.HostName} {
 			Expect(value).NotTo(BeEmpty(), "the %s of %s", what, node.Name)
@@ -65,9 +66,11 @@ type self struct {
 	Certificates                                   []string
 }
 
-// expectItself compares the machine that the tool calls by the node's name with the Node.
-func expectItself(ctx context.Context, lab *harness.Lab, node corev1.Node) {
-	hostName, kubelet := lab.Exec(ctx, node.Name, "uname -n"), lab.Process(ctx, node.Name, "kubelet")
+// expectItself compares the machine that the tool calls by the node's name with the Node, and returns its host name.
+func expectItself(ctx context.Context, lab *harness.Lab, node corev1.Node) string {
+	said := strings.Fields(lab.Exec(ctx, node.Name, "uname -n && cat /etc/machine-id && echo && cat /proc/sys/kernel/random/boot_id"))
+	Expect(said).To(HaveLen(3), "the host name, machine ID and boot ID of %s", node.Name)
+	hostName, kubelet := said[0], lab.Process(ctx, node.Name, "kubelet")
 	harness.Same("who "+node.Name+" is, by the API and by the machine itself", self{
 		KubeletName: node.Name, KubeletAddress: harness.Address(node),
 		MachineID: node.Status.NodeInfo.MachineID, BootID: node.Status.NodeInfo.BootID,
@@ -75,10 +78,11 @@ func expectItself(ctx context.Context, lab *harness.Lab, node corev1.Node) {
 	}, self{
 		KubeletName:    cmp.Or(kubelet.Last("hostname-override"), hostName),
 		KubeletAddress: cmp.Or(kubelet.Last("node-ip"), harness.Address(node)),
-		MachineID:      lab.Exec(ctx, node.Name, "cat /etc/machine-id"),
-		BootID:         lab.Exec(ctx, node.Name, "cat /proc/sys/kernel/random/boot_id"),
+		MachineID:      said[1],
+		BootID:         said[2],
 		Certificates:   certificateNames(ctx, lab, node.Name, kubelet.Last("kubeconfig")),
 	})
+	return hostName
 }
 
 // certificateNames reads the kubelet's first client certificate and its renewed

@@ -18,10 +18,10 @@ import (
 func Promises() []harness.Promise {
 	needs := []tool.Feature{tool.MultiNode, tool.Restart}
 	return []harness.Promise{{
-		ID: "multinode/identity", Level: reports.Core, Needs: needs, Check: identity,
+		ID: "multinode/identity", Level: reports.Core, Needs: needs, Check: identity, Length: 2,
 		Text: "Over two restarts, each of three nodes keeps its identity, its kubelet and certificate carry its own name, and the tool lists exactly the API's nodes.",
 	}, {
-		ID: "multinode/network", Level: reports.Core, Needs: needs, Check: network,
+		ID: "multinode/network", Level: reports.Core, Needs: needs, Check: network, Length: 2,
 		Text: "After a restart, a pod on every node resolves a Service and reaches a pod on every other node.",
 	}, {
 		ID: "multinode/one-node", Level: reports.Core, Needs: []tool.Feature{tool.MultiNode, tool.NodeCommands}, Check: oneNode,

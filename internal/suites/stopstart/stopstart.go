@@ -18,16 +18,16 @@ import (
 func Promises() []harness.Promise {
 	restart := []tool.Feature{tool.Restart}
 	return []harness.Promise{{
-		ID: "stopstart/data", Level: reports.Core, Needs: restart, Check: data,
+		ID: "stopstart/data", Level: reports.Core, Needs: restart, Check: data, Length: 2,
 		Text: "Over three stop and start cycles, API objects keep their UIDs, files on the node survive, and a workload serves again.",
 	}, {
-		ID: "stopstart/ssh", Level: reports.Core, Needs: []tool.Feature{tool.Restart, tool.SSH, tool.MultiNode}, Check: sshKeys,
+		ID: "stopstart/ssh", Level: reports.Core, Needs: []tool.Feature{tool.Restart, tool.SSH, tool.MultiNode}, Check: sshKeys, Length: 2,
 		Text: "After each restart the same client key logs in to each node, and each presents the same host key.",
 	}, {
 		ID: "stopstart/stopped", Level: reports.Core, Needs: restart, Check: stopped,
 		Text: "After stop, status says so and the API does not answer. A second stop succeeds.",
 	}, {
-		ID: "stopstart/settings", Level: reports.Core, Check: settings,
+		ID: "stopstart/settings", Level: reports.Core, Check: settings, Length: 2,
 		Needs: []tool.Feature{tool.Restart, tool.ExtraConfig, tool.IngressAddon},
 		Text:  "A plain start keeps the version, sizes, nodes, options and addons.",
 	}, {

@@ -52,12 +52,20 @@ type Node struct {
 	Paused bool
 
 	runtime *grpc.ClientConn
-	watch   watch
+	// health keeps its connections: a handshake at every poll takes CPU from what is waited for.
+	health *http.Client
+	watch  watch
 }
 
 // New takes over a connection, and checks that it leads to the node meant.
 func New(ctx context.Context, identity Identity, connection drivers.Conn) (*Node, error) {
 	n := &Node{Identity: identity, conn: conn{drivers.Shell{Conn: connection, Name: identity.Name}}}
+	n.health = &http.Client{Timeout: n.slowed(healthTimeout), Transport: &http.Transport{
+		DialContext: n.DialContext,
+		// Components sign their own health certificates. SSH vouches for the
+		// node, and the request carries no secret.
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+	}}
 	if err := n.greet(ctx); err != nil {
 		connection.Close()
 		return nil, err
@@ -95,6 +103,7 @@ func (n *Node) slowed(d time.Duration) time.Duration { return d * time.Duration(
 // Close ends the connection.
 func (n *Node) Close() {
 	_ = n.runtime.Close()
+	n.health.CloseIdleConnections()
 	n.conn.Close()
 }
 
@@ -106,21 +115,15 @@ func (n *Node) Healthy(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	client := http.Client{Timeout: n.slowed(healthTimeout), Transport: &http.Transport{
-		DialContext: n.DialContext, DisableKeepAlives: true,
-		// Components sign their own health certificates. SSH vouches for the
-		// node, and the request carries no secret.
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
-	}}
-	response, err := client.Do(request)
+	response, err := n.health.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
 	if response.StatusCode == http.StatusOK {
 		return nil
 	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
 	var failed []string
 	for line := range strings.Lines(string(body)) {
 		if !strings.HasPrefix(line, "[+]") {
