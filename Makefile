@@ -11,6 +11,7 @@ SEED       ?=
 STEPS      ?=
 KEEP       ?=
 PREVIOUS   ?=
+RESUME     ?=
 REPORT_DIR ?= _artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),-standin)
 BASELINE   ?= .ci/baseline.yaml
 RELEASE    ?=
@@ -44,7 +45,7 @@ GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: help build install test lint host-packages standin bundle dist import contract examples e2e selfcheck soak bench report gate docs clean
+.PHONY: help build install test lint host-packages standin bundle dist import contract examples e2e selfcheck soak kubernetes-conformance bench report gate docs clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -119,6 +120,12 @@ soak: host-packages build standin ## Take STEPS random steps, drawn from SEED, a
 conformance = mkdir -p "$$REPORT_DIR" && OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance $(1) \
 	--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \
 	$(PARALLEL:%=--parallel=%) $(REPEAT:%=--repeat=%) $(SEED:%=--seed=%) $(PREVIOUS:%=--previous=%) $(KEEP:%=--keep-failed=%) $(TESTHOST:%=--test-host)
+
+kubernetes-conformance: REPORT_DIR := $(REPORT_DIR)-kubernetes
+kubernetes-conformance: host-packages build standin ## Run Kubernetes' own conformance specs; takes FOCUS, SHARD, PARALLEL and RESUME=1
+	@mkdir -p "$$REPORT_DIR" && OUTPUT_DIR="$$REPORT_DIR" scripts/with-driver bin/drydock-conformance kubernetes \
+		--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \
+		$(PARALLEL:%=--parallel=%) $(RESUME:%=--resume=%) $(if $(filter off,$(DRYDOCK_DOWNLOADS)),--offline)
 
 bench: host-packages build ## Time drydock beside minikube, or the ENTRIES, in ROUNDS rounds; needs micromamba and a quiet machine
 	@mkdir -p _artifacts

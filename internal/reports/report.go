@@ -38,6 +38,9 @@ const (
 	Flaky Outcome = "flaky"
 )
 
+// Upstream begins the ID of each of Kubernetes' own specs.
+const Upstream = "kubernetes/"
+
 // NeedsTestHost is the message of a promise that is unsupported for that alone.
 const NeedsTestHost = "it changes the host, so it needs --test-host"
 

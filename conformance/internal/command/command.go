@@ -18,7 +18,7 @@ type Suite struct {
 // Run returns the exit code.
 func (s Suite) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := cli.Group(s.Program, "Check a cluster manager's lifecycle promises on real Kubernetes",
-		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.benchCommand(), listCommand(), reportCommand(), gateCommand(),
+		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), listCommand(), reportCommand(), gateCommand(),
 		s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cli.Reference())
 	root.Version = cli.Version()
 	root.SetOut(stdout)

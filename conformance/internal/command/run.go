@@ -114,15 +114,14 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 	if err := cmp.Or(toolErr, o.check(cmd), selectErr, placeErr, cacheErr, selfErr, usePrevious(o.previous, o.tool, o.where.testHost)); err != nil {
 		return err
 	}
-	standIn := os.Getenv("DRYDOCK_STAND_IN")
 	r := runner.Runner{
-		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn, SuiteVersion: cli.Version()},
+		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cli.Version()},
 		Host:    thisHost(),
 		// drydock has no excuse for lacking a core feature, except on one machine with no SSH.
 		RequireCore: o.tool == "drydock" && o.driver != "none",
 		NewTool:     subject.newTool, ToolArgument: subject.argument, Machines: machines,
 		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache, HasReleases: peers.HasReleases(cmd.Context(), cache),
-		Seed: o.seed, Repeat: o.repeat, KeepFailed: o.keepFailed, Rerun: cmp.Or(o.rerun, o.rerunCommand(cmd.Name(), standIn != "")),
+		Seed: o.seed, Repeat: o.repeat, KeepFailed: o.keepFailed, Rerun: cmp.Or(o.rerun, o.rerunCommand(cmd.Name(), standIn() != "")),
 		Workload: func(ctx context.Context) (string, error) {
 			return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))
 		},
@@ -137,6 +136,9 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 	fmt.Fprintf(r.Progress, "reports are in %s; the run took %.0fs\n", r.ReportDir, report.Seconds)
 	return cmp.Or(err, conclude(r.Out, report))
 }
+
+// standIn is what the fixture that started this program says of itself, if one did.
+func standIn() string { return os.Getenv("DRYDOCK_STAND_IN") }
 
 func thisHost() reports.Host {
 	return reports.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryMiB: memory.TotalMemory() >> 20, TestHost: testhost.Inside()}

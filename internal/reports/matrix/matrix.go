@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/drydock/drydock/internal/reports"
 )
@@ -51,7 +52,7 @@ func New(runs []reports.Run) Matrix {
 		if names[run.Name()] > 1 {
 			m.Columns[c].Title += fmt.Sprintf(" %s, Kubernetes %s, suite %s", run.ToolVersion, run.KubernetesVersion, run.SuiteVersion)
 		}
-		for _, result := range run.Results {
+		for _, result := range folded(run.Results) {
 			r, known := rows[result.ID]
 			if !known {
 				r, rows[result.ID] = len(m.Rows), len(m.Rows)
@@ -62,6 +63,24 @@ func New(runs []reports.Run) Matrix {
 	}
 	slices.SortFunc(m.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.ID, b.ID)) })
 	return m
+}
+
+// folded makes one result of those of Kubernetes' own specs that passed, which are hundreds.
+func folded(results []reports.Result) (rest []reports.Result) {
+	all := reports.Result{ID: reports.Upstream + "*", Level: reports.Extended, Outcome: reports.Passed,
+		Promise: "Kubernetes' own conformance specs, but for those with rows of their own."}
+	passed := 0
+	for _, result := range results {
+		if strings.HasPrefix(result.ID, reports.Upstream) && result.Outcome == reports.Passed {
+			passed, all.Seconds = passed+1, all.Seconds+result.Seconds
+		} else {
+			rest = append(rest, result)
+		}
+	}
+	if all.Message = fmt.Sprintf("%d passed", passed); passed > 0 {
+		rest = append(rest, all)
+	}
+	return rest
 }
 
 func rank(outcome reports.Outcome) int {

@@ -100,3 +100,13 @@ func TestPictureHoldsTheTableAsText(t *testing.T) {
 		t.Errorf("got %q", picture.Labels)
 	}
 }
+
+func TestUpstreamsPassesShareOneRow(t *testing.T) {
+	text := matrix.New([]reports.Run{{Report: reports.Report{Subject: reports.Subject{Tool: "t", Driver: "d"}, Results: []reports.Result{
+		{ID: reports.Upstream + "a", Outcome: reports.Passed}, {ID: reports.Upstream + "b", Outcome: reports.Failed}, {ID: reports.Upstream + "c", Outcome: reports.Passed},
+	}}}}).Text()
+	got := strings.Join(strings.Fields(text), " ")
+	if !strings.Contains(got, "kubernetes/b failed kubernetes/* passed") || strings.Contains(got, "kubernetes/a") {
+		t.Errorf("got:\n%s", text)
+	}
+}

@@ -177,8 +177,8 @@ func (r *Runner) pending(promise harness.Promise) reports.Result {
 func (r *Runner) begin(promises []harness.Promise, selection Selection) error {
 	r.report = reports.Report{
 		Subject: r.Subject, Host: r.Host, Seed: r.Seed, Started: time.Now().UTC(), RequireCore: r.RequireCore,
-		Shards: []int{selection.shard}, ShardCount: selection.shardCount,
 	}
+	r.report.Shards, r.report.ShardCount = selection.Shard()
 	for _, promise := range promises {
 		r.report.Results = append(r.report.Results, r.pending(promise))
 	}
@@ -227,9 +227,15 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archi
 	return archive, err
 }
 
-func (r *Runner) newSandbox() (*tool.Sandbox, error) {
+// NewSandbox names a new cluster. Its folder is yet to be made.
+func NewSandbox(cache, driver string) *tool.Sandbox {
 	name := "e2e-" + strings.ToLower(rand.Text()[:8])
-	sandbox := &tool.Sandbox{Cluster: name, Driver: r.Subject.Driver, Dir: filepath.Join(r.Cache, runsDir, name), Machines: r.Machines, Transcript: io.Discard}
+	return &tool.Sandbox{Cluster: name, Driver: driver, Dir: filepath.Join(cache, runsDir, name), Transcript: io.Discard}
+}
+
+func (r *Runner) newSandbox() (*tool.Sandbox, error) {
+	sandbox := NewSandbox(r.Cache, r.Subject.Driver)
+	sandbox.Machines = r.Machines
 	return sandbox, os.MkdirAll(sandbox.Dir, 0o700)
 }
 

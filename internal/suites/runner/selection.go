@@ -2,6 +2,7 @@ package runner
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,16 +38,24 @@ func Select(level, focus, shard string) (s Selection, err error) {
 	return s, nil
 }
 
-// From deals the matching promises out in turn, which spreads each family over the shards.
+// Shard is the selection's part of a run, as a report has it.
+func (s Selection) Shard() (shards []int, count int) { return []int{s.shard}, s.shardCount }
+
+// From returns the promises of the run.
 func (s Selection) From(promises []harness.Promise) []harness.Promise {
-	var picked []harness.Promise
+	promises = slices.DeleteFunc(slices.Clone(promises), func(p harness.Promise) bool { return s.coreOnly && p.Level != reports.Core })
+	return Pick(s, promises, func(p harness.Promise) []string { return []string{p.ID} })
+}
+
+// Pick deals out in turn the specs that have a matching name, which spreads each family over the shards.
+func Pick[Spec any](s Selection, specs []Spec, names func(Spec) []string) (picked []Spec) {
 	turn := 0
-	for _, promise := range promises {
-		if !s.focus.MatchString(promise.ID) || (s.coreOnly && promise.Level != reports.Core) {
+	for _, spec := range specs {
+		if !slices.ContainsFunc(names(spec), s.focus.MatchString) {
 			continue
 		}
 		if turn%s.shardCount == s.shard-1 {
-			picked = append(picked, promise)
+			picked = append(picked, spec)
 		}
 		turn++
 	}

@@ -1,0 +1,63 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/base/userdirs"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/internal/suites/upstream"
+)
+
+func (s Suite) kubernetesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "kubernetes", Args: cobra.NoArgs,
+		Short:   "Run Kubernetes' own conformance specs on three nodes that have been stopped and started",
+		Example: "  drydock-conformance kubernetes\n  drydock-conformance kubernetes --offline --shard 1/3 --resume",
+	}
+	var r upstream.Run
+	flags := cmd.Flags()
+	name := flags.String("tool", s.toolNames()[0], "as for run")
+	driver := flags.String("driver", "", "as for run, but not none or ssh")
+	focus := flags.String("focus", "", "run only the specs whose ID or name matches this `regexp`")
+	shard := flags.String("shard", "1/1", "run only part `I/N` of them")
+	flags.StringVar(&r.ReportDir, "report-dir", "", "where to write the reports (default _artifacts/TOOL-DRIVER-kubernetes)")
+	flags.IntVar(&r.Parallel, "parallel", 8, "how many specs to run at once, of those that allow it")
+	flags.BoolVar(&r.Offline, "offline", false, "build the specs' images, instead of letting the nodes pull them")
+	flags.BoolVar(&r.Resume, "resume", false, "keep the results in the report, and run the rest on a new cluster")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		subject, toolErr := s.findTool(*name)
+		o := runOptions{driver: cmp.Or(*driver, subject.defaultDriver), parallel: r.Parallel, repeat: 1}
+		selection, selectErr := runner.Select("all", *focus, *shard)
+		cache, cacheErr := userdirs.Cache()
+		if err := cmp.Or(toolErr, o.check(cmd), selectErr, cacheErr); err != nil {
+			return err
+		}
+		if o.driver == "none" || o.driver == "ssh" {
+			return fault.New(fault.BadInput, "the driver %s would take over machines of yours", o.driver).Advise("Give another.")
+		}
+		r.Sandbox = runner.NewSandbox(cache, o.driver)
+		r.Sandbox.Progress = cmd.ErrOrStderr()
+		r.Tool, r.Cache, r.Selection = subject.newTool(r.Sandbox), cache, selection
+		r.Out, r.Progress = cmd.OutOrStdout(), progress.New(cmd.ErrOrStderr(), 0)
+		r.Report = reports.Report{Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cli.Version()}, Host: thisHost()}
+		r.ReportDir = cmp.Or(r.ReportDir, filepath.Join("_artifacts", subject.name+"-"+o.driver+"-kubernetes"))
+		r.Rerun = shell.Join(s.Program, cmd.Name(), "--tool="+*name, "--driver="+o.driver, fmt.Sprint("--offline=", r.Offline), "--focus=")
+		defer context.AfterFunc(cmd.Context(), func() { r.Progress.Note("interrupted; deleting the cluster. --resume runs the rest") })()
+		if err := r.Run(cmd.Context()); err != nil {
+			return err
+		}
+		r.Progress.Note("reports are in %s; the run took %.0fs", r.ReportDir, r.Report.Seconds)
+		return conclude(r.Out, r.Report)
+	}
+	return cmd
+}
