@@ -66,7 +66,7 @@ func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
 	running = slices.DeleteFunc(running, func(number int) bool { return !c.state.Spec.IsControlPlane(number) })
 	switch {
 	case len(running) == 0:
-		err = c.notRunning(spec.ControlPlane)
+		err = c.notRunning(spec.FirstNode)
 	case c.state.MayBePaused:
 		err = onEach(ctx, running, c.awake, func(context.Context, *node.Node) error { return nil })
 	}

@@ -35,7 +35,7 @@ func (c *cluster) changeAddons(ctx context.Context, next spec.Spec) error {
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(running, spec.ControlPlane) {
+	if !slices.Contains(running, spec.FirstNode) {
 		c.Progress.Note("the cluster is stopped; the next start applies this")
 		// It has been acknowledged, so the failure of another change must not undo it.
 		if c.state.Spec = next; c.state.Fallback != nil {

@@ -27,7 +27,7 @@ func (c *cluster) checkMachines(ctx context.Context, change spec.Change) error {
 		return fault.New(fault.BadInput, "the %s driver needs a machine for each node, and has %d for %d", s.Driver, len(s.Remote.Addresses), len(s.Nodes)).
 			Advise("Name each with --ssh-ip-address.")
 	case !isBrought(c.backend):
-		return c.backend.Check(ctx, c.machine(spec.ControlPlane))
+		return c.backend.Check(ctx, c.machine(spec.FirstNode))
 	case change.CPUs != nil || change.Memory != nil || change.DiskSize != nil:
 		return fault.New(fault.BadInput, "--cpus, --memory and --disk-size do not apply to the %s driver, whose nodes are whole machines", s.Driver).
 			Advise("Leave them out.")
@@ -52,7 +52,7 @@ func (c *cluster) checkRanges(nodes netip.Prefix) error {
 
 // checkAddresses is for what is known only once the nodes run.
 func (r *run) checkAddresses() error {
-	network := r.controlPlane().Address
+	network := r.firstNode().Address
 	for _, n := range r.nodes {
 		if !network.Contains(n.Address.Addr()) && r.state.Spec.CNI == spec.CNIAuto {
 			return fault.New(fault.HostUnsuitable, "%s is at %s, outside the control plane's subnet %s, so pods could not be routed to it", n.Name, n.IP(), network.Masked()).

@@ -139,7 +139,7 @@ func (r *run) noteChange(changed bool) {
 	}
 }
 
-func (r *run) controlPlane() *node.Node { return r.nodes[0] }
+func (r *run) firstNode() *node.Node { return r.nodes[0] }
 
 func (r *run) diagnose() diagnose.Cluster {
 	return diagnose.Cluster{API: r.api, Nodes: r.nodes, Settled: r.joined, Slowdown: r.traits.Slowdown}

@@ -96,7 +96,7 @@ func (m *Manager) judge(ctx context.Context, driver NamedDriver, wanted spec.Spe
 	verdict.Mounts = traits.Mounts
 	_, verdict.Snapshots = driver.Driver.(drivers.Disks)
 	c.state.Spec.Offline = wanted.Offline && !verdict.Brought
-	if err := driver.Check(ctx, c.machine(spec.ControlPlane)); err != nil {
+	if err := driver.Check(ctx, c.machine(spec.FirstNode)); err != nil {
 		_, verdict.Advice = fault.Explain(err)
 		verdict.Cause = err.Error()
 	} else {

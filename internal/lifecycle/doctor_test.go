@@ -77,7 +77,7 @@ func TestSilentGuestFailsWithReasonAndConsole(t *testing.T) {
 		if err := c.findDriver(); err != nil {
 			t.Fatal(err)
 		}
-		_, err = c.awaitSSH(t.Context(), spec.ControlPlane)
+		_, err = c.awaitSSH(t.Context(), spec.FirstNode)
 		if reason, _ := fault.Explain(err); reason != fault.NodeUnreachable || !strings.Contains(err.Error(), want[0]) || !strings.Contains(err.Error(), want[1]) {
 			t.Errorf("%s: %v, want %q", reason, err, want)
 		}

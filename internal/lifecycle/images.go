@@ -101,7 +101,7 @@ func fullNames(names []string) (full []string, err error) {
 // changeImages saves the change only once the running nodes have taken it, so that a bad archive cannot fail later starts.
 func (m *Manager) changeImages(ctx context.Context, name, step string, edit func(*cluster) ([]store.Archive, error)) error {
 	return m.alter(ctx, name, func(c *cluster) error {
-		running, err := c.runningWith(ctx, spec.ControlPlane)
+		running, err := c.runningWith(ctx, spec.FirstNode)
 		if err != nil {
 			return err
 		}

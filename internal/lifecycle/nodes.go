@@ -12,7 +12,7 @@ import (
 // AddNode adds a node to a running cluster. The address is for a driver that needs one, and otherwise "".
 func (m *Manager) AddNode(ctx context.Context, name, address string, controlPlane bool) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		running, err := c.runningWith(ctx, spec.ControlPlane)
+		running, err := c.runningWith(ctx, spec.FirstNode)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (m *Manager) DeleteNode(ctx context.Context, name, node string) (Status, er
 		if err != nil {
 			return err
 		}
-		if slices.Contains(running, spec.ControlPlane) {
+		if slices.Contains(running, spec.FirstNode) {
 			return c.converge(ctx, goal{nodes: running})
 		}
 		// The next start tells the API.
@@ -72,7 +72,7 @@ func (c *cluster) retire(ctx context.Context, node string) error {
 	if err != nil {
 		return err
 	}
-	if number == spec.ControlPlane {
+	if number == spec.FirstNode {
 		return fault.New(fault.BadInput, "%s is the first node, which the cluster cannot do without", c.stored.Name).
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
 	}
@@ -104,8 +104,8 @@ func (m *Manager) StartNode(ctx context.Context, name, node string) (Status, err
 			return err
 		}
 		wanted := including(running, number)
-		if wanted[0] != spec.ControlPlane && !c.state.Spec.NoKubernetes {
-			return c.notRunning(spec.ControlPlane)
+		if wanted[0] != spec.FirstNode && !c.state.Spec.NoKubernetes {
+			return c.notRunning(spec.FirstNode)
 		}
 		return c.converge(ctx, goal{nodes: wanted})
 	})

@@ -16,7 +16,7 @@ func (m *Manager) Pause(ctx context.Context, name string) (Status, error) {
 		}
 		running, err := c.running(ctx)
 		if err == nil && running == nil {
-			err = c.notRunning(spec.ControlPlane)
+			err = c.notRunning(spec.FirstNode)
 		}
 		if err != nil {
 			return err
@@ -34,7 +34,7 @@ func (m *Manager) Pause(ctx context.Context, name string) (Status, error) {
 // Unpause returns when the cluster is usable again. Nodes that are stopped stay so.
 func (m *Manager) Unpause(ctx context.Context, name string) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		running, err := c.runningWith(ctx, spec.ControlPlane)
+		running, err := c.runningWith(ctx, spec.FirstNode)
 		if err != nil {
 			return err
 		}

@@ -104,8 +104,8 @@ func (c *cluster) openPorts(ctx context.Context) error {
 	if !c.state.Spec.NoKubernetes {
 		add(apiRoute, route(kubeadm.APIPort, c.state.Spec.ControlPlanes()...))
 		// Open with or without the addon, for a controller of the user's own.
-		add(httpRoute, route(80, spec.ControlPlane))
-		add(httpsRoute, route(443, spec.ControlPlane))
+		add(httpRoute, route(80, spec.FirstNode))
+		add(httpsRoute, route(443, spec.FirstNode))
 	}
 	ports, err := c.forwarder().Ensure(ctx, c.ForwardCommand(c.stored.Name), forward.Plan{Routes: routes, Tunnels: tunnels})
 	if err != nil || maps.Equal(ports, c.state.Ports) {

@@ -59,7 +59,7 @@ func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshot string) (Stat
 			return err
 		}
 		// With less, Kubernetes could not be brought back.
-		if !c.state.Spec.NoKubernetes && (running[0] != spec.ControlPlane || c.checkQuorum(running) != nil) {
+		if !c.state.Spec.NoKubernetes && (running[0] != spec.FirstNode || c.checkQuorum(running) != nil) {
 			running = c.state.Spec.Nodes
 		}
 		return errors.Join(err, c.converge(ctx, goal{nodes: running}))

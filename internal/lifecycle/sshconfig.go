@@ -24,7 +24,7 @@ func (m *Manager) SSHConfig(ctx context.Context, name string) (string, error) {
 	}
 	ports, err := c.forwarder().Ports(ctx)
 	if err != nil {
-		return "", c.notRunning(spec.ControlPlane)
+		return "", c.notRunning(spec.FirstNode)
 	}
 	var config, known []byte
 	for _, number := range c.state.Spec.Nodes {

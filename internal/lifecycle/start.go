@@ -128,7 +128,7 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 	if err := cmp.Or(c.checkMachines(ctx, change), c.checkMounts(), c.checkPorts(ctx), m.checkSpace()); err != nil || next.NoKubernetes {
 		return c, before, err
 	}
-	status, err := c.backend.Inspect(ctx, c.machine(spec.ControlPlane))
+	status, err := c.backend.Inspect(ctx, c.machine(spec.FirstNode))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -36,7 +36,7 @@ func (r *run) syncAddons(ctx context.Context) error {
 				return r.answers(ctx, "http://"+forward.Address(r.state.Ports[httpRoute]))
 			}
 		}
-		return r.await(ctx, r.controlPlane(), what, func(ctx context.Context) error {
+		return r.await(ctx, r.firstNode(), what, func(ctx context.Context) error {
 			if err := r.diagnose().Deployment(ctx, addon.Deployment); err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func (r *run) syncAddons(ctx context.Context) error {
 
 // placeAddon gives the first node the addon's own image, unless another is named, and applies its objects.
 func (r *run) placeAddon(ctx context.Context, addon addons.Addon, image string) error {
-	n := r.controlPlane()
+	n := r.firstNode()
 	if addon.Name == spec.Ingress {
 		if err := checkIngressPorts(ctx, n); err != nil {
 			return err

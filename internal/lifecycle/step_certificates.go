@@ -13,7 +13,7 @@ func (r *run) issueCertificates(ctx context.Context) (err error) {
 	if err := r.checkAddresses(); err != nil {
 		return err
 	}
-	s, first := r.state.Spec, r.controlPlane()
+	s, first := r.state.Spec, r.firstNode()
 	if r.plan, err = kubeadm.NewPlan(s, first.Identity, hostAddress(ctx, first.Address.Addr(), r.traits.Hides)); err != nil {
 		return err
 	}

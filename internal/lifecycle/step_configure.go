@@ -59,7 +59,7 @@ func (r *run) configureCluster(ctx context.Context) error {
 	applied, err := r.api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, appliedName, metav1.GetOptions{})
 	if apierrors.IsForbidden(err) {
 		// kubeadm grants the administrator's rights in whichever phase runs first.
-		applied, err = &corev1.ConfigMap{}, kubeadm.RunPhase(ctx, r.controlPlane(), "upload-config/kubeadm")
+		applied, err = &corev1.ConfigMap{}, kubeadm.RunPhase(ctx, r.firstNode(), "upload-config/kubeadm")
 	}
 	if ignoreNotFound(err) != nil {
 		return err
@@ -101,7 +101,7 @@ func (r *run) syncPhase(ctx context.Context, p apiPhase, applied string) error {
 				return err
 			}
 		}
-		if err := kubeadm.RunPhase(ctx, r.controlPlane(), p.phase); err != nil || p.after == nil {
+		if err := kubeadm.RunPhase(ctx, r.firstNode(), p.phase); err != nil || p.after == nil {
 			return err
 		}
 		return p.after(ctx)

@@ -51,7 +51,7 @@ func serves(ctx context.Context, p *plane) error { return p.Healthy(ctx, p.apiSe
 
 // joinEtcd launches a control plane that has no vote, once it has one.
 func (r *run) joinEtcd(ctx context.Context, p *plane) error {
-	members, err := kubeadm.OpenMembers(ctx, r.controlPlane())
+	members, err := kubeadm.OpenMembers(ctx, r.firstNode())
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (r *run) joinEtcd(ctx context.Context, p *plane) error {
 // leaveEtcd comes before a control plane is deleted, while it still counts for the quorum.
 // If the command ends in between, the next start has the node join again.
 func (c *cluster) leaveEtcd(ctx context.Context, number int) error {
-	first, err := c.awake(ctx, spec.ControlPlane)
+	first, err := c.awake(ctx, spec.FirstNode)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (r *run) checkFirstHasData(ctx context.Context) error {
 		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil || !joined {
 			return err
 		}
-		if has, err := kubeadm.HasData(ctx, r.controlPlane()); err != nil || has {
+		if has, err := kubeadm.HasData(ctx, r.firstNode()); err != nil || has {
 			return err
 		}
 		return fault.New(fault.StateUnreadable, "%s has lost its etcd data, and the cluster cannot do without its first node", r.stored.Name).

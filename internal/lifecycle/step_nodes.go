@@ -84,7 +84,7 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 		}
 	}
 	labels, labelled := map[string]string{kubeadm.ControlPlaneLabel: ""}, false
-	if n == r.controlPlane() {
+	if n == r.firstNode() {
 		labels[kubeadm.PrimaryLabel] = "true"
 	}
 	s := r.state.Spec

@@ -40,7 +40,7 @@ func (c *cluster) checkFlags(ctx context.Context, n *node.Node, s spec.Spec, com
 // checkOptions is for a cluster that has a control plane, and runs before next is saved.
 // One that is stopped is booted as it was, and stopped again if it refuses.
 func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
-	components, machine := unchecked(c.state.Spec.Options, next.Options), c.machine(spec.ControlPlane)
+	components, machine := unchecked(c.state.Spec.Options, next.Options), c.machine(spec.FirstNode)
 	// The node has only the programs of before an upgrade.
 	if len(components) == 0 || c.state.Spec.Release() != next.Release() {
 		return nil
@@ -54,7 +54,7 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 			return err
 		}
 		// As it is stored, so a node that runs is left as it is.
-		n, _, err := c.boot(ctx, spec.ControlPlane, drivers.Image{})
+		n, _, err := c.boot(ctx, spec.FirstNode, drivers.Image{})
 		if err != nil {
 			return err
 		}
@@ -68,5 +68,5 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 
 // checkFirstOptions is for a new cluster, which had no programs to ask until now.
 func (r *run) checkFirstOptions(ctx context.Context) error {
-	return r.checkFlags(ctx, r.controlPlane(), r.state.Spec, unchecked(nil, r.state.Spec.Options))
+	return r.checkFlags(ctx, r.firstNode(), r.state.Spec, unchecked(nil, r.state.Spec.Options))
 }

@@ -15,7 +15,7 @@ const (
 )
 
 // ControlPlanes returns the numbers of all control planes, the first node's first.
-func (s Spec) ControlPlanes() []int { return append([]int{ControlPlane}, s.MoreControlPlanes...) }
+func (s Spec) ControlPlanes() []int { return append([]int{FirstNode}, s.MoreControlPlanes...) }
 
 // IsControlPlane reports whether the node is one.
 func (s Spec) IsControlPlane(number int) bool { return slices.Contains(s.ControlPlanes(), number) }

@@ -22,7 +22,7 @@ type Spec struct {
 	MemoryMiB int  `json:"memoryMiB"`
 	DiskMiB   int  `json:"diskMiB"`
 	Offline   bool `json:"offline"`
-	// Nodes holds each node's number, in order, beginning with ControlPlane.
+	// Nodes holds each node's number, in order, beginning with FirstNode.
 	Nodes   []int   `json:"nodes"`
 	Options Options `json:"options"`
 	Addons  []Addon `json:"addons"`
@@ -49,8 +49,8 @@ const (
 	CNINone CNI = "none"
 )
 
-// ControlPlane is the number of the first node, which is always a control plane.
-const ControlPlane = 1
+// FirstNode is the number of the first node, which is always a control plane.
+const FirstNode = 1
 
 // Limits on what a spec may ask for.
 const (
@@ -66,7 +66,7 @@ const (
 func Default(driver, kubernetesVersion string) Spec {
 	return Spec{
 		Driver: driver, KubernetesVersion: kubernetesVersion, CNI: CNIAuto,
-		CPUs: 2, MemoryMiB: 4096, Nodes: []int{ControlPlane},
+		CPUs: 2, MemoryMiB: 4096, Nodes: []int{FirstNode},
 	}
 }
 
@@ -81,7 +81,7 @@ func (s Spec) Clone() Spec {
 
 // NodeName returns NAME, NAME-m02, NAME-m03 and so on.
 func NodeName(cluster string, number int) string {
-	if number == ControlPlane {
+	if number == FirstNode {
 		return cluster
 	}
 	return fmt.Sprintf("%s-m%02d", cluster, number)

@@ -135,7 +135,7 @@ func decode(content []byte) (State, error) {
 	if err := json.Unmarshal(content, &state); err != nil {
 		return State{}, err
 	}
-	if len(state.Spec.Nodes) == 0 || state.Spec.Nodes[0] != spec.ControlPlane {
+	if len(state.Spec.Nodes) == 0 || state.Spec.Nodes[0] != spec.FirstNode {
 		return State{}, errors.New("it lists no control plane")
 	}
 	return state, nil
