@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
@@ -21,6 +22,43 @@ func (p *plane) servers() []kubeadm.StaticPod { return p.pods[:2] }
 func (p *plane) clients() []kubeadm.StaticPod { return p.pods[2:] }
 
 func (p *plane) apiServer() kubeadm.StaticPod { return p.pods[1] }
+
+// startControlPlanes starts those that belong to etcd, and then adds the others to it one by one.
+func (r *run) startControlPlanes(ctx context.Context) error {
+	first, others := r.planes[0], r.planes[1:]
+	members := []*plane{first}
+	for _, p := range others {
+		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil {
+			return err
+		} else if joined {
+			members = append(members, p)
+		}
+	}
+	if err := each(ctx, members, r.render); err != nil {
+		return err
+	}
+	// While all serve, a change takes down one at a time. Otherwise they may need each other to start.
+	turns := [][]*plane{members}
+	if len(members) > 1 && each(ctx, members, serves) == nil {
+		turns = slices.Collect(slices.Chunk(members, 1))
+	}
+	for _, turn := range turns {
+		if err := each(ctx, turn, r.launch); err != nil {
+			return err
+		}
+		if err := r.finish(ctx, turn[0]); err != nil {
+			return err
+		}
+	}
+	for _, p := range others {
+		if err := r.joinEtcd(ctx, p); err != nil {
+			return err
+		}
+	}
+	return each(ctx, others, r.finish)
+}
+
+func serves(ctx context.Context, p *plane) error { return p.Healthy(ctx, p.apiServer().Health) }
 
 func (r *run) render(ctx context.Context, p *plane) (err error) {
 	p.pods, err = kubeadm.RenderStaticPods(ctx, r.state.Spec, p.pki, p.Node)

@@ -3,16 +3,12 @@ package lifecycle
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
-	"sync"
 
 	"golang.org/x/mod/semver"
 
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
@@ -48,52 +44,4 @@ func (c *cluster) prepareRelease(ctx context.Context, before *cluster) (snapshot
 		snapshot = fmt.Sprint(stem, "-", i)
 	}
 	return snapshot, before.saveSnapshot(ctx, snapshot)
-}
-
-// installPrograms lays the spec's Kubernetes over what each node has. It restarts nothing.
-func (r *run) installPrograms(ctx context.Context) error {
-	s := r.state.Spec
-	release := sync.OnceValues(func() (nodeimage.Kubernetes, error) { return r.release(ctx) })
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		note := path.Join(n.Data, "kubernetes")
-		has, err := n.ReadFile(ctx, note)
-		if err != nil || string(has) == s.Release() {
-			return err
-		}
-		if len(has) > 0 {
-			r.upgraded.Store(true)
-		} else if own, err := n.Run(ctx, "kubeadm", "version", "--output=short"); err != nil {
-			return err
-		} else if strings.TrimSpace(own) == s.Release() {
-			return n.WriteFile(ctx, note, []byte(s.Release()))
-		}
-		files, err := release()
-		if err != nil {
-			return err
-		}
-		if err := n.WriteFile(ctx, note, []byte("unfinished")); err != nil {
-			return err
-		}
-		if err := installRelease(ctx, n, files); err != nil {
-			return err
-		}
-		return n.WriteFile(ctx, note, []byte(s.Release()))
-	})
-}
-
-func installRelease(ctx context.Context, n *node.Node, files nodeimage.Kubernetes) error {
-	if err := n.AwaitRuntime(ctx); err != nil {
-		return err
-	}
-	for _, archive := range files.Images {
-		if err := n.LoadImage(ctx, archive); err != nil {
-			return err
-		}
-	}
-	for _, program := range files.Programs {
-		if err := n.InstallProgram(ctx, program); err != nil {
-			return err
-		}
-	}
-	return nil
 }

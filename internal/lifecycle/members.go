@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/drydock/drydock/internal/base/fault"
@@ -11,43 +10,6 @@ import (
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
-
-// startControlPlanes starts those that belong to etcd, and then adds the others to it one by one.
-func (r *run) startControlPlanes(ctx context.Context) error {
-	first, others := r.planes[0], r.planes[1:]
-	members := []*plane{first}
-	for _, p := range others {
-		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil {
-			return err
-		} else if joined {
-			members = append(members, p)
-		}
-	}
-	if err := each(ctx, members, r.render); err != nil {
-		return err
-	}
-	// While all serve, a change takes down one at a time. Otherwise they may need each other to start.
-	turns := [][]*plane{members}
-	if len(members) > 1 && each(ctx, members, serves) == nil {
-		turns = slices.Collect(slices.Chunk(members, 1))
-	}
-	for _, turn := range turns {
-		if err := each(ctx, turn, r.launch); err != nil {
-			return err
-		}
-		if err := r.finish(ctx, turn[0]); err != nil {
-			return err
-		}
-	}
-	for _, p := range others {
-		if err := r.joinEtcd(ctx, p); err != nil {
-			return err
-		}
-	}
-	return each(ctx, others, r.finish)
-}
-
-func serves(ctx context.Context, p *plane) error { return p.Healthy(ctx, p.apiServer().Health) }
 
 // joinEtcd launches a control plane that has no vote, once it has one.
 func (r *run) joinEtcd(ctx context.Context, p *plane) error {
