@@ -11,7 +11,6 @@ import (
 
 	"github.com/drydock/drydock/internal/assembly"
 	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
 	"github.com/drydock/drydock/internal/lifecycle"
 	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
@@ -87,29 +86,4 @@ func (a *app) showPreview(p lifecycle.Preview, err error) error {
 		printRows(w, "Would start:", strings.Join(p.Starts, ", "))
 		printRows(w, "Would restart:", cmp.Or(strings.Join(p.Restarts, ", "), "nothing"))
 	})
-}
-
-// waiting gives a command --wait-timeout.
-func (a *app) waiting(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", 0, "the longest that any one wait may take (default: 3m times the driver's slowdown)")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if cmd.Flags().Changed("wait-timeout") && a.manager.WaitTimeout <= 0 {
-			return fault.New(fault.BadInput, "--wait-timeout must be above zero").Advise("Give a duration such as 90s or 5m.")
-		}
-		return nil
-	}
-	return cmd
-}
-
-// changed is the result of every command that changes a cluster and leaves it in place.
-type changed struct {
-	lifecycle.Status
-	Steps []progress.Timing `json:"steps"`
-}
-
-func (a *app) showChanged(status lifecycle.Status, err error) error {
-	if err != nil {
-		return err
-	}
-	return show(a, changed{status, a.manager.Progress.Timings()}, func(w io.Writer) { printStatus(w, status) })
 }

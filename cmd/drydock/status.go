@@ -8,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
 	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/lifecycle"
 )
 
@@ -105,22 +103,6 @@ func (a *app) listCommand() *cobra.Command {
 				for _, s := range statuses {
 					fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\n", s.Name, s.State, cmp.Or(s.Driver, "-"), cmp.Or(s.KubernetesVersion, "-"), len(s.Nodes))
 				}
-			})
-		},
-	}
-}
-
-func (a *app) versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Show the versions of drydock and of its Kubernetes", Args: cobra.NoArgs, Example: "  drydock version",
-		RunE: func(*cobra.Command, []string) error {
-			v := struct {
-				Version           string   `json:"version"`
-				KubernetesVersion string   `json:"kubernetesVersion"`
-				Drivers           []string `json:"drivers"`
-			}{cli.Version(), nodeimage.KubernetesVersion, a.manager.DriverNames()}
-			return show(a, v, func(w io.Writer) {
-				fmt.Fprintf(w, "drydock %s, Kubernetes %s, drivers: %s\n", v.Version, v.KubernetesVersion, strings.Join(v.Drivers, ", "))
 			})
 		},
 	}

@@ -56,21 +56,3 @@ func (a *app) sweepCommand(verb, short, done string, act func(context.Context, s
 	}
 	return cmd
 }
-
-func (a *app) pauseCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "pause", Short: "Hold the pods and Kubernetes still, so that they use no CPU", Args: cobra.NoArgs, Example: "  drydock pause",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.showChanged(a.manager.Pause(cmd.Context(), a.cluster))
-		},
-	}
-}
-
-func (a *app) unpauseCommand() *cobra.Command {
-	return a.waiting(&cobra.Command{
-		Use: "unpause", Short: "Let a paused cluster go on", Args: cobra.NoArgs, Example: "  drydock unpause",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.showChanged(a.manager.Unpause(cmd.Context(), a.cluster))
-		},
-	})
-}

@@ -12,29 +12,6 @@ import (
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
-// NamedDriver is a driver under the name that users give.
-type NamedDriver struct {
-	Name string
-	drivers.Driver
-}
-
-// DriverNames lists the drivers, the preferred one first.
-func (m *Manager) DriverNames() []string {
-	names := make([]string, len(m.Drivers))
-	for i, driver := range m.Drivers {
-		names[i] = driver.Name
-	}
-	return names
-}
-
-// Driver returns the driver of that name.
-func (m *Manager) Driver(name string) (drivers.Driver, error) {
-	if i := slices.Index(m.DriverNames(), name); i >= 0 {
-		return m.Drivers[i].Driver, nil
-	}
-	return nil, fault.New(fault.BadInput, "there is no driver %q", name).Advise("Choose from: %s.", strings.Join(m.DriverNames(), ", "))
-}
-
 // Verdict says whether a driver could make a new cluster on this host.
 type Verdict struct {
 	Name   string `json:"name"`

@@ -3,11 +3,9 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
 )
 
@@ -36,29 +34,6 @@ func (c *cluster) stopMachine(ctx context.Context, machine drivers.Machine) erro
 	return c.stored.WhileStopping(machine.Name, func() error { return c.backend.Stop(ctx, machine) })
 }
 
-// Delete removes the cluster and all its data, and reports whether there was one.
-func (m *Manager) Delete(ctx context.Context, name string) (existed bool, err error) {
-	stored, err := store.Open(m.Home, name)
-	if err != nil || !stored.Exists() {
-		return false, err
-	}
-	return true, m.locked(ctx, name, func(stored store.Cluster) error {
-		return m.remove(ctx, stored)
-	})
-}
-
-func (m *Manager) remove(ctx context.Context, stored store.Cluster) error {
-	return m.Progress.Step("delete "+stored.Name, func() error {
-		if err := m.shutDown(ctx, stored, func(driver drivers.Driver, machine drivers.Machine) error { return driver.Delete(ctx, machine) }); err != nil {
-			return err
-		}
-		if err := m.removeContext(ctx, stored); err != nil {
-			return err
-		}
-		return stored.Remove()
-	})
-}
-
 // shutDown ends the forwarder and applies verb to every machine that is on disk.
 func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(drivers.Driver, drivers.Machine) error) error {
 	found, err := stored.Machines()
@@ -75,16 +50,4 @@ func (m *Manager) shutDown(ctx context.Context, stored store.Cluster, verb func(
 		errs = append(errs, each(ctx, machines, func(_ context.Context, machine drivers.Machine) error { return verb(driver, machine) }))
 	}
 	return errors.Join(errs...)
-}
-
-// removeContext looks in today's kubeconfig and in any that an earlier start wrote to.
-func (m *Manager) removeContext(ctx context.Context, stored store.Cluster) error {
-	state, _ := stored.Load() // Damaged state lists no files, which is no reason to stop.
-	return m.editKubeconfig(ctx, func() error {
-		paths := slices.Concat(m.contexts().Paths(), state.Kubeconfigs)
-		if err := kubeconfig.Remove(ctx, paths, kubeconfig.Entry{Name: stored.Name, Dir: stored.Dir}); err != nil {
-			m.Progress.Note("left a kubeconfig as it is: %v", err)
-		}
-		return nil
-	})
 }

@@ -5,8 +5,6 @@ package node
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -105,30 +103,4 @@ func (n *Node) Close() {
 	_ = n.runtime.Close()
 	n.health.CloseIdleConnections()
 	n.conn.Close()
-}
-
-const healthTimeout = 5 * time.Second
-
-// Healthy requests a health URL from within the node.
-func (n *Node) Healthy(ctx context.Context, url string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := n.health.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
-	if response.StatusCode == http.StatusOK {
-		return nil
-	}
-	var failed []string
-	for line := range strings.Lines(string(body)) {
-		if !strings.HasPrefix(line, "[+]") {
-			failed = append(failed, strings.TrimSpace(line))
-		}
-	}
-	return fmt.Errorf("%s answers %s: %s", url, response.Status, strings.Join(failed, "; "))
 }

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/lifecycle"
+)
+
+// waiting gives a command --wait-timeout.
+func (a *app) waiting(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", 0, "the longest that any one wait may take (default: 3m times the driver's slowdown)")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if cmd.Flags().Changed("wait-timeout") && a.manager.WaitTimeout <= 0 {
+			return fault.New(fault.BadInput, "--wait-timeout must be above zero").Advise("Give a duration such as 90s or 5m.")
+		}
+		return nil
+	}
+	return cmd
+}
+
+// changed is the result of every command that changes a cluster and leaves it in place.
+type changed struct {
+	lifecycle.Status
+	Steps []progress.Timing `json:"steps"`
+}
+
+func (a *app) showChanged(status lifecycle.Status, err error) error {
+	if err != nil {
+		return err
+	}
+	return show(a, changed{status, a.manager.Progress.Timings()}, func(w io.Writer) { printStatus(w, status) })
+}
