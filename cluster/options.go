@@ -21,30 +21,9 @@ type Options struct {
 }
 
 func (o Options) change(ctx context.Context) (spec.Change, error) {
-	settings := clusterfile.Settings{Driver: given(o.Driver), Nodes: given(o.Nodes), Offline: given(o.Offline), Addons: o.Addons, ExtraConfig: o.ExtraConfig}
-	if o.File != "" {
-		file, err := clusterfile.Read(o.File)
-		if err != nil {
-			return spec.Change{}, err
-		}
-		settings = file.With(settings)
-	}
-	if settings.Driver != nil {
-		name, err := assembly.DriverName(*settings.Driver)
-		if err != nil {
-			return spec.Change{}, err
-		}
-		settings.Driver = &name
-	}
-	change, err := settings.Change(ctx)
-	change.Exact = o.File != ""
+	change, _, err := assembly.Change(ctx, clusterfile.UnlessZero(o.File), clusterfile.Settings{
+		Driver: clusterfile.UnlessZero(o.Driver), Nodes: clusterfile.UnlessZero(o.Nodes), Offline: clusterfile.UnlessZero(o.Offline),
+		Addons: o.Addons, ExtraConfig: o.ExtraConfig,
+	})
 	return change, err
-}
-
-func given[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/drydock/drydock/internal/assembly"
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/lifecycle"
-	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 func (a *app) startCommand() *cobra.Command {
@@ -34,17 +32,20 @@ func (a *app) startCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		exact := cmd.Flags().Changed("file")
-		if exact {
-			if asked, err = a.overFile(cmd, *file, asked, *unset); err != nil {
-				return err
+		var path *string
+		if cmd.Flags().Changed("file") {
+			if path = file; !reflect.ValueOf(*unset).IsZero() {
+				return fault.New(fault.BadInput, "the --unset flags do not go with a file").Advise("Take the line out of the file instead.")
 			}
 		}
-		change, err := asked.Change(cmd.Context())
+		change, name, err := assembly.Change(cmd.Context(), path, asked)
 		if err != nil {
 			return err
 		}
-		change.Exact, change.UnsetOptions, change.UnsetPorts = exact, unset.UnsetOptions, unset.UnsetPorts
+		if name != "" && !cmd.Flags().Changed("profile") {
+			a.cluster = name
+		}
+		change.UnsetOptions, change.UnsetPorts = unset.UnsetOptions, unset.UnsetPorts
 		change.UnsetMounts, change.UnsetFiles, change.UnsetMirrors = unset.UnsetMounts, unset.UnsetFiles, unset.UnsetMirrors
 		if *dryRun {
 			return a.showPreview(a.manager.Preview(cmd.Context(), a.cluster, change))
@@ -52,21 +53,6 @@ func (a *app) startCommand() *cobra.Command {
 		return a.showChanged(a.manager.Start(cmd.Context(), a.cluster, change))
 	}
 	return a.waiting(traced(cmd))
-}
-
-// overFile lays the flags over the file, and takes the cluster's name from it.
-func (a *app) overFile(cmd *cobra.Command, path string, flags clusterfile.Settings, unset spec.Change) (clusterfile.Settings, error) {
-	if !reflect.ValueOf(unset).IsZero() {
-		return flags, fault.New(fault.BadInput, "the --unset flags do not go with a file").Advise("Take the line out of the file instead.")
-	}
-	settings, err := clusterfile.Read(path)
-	if err == nil && settings.Driver != nil {
-		*settings.Driver, err = assembly.DriverName(*settings.Driver)
-	}
-	if settings.Name != "" && !cmd.Flags().Changed("profile") {
-		a.cluster = settings.Name
-	}
-	return settings.With(flags), err
 }
 
 func (a *app) showPreview(p lifecycle.Preview, err error) error {

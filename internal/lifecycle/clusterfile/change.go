@@ -114,7 +114,7 @@ func readBytes(path string) ([]byte, error) {
 }
 
 func (s Settings) readCA(c *spec.Change) error {
-	c.RegistryCA = cmp.Or(unlessZero(s.RegistryCAContent), s.RegistryCA)
+	c.RegistryCA = cmp.Or(UnlessZero(s.RegistryCAContent), s.RegistryCA)
 	if s.RegistryCA == nil || *s.RegistryCA == "" {
 		return nil
 	}

@@ -42,6 +42,14 @@ type Settings struct {
 	SSH               SSH               `yaml:"ssh,omitempty"`
 }
 
+// UnlessZero returns a setting that is left out if the value is zero.
+func UnlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
 // File is given by its path on the host, or by its content.
 type File struct {
 	Name    string `yaml:"name,omitempty"`

@@ -19,13 +19,13 @@ func Render(name string, s spec.Spec) ([]byte, error) {
 		return new(fmt.Sprintf("%dm", mib))
 	}
 	settings := Settings{
-		Version: Version, Name: name, Driver: &s.Driver, Nodes: new(len(s.Nodes)), CPUs: unlessZero(s.CPUs), Memory: size(s.MemoryMiB), DiskSize: size(s.DiskMiB),
-		Offline: &s.Offline, NoKubernetes: unlessZero(s.NoKubernetes), KubernetesVersion: &s.KubernetesVersion, KubernetesDir: unlessZero(s.Local.Dir),
-		BinaryMirror: unlessZero(s.BinaryMirror), CNI: new(string(s.CNI)), AddonImages: map[string]string{},
+		Version: Version, Name: name, Driver: &s.Driver, Nodes: new(len(s.Nodes)), CPUs: UnlessZero(s.CPUs), Memory: size(s.MemoryMiB), DiskSize: size(s.DiskMiB),
+		Offline: &s.Offline, NoKubernetes: UnlessZero(s.NoKubernetes), KubernetesVersion: &s.KubernetesVersion, KubernetesDir: UnlessZero(s.Local.Dir),
+		BinaryMirror: UnlessZero(s.BinaryMirror), CNI: new(string(s.CNI)), AddonImages: map[string]string{},
 		ExtraConfig: texts(s.Options), Ports: texts(s.Ports), Mounts: texts(s.Mounts), RegistryMirrors: texts(s.Mirrors), RegistryCAContent: s.RegistryCA,
 		SSH: SSH{
-			Addresses: s.Remote.AddressList(), User: unlessZero(s.Remote.User), Port: unlessZero(s.Remote.Port),
-			Key: unlessZero(s.Remote.KeyFile), Config: unlessZero(s.Remote.ConfigFile),
+			Addresses: s.Remote.AddressList(), User: UnlessZero(s.Remote.User), Port: UnlessZero(s.Remote.Port),
+			Key: UnlessZero(s.Remote.KeyFile), Config: UnlessZero(s.Remote.ConfigFile),
 		},
 	}
 	if s.HA() {
@@ -44,13 +44,6 @@ func Render(name string, s spec.Spec) ([]byte, error) {
 	encoder.SetIndent(2)
 	err := errors.Join(encoder.Encode(settings), encoder.Close())
 	return text.Bytes(), err
-}
-
-func unlessZero[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
 }
 
 func texts[T fmt.Stringer](items []T) (list []string) {
