@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"slices"
 
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
@@ -36,8 +35,7 @@ func (m *Manager) remove(ctx context.Context, stored store.Cluster) error {
 func (m *Manager) removeContext(ctx context.Context, stored store.Cluster) error {
 	state, _ := stored.Load() // Damaged state lists no files, which is no reason to stop.
 	return m.editKubeconfig(ctx, func() error {
-		paths := slices.Concat(m.contexts().Paths(), state.Kubeconfigs)
-		if err := kubeconfig.Remove(ctx, paths, kubeconfig.Entry{Name: stored.Name, Dir: stored.Dir}); err != nil {
+		if err := m.contexts().Remove(ctx, state.Kubeconfigs, kubeconfig.Entry{Name: stored.Name, Dir: stored.Dir}); err != nil {
 			m.Progress.Note("left a kubeconfig as it is: %v", err)
 		}
 		return nil

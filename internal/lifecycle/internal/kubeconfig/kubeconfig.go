@@ -171,36 +171,3 @@ func (f Files) Merge(ctx context.Context, e Entry, admin []byte, server string, 
 	}
 	return filepath.Abs(userFile)
 }
-
-// Remove deletes the entries from each of the files, if they are this cluster's.
-// One file's failure does not spare the others.
-func Remove(ctx context.Context, paths []string, e Entry) error {
-	var errs []error
-	var ours, unmarked []string
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		config, err := File(path).load()
-		switch {
-		case err != nil:
-			errs = append(errs, err)
-		case owner(config, e.Name) == e.Dir:
-			ours = append(ours, path)
-		case config.Clusters[e.Name] == nil:
-			unmarked = append(unmarked, path)
-		}
-	}
-	if ours == nil {
-		return errors.Join(errs...)
-	}
-	// The mark goes last, so that an interrupted removal can be repeated.
-	for _, path := range append(unmarked, ours...) {
-		errs = append(errs, edit(ctx, path, func(config *api.Config) {
-			delete(config.Clusters, e.Name)
-			delete(config.AuthInfos, e.Name)
-			delete(config.Contexts, e.Name)
-			if config.CurrentContext == e.Name {
-				config.CurrentContext = ""
-			}
-		}))
-	}
-	return errors.Join(errs...)
-}

@@ -61,11 +61,11 @@ func TestMergeAndRemoveLeaveTheUsersFileAsItWas(t *testing.T) {
 	if merged.CurrentContext != "dev" || merged.Clusters["dev"].Server != "https://127.0.0.1:1" || string(merged.AuthInfos["dev"].ClientKeyData) != "key" {
 		t.Errorf("merged: %+v", merged)
 	}
-	must(t, kubeconfig.Remove(t.Context(), []string{link}, kubeconfig.Entry{Name: "dev", Dir: "/another/home/dev"}))
+	must(t, kubeconfig.File(link).Remove(t.Context(), nil, kubeconfig.Entry{Name: "dev", Dir: "/another/home/dev"}))
 	if load(t, target).Contexts["dev"] == nil {
 		t.Error("another home's cluster of the same name was removed")
 	}
-	must(t, kubeconfig.Remove(t.Context(), []string{link}, dev()))
+	must(t, kubeconfig.File(link).Remove(t.Context(), nil, dev()))
 	if diff := cmp.Diff(before, load(t, target)); diff != "" {
 		t.Error(diff)
 	}
@@ -135,7 +135,7 @@ func TestRemoveClearsTheCurrentContextOfAnotherFile(t *testing.T) {
 	_, err = kubeconfig.Default().Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", true)
 	must(t, err)
 	before := load(t, first).CurrentContext
-	must(t, kubeconfig.Remove(t.Context(), kubeconfig.Default().Paths(), dev()))
+	must(t, kubeconfig.Default().Remove(t.Context(), nil, dev()))
 	if after := load(t, first).CurrentContext; before != "dev" || after != "" || len(load(t, second).AuthInfos) != 0 {
 		t.Errorf("the current context went from %q to %q, and %+v is left", before, after, load(t, second))
 	}
