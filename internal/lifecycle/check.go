@@ -86,3 +86,11 @@ func (c *cluster) checkMounts() error {
 	}
 	return nil
 }
+
+// checkContext refuses a kubeconfig that could not be given the cluster's context.
+func (c *cluster) checkContext() error {
+	if c.state.Spec.NoKubernetes {
+		return nil
+	}
+	return c.contexts().Check(c.kubeconfigEntry())
+}

@@ -24,6 +24,8 @@ type goal struct {
 	nodes []int
 	// switchContext makes the cluster kubectl's current context.
 	switchContext bool
+	// contextChecked spares the kubeconfig another reading.
+	contextChecked bool
 	// asked is true if this command names options or addons, and so has failed if they are undone.
 	asked bool
 }
@@ -94,6 +96,11 @@ func (c *cluster) attempt(ctx context.Context, g goal) (touched bool, err error)
 	defer func() { err = r.blameSpace(ctx, r.nodes, err) }()
 	if err := cmp.Or(r.checkSpace(), r.checkQuorum(g.nodes), r.checkMounts()); err != nil {
 		return false, err
+	}
+	if !g.contextChecked {
+		if err := r.checkContext(); err != nil {
+			return false, err
+		}
 	}
 	// Before anything is saved: a first build is long, and may fail or be interrupted.
 	if err := r.findImage(ctx); err != nil {

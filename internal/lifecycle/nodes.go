@@ -77,7 +77,7 @@ func (c *cluster) retire(ctx context.Context, node string) error {
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
 	}
 	if c.state.Spec.IsControlPlane(number) {
-		if err := cmp.Or(c.checkSpace(), c.checkMounts()); err != nil {
+		if err := cmp.Or(c.checkSpace(), c.checkMounts(), c.checkContext()); err != nil {
 			return err
 		}
 		if err := c.Progress.Step("leave etcd", func() error { return c.leaveEtcd(ctx, number) }); err != nil {

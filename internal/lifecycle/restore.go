@@ -15,7 +15,7 @@ func (m *Manager) RestoreSnapshot(ctx context.Context, name, snapshot string) (s
 	err = m.hold(ctx, name, func(c *cluster) error {
 		_, driverErr := c.disks()
 		_, snapshotErr := c.stored.Snapshot(snapshot)
-		if err := cmp.Or(driverErr, snapshotErr, c.checkSpace(), c.checkMounts()); err != nil {
+		if err := cmp.Or(driverErr, snapshotErr, c.checkSpace(), c.checkMounts(), c.checkContext()); err != nil {
 			return err
 		}
 		// It vouches for the image that the others are made from. A restore that was cut short has checked that.

@@ -51,6 +51,9 @@ func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshot string) (Stat
 			return fault.New(fault.BadInput, "there is a snapshot %q already", snapshot).Advise("Choose another name, or delete it first.")
 		}
 		running, err := c.running(ctx)
+		if running != nil {
+			err = c.checkContext()
+		}
 		if err := cmp.Or(err, c.checkMounts()); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 		if err != nil {
 			return err
 		}
-		err = c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true, asked: change.CanBeUndone()})
+		err = c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true, contextChecked: true, asked: change.CanBeUndone()})
 		if reason, advice := fault.Explain(err); err != nil && snapshot != "" {
 			return fault.New(reason, "%w", err).Advise("%s\nTo go back to before the upgrade: drydock snapshot restore %s -p %s", advice, snapshot, name)
 		}
@@ -132,7 +132,7 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 	if err != nil {
 		return nil, nil, err
 	}
-	return c, before, cmp.Or(c.checkRanges(status.Address), m.contexts().Check(c.kubeconfigEntry()))
+	return c, before, cmp.Or(c.checkRanges(status.Address), c.checkContext())
 }
 
 func (c *cluster) kubeconfigEntry() kubeconfig.Entry {

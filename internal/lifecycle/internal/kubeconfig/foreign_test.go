@@ -59,3 +59,13 @@ func TestRemoveFindsEntriesThatWereMovedToAnotherFile(t *testing.T) {
 		t.Errorf("%+v is left", left)
 	}
 }
+
+func TestMergeRefusesAForeignEntry(t *testing.T) {
+	foreign := write(t, foreignDev)
+	for _, paths := range [][]string{{foreign}, {foreign, withDev(t)}} {
+		if _, err := use(t, paths...).Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", false); err == nil {
+			t.Errorf("merged into %v", paths)
+		}
+		expectContent(t, foreign, foreignDev)
+	}
+}

@@ -72,6 +72,10 @@ func (f Files) Check(e Entry) error {
 	if err != nil {
 		return err
 	}
+	return e.check(config)
+}
+
+func (e Entry) check(config *api.Config) error {
 	taken := config.Clusters[e.Name] != nil || config.AuthInfos[e.Name] != nil || config.Contexts[e.Name] != nil
 	dir := owner(config, e.Name)
 	other, otherErr := os.Stat(dir)
@@ -79,7 +83,8 @@ func (f Files) Check(e Entry) error {
 		return fault.New(fault.BadInput, "your kubeconfig's context %q belongs to the cluster in %s", e.Name, dir).
 			Advise("Choose another name with -p, or point KUBECONFIG at another file.")
 	}
-	if taken && dir == "" {
+	// The mark vouches for a context that leads elsewhere only within its own file.
+	if taken && (dir == "" || (e.leadsElsewhere(config) && config.Contexts[e.Name].LocationOfOrigin != config.Clusters[e.Name].LocationOfOrigin)) {
 		return fault.New(fault.BadInput, "your kubeconfig has a cluster, user or context %q that is not drydock's", e.Name).
 			Advise("Choose another name with -p, or remove the entry with 'kubectl config'.")
 	}
@@ -136,7 +141,7 @@ func (e Entry) setContext(config *api.Config) {
 	config.Contexts[e.Name] = cmp.Or(config.Contexts[e.Name], &api.Context{Cluster: e.Name, AuthInfo: e.Name})
 }
 
-// Merge stores the admin's credentials for server, and returns the file that holds them.
+// Merge stores the admin's credentials for server, and returns the file that holds them. It refuses what Check does.
 // As with kubectl, an entry stays in its file, and what is new goes to the first that exists.
 func (f Files) Merge(ctx context.Context, e Entry, admin []byte, server string, makeCurrent bool) (string, error) {
 	c, err := readCredentials(admin)
@@ -145,6 +150,9 @@ func (f Files) Merge(ctx context.Context, e Entry, admin []byte, server string, 
 	}
 	merged, err := f.load()
 	if err != nil {
+		return "", err
+	}
+	if err := e.check(merged); err != nil {
 		return "", err
 	}
 	first := f.access.GetDefaultFilename()

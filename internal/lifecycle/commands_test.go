@@ -1,0 +1,32 @@
+package lifecycle
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+func failure(_ Status, err error) error { return err }
+
+func TestAForeignContextIsRefusedBeforeAnythingChanges(t *testing.T) {
+	c := stubCluster(t, drivers.Status{State: drivers.Running})
+	must(t, os.WriteFile(c.Contexts, []byte("users: [{name: dev, user: {token: abc}}]"), 0o600))
+	for command, err := range map[string]error{
+		"addons enable": failure(c.EnableAddon(t.Context(), "dev", spec.Addon{Name: spec.Ingress})),
+		"node add":      failure(c.AddNode(t.Context(), "dev", "", false)),
+		"unpause":       failure(c.Unpause(t.Context(), "dev")),
+		"snapshot save": failure(c.SaveSnapshot(t.Context(), "dev", "good")),
+	} {
+		if reason, _ := fault.Explain(err); reason != fault.BadInput || !strings.Contains(err.Error(), "not drydock's") {
+			t.Errorf("%s: %v", command, err)
+		}
+	}
+	if after, err := c.stored.Load(); err != nil || !reflect.DeepEqual(c.state, after) {
+		t.Errorf("the state is now %+v (%v)", after, err)
+	}
+}

@@ -1,0 +1,56 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"testing"
+
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
+)
+
+// stub is a driver whose machines stay as they are, and which can neither start nor copy one.
+type stub struct {
+	drivers.Driver
+	drivers.Disks
+	status drivers.Status
+}
+
+func (stub) Traits() drivers.Traits                       { return drivers.Traits{Slowdown: 1} }
+func (stub) Check(context.Context, drivers.Machine) error { return nil }
+
+func (s stub) Inspect(context.Context, drivers.Machine) (drivers.Status, error) { return s.status, nil }
+
+func (stub) Start(context.Context, drivers.Machine, drivers.Boot) error {
+	return errors.New("told to start")
+}
+
+func (stub) SaveDisk(context.Context, drivers.Machine, string) error {
+	return errors.New("the copy failed")
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// stubCluster stores the cluster "dev", whose node has the status.
+func stubCluster(t *testing.T, status drivers.Status) *cluster {
+	t.Helper()
+	m := &Manager{
+		Home: t.TempDir(), Contexts: filepath.Join(t.TempDir(), "config"),
+		Drivers: []NamedDriver{{"stub", stub{status: status}}}, Progress: progress.New(io.Discard, 0),
+	}
+	stored, err := store.Open(m.Home, "dev")
+	must(t, err)
+	must(t, stored.Save(store.State{Spec: spec.Default("stub", "v1.34.0")}))
+	c, err := m.open("dev")
+	must(t, err)
+	return c
+}
