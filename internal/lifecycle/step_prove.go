@@ -35,13 +35,22 @@ func (c *cluster) target() []string {
 }
 
 func (c *cluster) claim() []byte {
-	return []byte(kubeadm.Revision(fmt.Append(nil, c.reach(), c.state.Spec.Options)))
+	s := c.state.Spec
+	return []byte(kubeadm.Revision(fmt.Appendln(nil, c.reach(), s.Options, s.Release(), s.Files)))
 }
 
 // proven is true of a node that passed in this boot, with nothing changed since.
+// It voids a note that only this run knows to be out of date, since the run may be cut short.
 func (r *run) proven(ctx context.Context, n *node.Node) (bool, error) {
 	note, err := n.ReadFile(ctx, provenPath)
-	return bytes.Equal(note, r.claim()) && !r.changed.Load(), err
+	if err != nil || !bytes.Equal(note, r.claim()) {
+		return false, err
+	}
+	if r.changed.Load() {
+		// Not empty, which would tell endStalePods that the node has not been usable in this boot.
+		return false, n.WriteFile(ctx, provenPath, []byte("void"))
+	}
+	return true, nil
 }
 
 // sendProbesAhead lets them start while the services do, unless they could be served by those of an earlier configuration.

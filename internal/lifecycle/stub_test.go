@@ -9,6 +9,7 @@ import (
 
 	"github.com/drydock/drydock/internal/base/progress"
 	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
@@ -53,4 +54,38 @@ func stubCluster(t *testing.T, status drivers.Status) *cluster {
 	c, err := m.open("dev")
 	must(t, err)
 	return c
+}
+
+// stubConn is a node that has files, and gives every command the same outcome.
+type stubConn struct {
+	drivers.Conn
+	files    map[string][]byte
+	outcome  error
+	commands int
+}
+
+func (*stubConn) Close() {}
+
+func (c *stubConn) Attach(context.Context, drivers.Session) error {
+	c.commands++
+	return c.outcome
+}
+
+func (c *stubConn) ReadFile(_ context.Context, name string) ([]byte, error) {
+	return c.files[name], nil
+}
+
+func (c *stubConn) WriteFile(_ context.Context, name string, content []byte) error {
+	c.files[name] = content
+	return nil
+}
+
+func stubNode(t *testing.T) (*node.Node, *stubConn) {
+	t.Helper()
+	conn := &stubConn{files: map[string][]byte{}}
+	n, err := node.New(t.Context(), node.Identity{Name: "dev", OwnName: true, Slowdown: 1}, conn)
+	must(t, err)
+	t.Cleanup(n.Close)
+	conn.commands = 0
+	return n, conn
 }
