@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"bytes"
 	"context"
 	"os"
 
@@ -25,13 +26,8 @@ func (r *run) syncProxy(ctx context.Context) error {
 	options := r.state.Spec.Options
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
 		script := proxy.Script("localhost", n.Address.Masked().String(), options.PodRange().String(), options.ServiceRange().String(), ".svc", "."+options.DNSDomain())
-		if changed, err := n.SyncFile(ctx, pullproxy.Path, script); err != nil {
+		if err := setProxy(ctx, n, script); err != nil {
 			return err
-		} else if changed {
-			// Containers outlive it.
-			if _, err := n.Run(ctx, "systemctl", "restart", n.RuntimeUnit); err != nil {
-				return err
-			}
 		}
 		for port, target := range proxy.Tunnels {
 			if err := r.waiter().For(ctx, "the way from "+n.Name+" to the proxy at "+target, func(ctx context.Context) error {
@@ -47,4 +43,19 @@ func (r *run) syncProxy(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// setProxy leaves the script as it is given only once containerd has read it, so that a killed start is made up for.
+func setProxy(ctx context.Context, n *node.Node, script []byte) error {
+	if current, err := n.ReadFile(ctx, pullproxy.Path); err != nil || bytes.Equal(current, script) {
+		return err
+	}
+	if err := n.WriteFile(ctx, pullproxy.Path, append([]byte("# unfinished\n"), script...)); err != nil {
+		return err
+	}
+	// Containers outlive it.
+	if _, err := n.Run(ctx, "systemctl", "restart", n.RuntimeUnit); err != nil {
+		return err
+	}
+	return n.WriteFile(ctx, pullproxy.Path, script)
 }
