@@ -65,11 +65,8 @@ func read(in io.Reader) ([]string, error) {
 	}
 	if names == nil {
 		for _, image := range oci.Manifests {
-			for _, key := range []string{containerdName, ociName} {
-				if name := image.Annotations[key]; name != "" {
-					names = append(names, name)
-					break
-				}
+			if name := nameOf(image); name != "" {
+				names = append(names, name)
 			}
 		}
 	}

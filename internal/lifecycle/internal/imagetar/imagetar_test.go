@@ -24,6 +24,7 @@ func TestNames(t *testing.T) {
 	}{
 		"docker":    {docker, []string{"a:1", "b:1"}},
 		"OCI":       {archive("index.json", `{"manifests": [{"annotations": {"io.containerd.image.name": "c:1"}}]}`), []string{"c:1"}},
+		"bare tag":  {archive: archive("index.json", `{"manifests": [{"annotations": {"org.opencontainers.image.ref.name": "v1"}}]}`)},
 		"untagged":  {archive: archive("manifest.json", `[{"RepoTags": null}]`)},
 		"other tar": {archive: archive("notes.txt", "text")},
 		"cut short": {archive: docker[:520]},

@@ -27,6 +27,14 @@ const (
 	ociName        = "org.opencontainers.image.ref.name"
 )
 
+// nameOf is "" for an image that has no name, or only a tag.
+func nameOf(image v1.Descriptor) string {
+	if own := cmp.Or(image.Annotations[containerdName], image.Annotations[ociName]); strings.ContainsAny(own, "/:") {
+		return own
+	}
+	return ""
+}
+
 // platform is that of the nodes.
 func platform() v1.Platform { return v1.Platform{OS: "linux", Architecture: runtime.GOARCH} }
 
@@ -64,8 +72,8 @@ func (s Source) openLayout() (image v1.Image, fullName string, err error) {
 	if err != nil {
 		return nil, "", fault.New(fault.BadInput, "%s is not an OCI layout of one image: %w", s.Text, err).Advise("Give the folder that holds index.json.")
 	}
-	own := cmp.Or(manifest.Manifests[0].Annotations[containerdName], manifest.Manifests[0].Annotations[ociName])
-	if s.Name == "" && !strings.ContainsAny(own, "/:") {
+	own := nameOf(manifest.Manifests[0])
+	if s.Name == "" && own == "" {
 		return nil, "", fault.New(fault.BadInput, "the image in %s has no name", s.Text).Advise("Give it one with --name=NAME:TAG.")
 	}
 	fullName, err = FullName(cmp.Or(s.Name, own))
