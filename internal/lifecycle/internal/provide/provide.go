@@ -38,6 +38,12 @@ type Cluster struct {
 // ErrNoNode is for a node that the cluster no longer has.
 var ErrNoNode = errors.New("the cluster has no such node")
 
+// errLeftOver is for single objects, such as a volume on a stopped node, which a new client would not help.
+var errLeftOver = errors.New("some are left over")
+
+// longestPause bounds how long a volume waits after its node is back.
+const longestPause = 5 * time.Second
+
 type (
 	watcher func(context.Context, metav1.ListOptions) (watch.Interface, error)
 	// job brings all its objects to what they should be, whenever one changes.
@@ -53,12 +59,16 @@ func (c Cluster) Run(ctx context.Context) {
 	var group sync.WaitGroup
 	for _, j := range []job{volumes{c}.job(), (&balancers{dial: c.Dial, lifetime: ctx, open: map[types.UID]*balancer{}}).job()} {
 		group.Go(func() {
-			// Not client-go's informers, which wait up to 30 s after each restart of the API.
-			for last := ""; ctx.Err() == nil; {
-				if err := c.follow(ctx, j); err != nil && err.Error() != last {
+			var last string
+			report := func(err error) {
+				if err != nil && err.Error() != last {
 					last = err.Error()
 					slog.Info("cannot provide "+j.name, "cause", err)
 				}
+			}
+			// Not client-go's informers, which wait up to 30 s after each restart of the API.
+			for ctx.Err() == nil {
+				report(c.follow(ctx, j, report))
 				select {
 				case <-ctx.Done():
 				case <-time.After(c.Retry):
@@ -69,8 +79,8 @@ func (c Cluster) Run(ctx context.Context) {
 	group.Wait()
 }
 
-// follow returns when a watch ends or the job fails.
-func (c Cluster) follow(ctx context.Context, j job) error {
+// follow returns when a watch ends or the job fails as a whole.
+func (c Cluster) follow(ctx context.Context, j job, report func(error)) error {
 	config, err := c.Config()
 	if err != nil {
 		return err
@@ -106,15 +116,33 @@ func (c Cluster) follow(ctx context.Context, j job) error {
 			}
 		}()
 	}
-	for {
+	return c.repeat(ctx, changed, func() error {
+		limited, cancel := context.WithTimeout(ctx, 4*limit)
+		defer cancel()
+		err := j.sync(limited, api)
+		report(err)
+		return err
+	})
+}
+
+// repeat runs pass at once on every change and, while objects are left over, after pauses that grow.
+func (c Cluster) repeat(ctx context.Context, changed <-chan struct{}, pass func() error) error {
+	var again <-chan time.Time
+	for pause := c.Retry; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-changed:
+			pause = c.Retry
+		case <-again:
+			pause = min(2*pause, max(c.Retry, longestPause))
 		}
-		limited, cancel := context.WithTimeout(ctx, 4*limit)
-		err := j.sync(limited, api)
-		if cancel(); err != nil {
+		switch err := pass(); {
+		case err == nil:
+			again = nil
+		case errors.Is(err, errLeftOver):
+			again = time.After(pause)
+		default:
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package provide
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -73,7 +74,10 @@ func (v volumes) sync(ctx context.Context, api kubernetes.Interface) error {
 			err = errors.Join(err, v.reclaim(ctx, api, volume))
 		}
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("%w: %w", errLeftOver, err)
+	}
+	return nil
 }
 
 func volumeName(claim types.UID) string { return "pvc-" + string(claim) }
