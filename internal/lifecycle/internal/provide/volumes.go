@@ -102,7 +102,7 @@ func (v volumes) provision(ctx context.Context, api kubernetes.Interface, claim 
 		return err
 	}
 	name := volumeName(claim.UID)
-	return v.OnNode(ctx, claim.Annotations[selectedKey], func(n *node.Node) error {
+	err = v.OnNode(ctx, claim.Annotations[selectedKey], func(n *node.Node) error {
 		// Open to every user of a pod, within a folder that only root can enter.
 		if _, err := n.Run(ctx, "sh", "-ec", `mkdir -p -m 700 "${0%/*}"; mkdir -p "$0"; chmod 777 "$0"; sync "$0" "${0%/*}"`, folder(n, name)); err != nil {
 			return err
@@ -121,6 +121,13 @@ func (v volumes) provision(ctx context.Context, api kubernetes.Interface, claim 
 		}, metav1.CreateOptions{})
 		return err
 	})
+	if errors.Is(err, ErrNoNode) {
+		// The scheduler then chooses again, and the controller manager asks anew.
+		delete(claim.Annotations, selectedKey)
+		delete(claim.Annotations, wantedKey)
+		_, err = api.CoreV1().PersistentVolumeClaims(claim.Namespace).Update(ctx, &claim, metav1.UpdateOptions{})
+	}
+	return err
 }
 
 func reclaimable(volume corev1.PersistentVolume) bool {

@@ -43,3 +43,13 @@ func TestAStoppedNodeIsTriedLessOftenAndDelaysNoChange(t *testing.T) {
 		}
 	})
 }
+
+func TestAClaimOnADeletedNodeGoesBackToTheScheduler(t *testing.T) {
+	api, v := claimOn(ErrNoNode)
+	if err := v.sync(t.Context(), api); err != nil {
+		t.Fatal(err)
+	}
+	if claim, err := api.CoreV1().PersistentVolumeClaims("default").Get(t.Context(), "data", metav1.GetOptions{}); err != nil || len(claim.Annotations) > 0 {
+		t.Errorf("%+v (%v)", claim, err)
+	}
+}
