@@ -30,3 +30,12 @@ func TestAForeignContextIsRefusedBeforeAnythingChanges(t *testing.T) {
 		t.Errorf("the state is now %+v (%v)", after, err)
 	}
 }
+
+func TestAFailedSnapshotBeforeAnUpgradeStartsWhatRan(t *testing.T) {
+	for _, state := range []drivers.State{drivers.Running, drivers.Stopped} {
+		err := stubCluster(t, drivers.Status{State: state}).saveBeforeUpgrade(t.Context(), "before")
+		if err == nil || !strings.Contains(err.Error(), "the copy failed") || strings.Contains(err.Error(), "told to start") != (state == drivers.Running) {
+			t.Errorf("%s: %v", state, err)
+		}
+	}
+}

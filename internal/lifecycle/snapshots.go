@@ -57,16 +57,20 @@ func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshot string) (Stat
 		if err := cmp.Or(err, c.checkMounts()); err != nil {
 			return err
 		}
-		err = c.saveSnapshot(ctx, snapshot)
-		if reason, _ := fault.Explain(err); running == nil || reason.IsInput() || ctx.Err() != nil {
-			return err
-		}
-		// With less, Kubernetes could not be brought back.
-		if !c.state.Spec.NoKubernetes && (running[0] != spec.FirstNode || c.checkQuorum(running) != nil) {
-			running = c.state.Spec.Nodes
-		}
-		return errors.Join(err, c.converge(ctx, goal{nodes: running}))
+		return c.startAgain(ctx, running, c.saveSnapshot(ctx, snapshot))
 	})
+}
+
+// startAgain brings back the nodes that ran before a saveSnapshot with that outcome.
+func (c *cluster) startAgain(ctx context.Context, running []int, outcome error) error {
+	if reason, _ := fault.Explain(outcome); running == nil || reason.IsInput() || ctx.Err() != nil {
+		return outcome
+	}
+	// With less, Kubernetes could not be brought back.
+	if !c.state.Spec.NoKubernetes && (running[0] != spec.FirstNode || c.checkQuorum(running) != nil) {
+		running = c.state.Spec.Nodes
+	}
+	return errors.Join(outcome, c.converge(ctx, goal{nodes: running}))
 }
 
 // saveSnapshot leaves the cluster stopped, unless it refuses.

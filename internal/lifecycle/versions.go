@@ -43,5 +43,17 @@ func (c *cluster) prepareRelease(ctx context.Context, before *cluster) (snapshot
 	for i := 2; slices.Contains(taken, snapshot); i++ {
 		snapshot = fmt.Sprint(stem, "-", i)
 	}
-	return snapshot, before.saveSnapshot(ctx, snapshot)
+	return snapshot, before.saveBeforeUpgrade(ctx, snapshot)
+}
+
+// saveBeforeUpgrade leaves the cluster stopped only if the upgrade can go on to start it.
+func (c *cluster) saveBeforeUpgrade(ctx context.Context, snapshot string) error {
+	running, err := c.running(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.saveSnapshot(ctx, snapshot); err != nil {
+		return c.startAgain(ctx, running, fmt.Errorf("the upgrade has not begun, for want of a snapshot: %w", err))
+	}
+	return nil
 }
