@@ -9,7 +9,6 @@ import (
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/internal/transfer"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // onNode runs fn on a running node. No node name means the first.
@@ -59,14 +58,14 @@ func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
 		return "", fault.New(fault.NotRunning, "the cluster %q has no Kubernetes", name).
 			Advise("Run 'drydock start -p %s --no-kubernetes=false'.", name)
 	}
-	running, err := c.running(ctx)
+	found, err := c.inspect(ctx, c.state.Spec.Nodes)
 	if err != nil {
 		return "", err
 	}
-	running = slices.DeleteFunc(running, func(number int) bool { return !c.state.Spec.IsControlPlane(number) })
+	running := slices.DeleteFunc(found.running(), func(number int) bool { return !c.state.Spec.IsControlPlane(number) })
 	switch {
 	case len(running) == 0:
-		err = c.notRunning(spec.FirstNode)
+		err = c.checkFirstRuns(found)
 	case c.state.MayBePaused:
 		err = onEach(ctx, running, c.awake, func(context.Context, *node.Node) error { return nil })
 	}

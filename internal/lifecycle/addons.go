@@ -2,8 +2,8 @@ package lifecycle
 
 import (
 	"context"
-	"slices"
 
+	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
@@ -31,11 +31,13 @@ func (m *Manager) DisableAddon(ctx context.Context, name, addon string) (Status,
 }
 
 func (c *cluster) changeAddons(ctx context.Context, next spec.Spec) error {
-	running, err := c.running(ctx)
+	found, err := c.inspect(ctx, c.state.Spec.Nodes)
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(running, spec.FirstNode) {
+	if first := found[spec.FirstNode]; first.State == drivers.Unreachable {
+		return c.checkFirstRuns(found)
+	} else if first.State != drivers.Running {
 		c.Progress.Note("the cluster is stopped; the next start applies this")
 		// It has been acknowledged, so the failure of another change must not undo it.
 		if c.state.Spec = next; c.state.Fallback != nil {
@@ -44,5 +46,5 @@ func (c *cluster) changeAddons(ctx context.Context, next spec.Spec) error {
 		return c.save()
 	}
 	c.propose(next, true)
-	return c.converge(ctx, goal{nodes: running, asked: true})
+	return c.converge(ctx, goal{nodes: found.running(), asked: true})
 }

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -73,35 +72,6 @@ func (c *cluster) number(name string) (int, error) {
 	}
 	return 0, fault.New(fault.BadInput, "the cluster %q has no node %q", c.stored.Name, name).
 		Advise("Choose from: %s.", strings.Join(names, ", "))
-}
-
-// running returns the numbers of the nodes that are powered on.
-func (c *cluster) running(ctx context.Context) ([]int, error) {
-	var numbers []int
-	for _, number := range c.state.Spec.Nodes {
-		status, err := c.backend.Inspect(ctx, c.machine(number))
-		if err != nil {
-			return nil, err
-		}
-		if status.State == drivers.Running {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers, nil
-}
-
-// runningWith is running, but fails unless the given node is among them.
-func (c *cluster) runningWith(ctx context.Context, number int) ([]int, error) {
-	numbers, err := c.running(ctx)
-	if err == nil && !slices.Contains(numbers, number) {
-		err = c.notRunning(number)
-	}
-	return numbers, err
-}
-
-func (c *cluster) notRunning(number int) error {
-	return fault.New(fault.NotRunning, "the node %s is not running", c.machine(number).Name).
-		Advise("Run 'drydock start -p %s'.", c.stored.Name)
 }
 
 // restConfig reaches the API as the user does, through the loopback port.

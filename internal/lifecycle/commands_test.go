@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"errors"
 	"os"
 	"reflect"
 	"strings"
@@ -38,4 +39,23 @@ func TestAFailedSnapshotBeforeAnUpgradeStartsWhatRan(t *testing.T) {
 			t.Errorf("%s: %v", state, err)
 		}
 	}
+}
+
+func TestAnUnreachableNodeIsNotTakenForStopped(t *testing.T) {
+	ingress := spec.Addon{Name: spec.Ingress}
+	for want, cause := range map[fault.Reason]error{fault.NodeUnreachable: errors.New("no route"), fault.MachineChanged: fault.New(fault.MachineChanged, "another key")} {
+		c := stubCluster(t, drivers.Status{State: drivers.Unreachable, Cause: cause})
+		_, kubectlErr := c.Kubeconfig(t.Context(), "dev")
+		for command, err := range map[string]error{
+			"addons enable": failure(c.EnableAddon(t.Context(), "dev", ingress)),
+			"pause":         failure(c.Pause(t.Context(), "dev")),
+			"unpause":       failure(c.Unpause(t.Context(), "dev")),
+			"kubectl":       kubectlErr,
+		} {
+			if reason, _ := fault.Explain(err); reason != want || !errors.Is(err, cause) {
+				t.Errorf("%s: %s: %v", command, reason, err)
+			}
+		}
+	}
+	must(t, failure(stubCluster(t, drivers.Status{State: drivers.Stopped}).EnableAddon(t.Context(), "dev", ingress)))
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/drydock/drydock/internal/lifecycle/internal/imagetar"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // MaxImages limits the names of loaded images.
@@ -101,7 +100,7 @@ func fullNames(names []string) (full []string, err error) {
 // changeImages saves the change only once the running nodes have taken it, so that a bad archive cannot fail later starts.
 func (m *Manager) changeImages(ctx context.Context, name, step string, edit func(*cluster) ([]store.Archive, error)) error {
 	return m.alter(ctx, name, func(c *cluster) error {
-		running, err := c.runningWith(ctx, spec.FirstNode)
+		running, err := c.runningWithFirst(ctx)
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 // AddNode adds a node to a running cluster. The address is for a driver that needs one, and otherwise "".
 func (m *Manager) AddNode(ctx context.Context, name, address string, controlPlane bool) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		running, err := c.runningWith(ctx, spec.FirstNode)
+		running, err := c.runningWithFirst(ctx)
 		if err != nil {
 			return err
 		}
@@ -99,13 +99,13 @@ func (m *Manager) StartNode(ctx context.Context, name, node string) (Status, err
 		if err != nil {
 			return err
 		}
-		running, err := c.running(ctx)
+		found, err := c.inspect(ctx, c.state.Spec.Nodes)
 		if err != nil {
 			return err
 		}
-		wanted := including(running, number)
+		wanted := including(found.running(), number)
 		if wanted[0] != spec.FirstNode && !c.state.Spec.NoKubernetes {
-			return c.notRunning(spec.FirstNode)
+			return c.checkFirstRuns(found)
 		}
 		return c.converge(ctx, goal{nodes: wanted})
 	})

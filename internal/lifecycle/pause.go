@@ -5,7 +5,6 @@ import (
 
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // Pause holds the pods and Kubernetes still, with their memory. SSH goes on working.
@@ -14,9 +13,10 @@ func (m *Manager) Pause(ctx context.Context, name string) (Status, error) {
 		if c.state.Spec.NoKubernetes {
 			return fault.New(fault.BadInput, "the cluster %q has no Kubernetes to pause", name).Advise("Run 'drydock stop -p %s'.", name)
 		}
-		running, err := c.running(ctx)
+		found, err := c.inspect(ctx, c.state.Spec.Nodes)
+		running := found.running()
 		if err == nil && running == nil {
-			err = c.notRunning(spec.FirstNode)
+			err = c.checkFirstRuns(found)
 		}
 		if err != nil {
 			return err
@@ -34,7 +34,7 @@ func (m *Manager) Pause(ctx context.Context, name string) (Status, error) {
 // Unpause returns when the cluster is usable again. Nodes that are stopped stay so.
 func (m *Manager) Unpause(ctx context.Context, name string) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		running, err := c.runningWith(ctx, spec.FirstNode)
+		running, err := c.runningWithFirst(ctx)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/drydock/drydock/internal/drivers"
@@ -54,13 +53,16 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 	status := c.describe(ports)
 	status.Forwarder = forwardErr == nil
 
-	inspected, err := c.inspectAll(ctx)
+	// Twice, for a login to a far machine.
+	limited, cancel := context.WithTimeout(ctx, 2*c.slowed(statusTimeout))
+	defer cancel()
+	inspected, err := c.inspect(limited, c.state.Spec.Nodes)
 	if err != nil {
 		return status, err
 	}
 	stopped := 0
-	for i, number := range c.state.Spec.Nodes {
-		machine, observed := c.machine(number), inspected[i]
+	for _, number := range c.state.Spec.Nodes {
+		machine, observed := c.machine(number), inspected[number]
 		n := NodeStatus{
 			Name: machine.Name, Role: "worker", State: observed.State, Machine: c.state.Spec.Remote.Addresses[number],
 			SSH: endpoint("", ports[sshRoute(machine.Name)]), SSHUser: "root", SSHKey: c.stored.ClientKey(), Components: []ComponentStatus{},
@@ -107,19 +109,6 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 		status.State = Degraded
 	}
 	return status, nil
-}
-
-// inspectAll asks about all nodes at once, so that one that is silent costs the others no time.
-func (c *cluster) inspectAll(ctx context.Context) ([]drivers.Status, error) {
-	// Twice, for a login to a far machine.
-	ctx, cancel := context.WithTimeout(ctx, 2*c.slowed(statusTimeout))
-	defer cancel()
-	numbers := c.state.Spec.Nodes
-	statuses := make([]drivers.Status, len(numbers))
-	return statuses, each(ctx, numbers, func(ctx context.Context, number int) (err error) {
-		statuses[slices.Index(numbers, number)], err = c.backend.Inspect(ctx, c.machine(number))
-		return err
-	})
 }
 
 // describe fills in what follows from the spec and the open ports.

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"net/netip"
 
 	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
@@ -32,7 +31,7 @@ func (r *run) issueCertificates(ctx context.Context) (err error) {
 	if err := each(ctx, r.planes[1:], func(ctx context.Context, p *plane) error { return r.prepare(ctx, p, pki) }); err != nil {
 		return err
 	}
-	addresses, err := r.addresses(ctx, s.ControlPlanes())
+	planes, err := r.inspect(ctx, s.ControlPlanes())
 	if err != nil {
 		return err
 	}
@@ -42,7 +41,7 @@ func (r *run) issueCertificates(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		return cmp.Or(kubeadm.SyncEndpoint(ctx, n, addresses), pki.EnsureKubeletKeys(ctx, n))
+		return cmp.Or(kubeadm.SyncEndpoint(ctx, n, planes.addresses()), pki.EnsureKubeletKeys(ctx, n))
 	})
 }
 
@@ -51,18 +50,4 @@ func (r *run) prepare(ctx context.Context, p *plane, first kubeadm.PKI) (err err
 		r.Progress.Note("renewed the certificates on %s that were expiring, damaged or for another address", p.Name)
 	}
 	return err
-}
-
-// addresses returns those of the nodes, running or not, as far as they are known.
-func (c *cluster) addresses(ctx context.Context, numbers []int) (list []netip.Addr, err error) {
-	for _, number := range numbers {
-		status, err := c.backend.Inspect(ctx, c.machine(number))
-		if err != nil {
-			return nil, err
-		}
-		if status.Address.IsValid() {
-			list = append(list, status.Address.Addr())
-		}
-	}
-	return list, nil
 }
