@@ -45,7 +45,13 @@ func (m *Manager) Address(ctx context.Context, name, nodeName string) (string, e
 		return "", err
 	}
 	status, err := c.backend.Inspect(ctx, c.machine(number))
-	return status.Address.Addr().String(), err
+	if err != nil {
+		return "", err
+	}
+	if !status.Address.IsValid() {
+		return "", fault.New(fault.NotRunning, "the node %s has no address yet", c.machine(number).Name).Advise("Run 'drydock start -p %s'.", name)
+	}
+	return status.Address.Addr().String(), nil
 }
 
 // Kubeconfig returns the path of a kubeconfig that holds only this cluster, which must run.

@@ -59,3 +59,10 @@ func TestAnUnreachableNodeIsNotTakenForStopped(t *testing.T) {
 	}
 	must(t, failure(stubCluster(t, drivers.Status{State: drivers.Stopped}).EnableAddon(t.Context(), "dev", ingress)))
 }
+
+func TestANodeThatIsNotMadeHasNoAddress(t *testing.T) {
+	address, err := stubCluster(t, drivers.Status{State: drivers.Absent}).Address(t.Context(), "dev", "")
+	if reason, _ := fault.Explain(err); reason != fault.NotRunning {
+		t.Errorf("got %q, %v", address, err)
+	}
+}
