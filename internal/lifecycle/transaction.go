@@ -99,7 +99,7 @@ func (c *cluster) noteUsable() error {
 	if c.state.Fallback == nil || !c.state.Fallback.New {
 		return nil
 	}
-	c.state.Fallback = &store.Fallback{Options: c.state.Spec.Options, Files: c.state.Spec.Files}
+	c.state.Fallback = &store.Fallback{Options: c.state.Spec.Options, Files: c.state.Spec.Files, KubernetesVersion: c.state.Spec.KubernetesVersion}
 	return c.save()
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
@@ -72,5 +73,15 @@ func TestASupportArchiveHasNoSpellingOfASecret(t *testing.T) {
 		if text, err := fs.ReadFile(files, name); err != nil || strings.Contains(string(text), "hunter2") || !strings.Contains(string(text), "warning") {
 			t.Errorf("%s: %s (%v)", name, text, err)
 		}
+	}
+}
+
+func TestUpgradesCountFromTheVersionThatWasFirstUsable(t *testing.T) {
+	c := stubCluster(t, drivers.Status{})
+	c.propose(c.state.Spec, false)
+	must(t, c.noteUsable())
+	c.propose(spec.Default("stub", "v1.35.0"), true)
+	if _, err := c.state.Spec.Apply(spec.Change{KubernetesVersion: new("1.36.0")}, history(c.state, true)); err == nil || !strings.Contains(err.Error(), "cannot skip") {
+		t.Errorf("got %v", err)
 	}
 }
