@@ -3,7 +3,9 @@ package lifecycle
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,5 +66,19 @@ func TestANodeThatIsNotMadeHasNoAddress(t *testing.T) {
 	address, err := stubCluster(t, drivers.Status{State: drivers.Absent}).Address(t.Context(), "dev", "")
 	if reason, _ := fault.Explain(err); reason != fault.NotRunning {
 		t.Errorf("got %q, %v", address, err)
+	}
+}
+
+func TestAPreviewCountsFromARestoreThatWasCutShort(t *testing.T) {
+	c := stubCluster(t, drivers.Status{State: drivers.Running})
+	must(t, c.stored.EnsureKeys("dev"))
+	must(t, c.stored.SaveSnapshot("good", c.state, []string{"dev"}, func(_, dir string) error {
+		return os.WriteFile(filepath.Join(dir, "disk"), nil, 0o600)
+	}))
+	c.state.Spec.CPUs, c.state.Restoring = 4, "good"
+	must(t, c.save())
+	p, err := c.Preview(t.Context(), "dev", spec.Change{CPUs: new(4)})
+	if err != nil || !slices.Equal(p.Changes, []string{`finish the restore of "good"`, "cpus: 2 -> 4"}) || !slices.Equal(p.Starts, []string{"dev"}) {
+		t.Errorf("got %+v, %v", p, err)
 	}
 }

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/drydock/drydock/internal/drivers"
@@ -30,15 +31,19 @@ func (m *Manager) Preview(ctx context.Context, name string, change spec.Change) 
 		return Preview{}, err
 	}
 	from, to := spec.Default("", nodeimage.KubernetesVersion), c.state.Spec
-	p := Preview{Name: name, Creates: before == nil, Driver: to.Driver, Starts: []string{}, Restarts: []string{}, Keeps: append([]string{}, to.Keeps(change)...)}
+	p := Preview{Name: name, Creates: before == nil, Driver: to.Driver, Changes: []string{}, Starts: []string{}, Restarts: []string{}}
+	p.Keeps = append([]string{}, to.Keeps(change)...)
 	var running []int
 	if before != nil {
 		from = before.state.Spec
-		if running, err = before.running(ctx); err != nil {
+		// A restore stops every node.
+		if snapshot := before.state.Restoring; snapshot != "" {
+			p.Changes = append(p.Changes, fmt.Sprintf("finish the restore of %q", snapshot))
+		} else if running, err = before.running(ctx); err != nil {
 			return p, err
 		}
 	}
-	p.Changes = append([]string{}, from.Diff(to)...)
+	p.Changes = append(p.Changes, from.Diff(to)...)
 	reboots := c.reboots(from)
 	for _, number := range to.Nodes {
 		if name := c.machine(number).Name; !slices.Contains(running, number) {

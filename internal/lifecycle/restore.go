@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/store"
 )
 
 // RestoreSnapshot takes the cluster back to a snapshot, and starts it.
@@ -59,11 +60,7 @@ func (c *cluster) restore(ctx context.Context) error {
 	if err := c.stop(ctx, c.stored); err != nil {
 		return err
 	}
-	// What ties the cluster to the host stays as it is now.
-	now := c.state
-	c.state = snapshot.State
-	c.state.Ports, c.state.Kubeconfigs = now.Ports, now.Kubeconfigs
-	c.state.Spec.Offline, c.state.Spec.Ports, c.state.Spec.Mounts = now.Spec.Offline, now.Spec.Ports, now.Spec.Mounts
+	c.state = restored(c.state, snapshot)
 	return c.Progress.Step("restore snapshot "+snapshot.Name, func() error {
 		if err := c.deleteAllBut(ctx, snapshot.Disks); err != nil {
 			return err
@@ -81,6 +78,14 @@ func (c *cluster) restore(ctx context.Context) error {
 		}
 		return c.stored.KeepArchives(c.state.Images)
 	})
+}
+
+// restored is the snapshot's state, but what ties the cluster to the host stays as it is now.
+func restored(now store.State, snapshot store.Snapshot) store.State {
+	state := snapshot.State
+	state.Ports, state.Kubeconfigs = now.Ports, now.Kubeconfigs
+	state.Spec.Offline, state.Spec.Ports, state.Spec.Mounts = now.Spec.Offline, now.Spec.Ports, now.Spec.Mounts
+	return state
 }
 
 func (c *cluster) deleteAllBut(ctx context.Context, kept []string) error {

@@ -101,6 +101,15 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 	} else if err != nil {
 		return nil, nil, err
 	}
+	// A start finishes the restore first, so a preview must count from the snapshot too.
+	if state.Restoring != "" {
+		snapshot, err := stored.Snapshot(state.Restoring)
+		if err != nil {
+			return nil, nil, err
+		}
+		state = restored(state, snapshot)
+		state.Restoring = snapshot.Name
+	}
 
 	next, err := state.Spec.Apply(change, history(state, exists))
 	if err != nil {
