@@ -77,7 +77,7 @@ func (c *cluster) checkMounts() error {
 	for _, mount := range c.state.Spec.Mounts {
 		if !c.traits.Mounts {
 			return fault.New(fault.BadInput, "--mount does not work on the %s driver", c.state.Spec.Driver).
-				Advise("Copy the files with 'drydock cp', or use the native, docker or podman driver.")
+				Advise("Copy the files with 'drydock cp', or use one of these drivers: %s.", c.driversThat(hasMounts))
 		}
 		if info, err := os.Stat(mount.Host); err != nil || !info.IsDir() {
 			return fault.New(fault.BadInput, "%s is not a folder, so it cannot be mounted at %s", mount.Host, mount.Node).

@@ -82,3 +82,11 @@ func TestAPreviewCountsFromARestoreThatWasCutShort(t *testing.T) {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }
+
+func TestAdviceNamesTheDriversThatCan(t *testing.T) {
+	c := cluster{Manager: &Manager{Drivers: []NamedDriver{{"silent", silent{}}, {"stub", stub{}}}}, backend: silent{}}
+	_, err := c.disks()
+	if _, advice := fault.Explain(err); advice != "These do: stub." {
+		t.Errorf("got %q", advice)
+	}
+}

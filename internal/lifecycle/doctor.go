@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
@@ -70,8 +69,7 @@ func (m *Manager) judge(ctx context.Context, driver NamedDriver, wanted spec.Spe
 	c := cluster{stored: store.Cluster{Name: "doctor", Dir: m.Home}, state: store.State{Spec: wanted}}
 	traits := m.traitsOf(driver)
 	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Brought: isBrought(driver.Driver), Remote: traits.Remote}
-	verdict.Mounts = traits.Mounts
-	_, verdict.Snapshots = driver.Driver.(drivers.Disks)
+	verdict.Mounts, verdict.Snapshots = traits.Mounts, hasSnapshots(driver.Driver)
 	c.state.Spec.Offline = wanted.Offline && !verdict.Brought
 	if err := driver.Check(ctx, c.machine(spec.FirstNode)); err != nil {
 		_, verdict.Advice = fault.Explain(err)

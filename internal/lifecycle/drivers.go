@@ -30,3 +30,21 @@ func (m *Manager) Driver(name string) (drivers.Driver, error) {
 	}
 	return nil, fault.New(fault.BadInput, "there is no driver %q", name).Advise("Choose from: %s.", strings.Join(m.DriverNames(), ", "))
 }
+
+// driversThat lists, for advice, those that can do something.
+func (m *Manager) driversThat(can func(drivers.Driver) bool) string {
+	var names []string
+	for _, driver := range m.Drivers {
+		if can(driver.Driver) {
+			names = append(names, driver.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func hasMounts(driver drivers.Driver) bool { return driver.Traits().Mounts }
+
+func hasSnapshots(driver drivers.Driver) bool {
+	_, has := driver.(drivers.Disks)
+	return has
+}

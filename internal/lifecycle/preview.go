@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
@@ -61,8 +60,7 @@ func (m *Manager) Preview(ctx context.Context, name string, change spec.Change) 
 // reboots reports whether the nodes restart on their way from that spec.
 func (c *cluster) reboots(from spec.Spec) bool {
 	to := c.state.Spec
-	_, snapshots := c.backend.(drivers.Disks)
-	return (snapshots && !from.NoKubernetes && from.KubernetesVersion != to.KubernetesVersion) ||
+	return (hasSnapshots(c.backend) && !from.NoKubernetes && from.KubernetesVersion != to.KubernetesVersion) ||
 		(c.traits.Reboots && (from.Offline != to.Offline || !slices.Equal(from.Mounts, to.Mounts))) ||
 		(c.traits.RebootsToResize && (from.CPUs != to.CPUs || from.MemoryMiB != to.MemoryMiB || from.DiskMiB != to.DiskMiB))
 }

@@ -28,7 +28,7 @@ func (c *cluster) disks() (drivers.Disks, error) {
 	if disks, ok := c.backend.(drivers.Disks); ok {
 		return disks, nil
 	}
-	return nil, fault.New(fault.BadInput, "the %s driver has no snapshots", c.state.Spec.Driver).Advise("The native, docker and podman drivers do.")
+	return nil, fault.New(fault.BadInput, "the %s driver has no snapshots", c.state.Spec.Driver).Advise("These do: %s.", c.driversThat(hasSnapshots))
 }
 
 // checkMade refuses nodes that are half made, or whose container was pruned.

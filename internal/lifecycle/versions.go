@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
@@ -30,7 +29,7 @@ func (c *cluster) prepareRelease(ctx context.Context, before *cluster) (snapshot
 	if _, err := c.release(ctx); err != nil || before == nil || before.state.Kubeconfigs == nil || had.KubernetesVersion == c.state.Spec.KubernetesVersion {
 		return "", err
 	}
-	if _, ok := c.backend.(drivers.Disks); !ok {
+	if !hasSnapshots(c.backend) {
 		c.Progress.Note("warning: the %s driver has no snapshots, so this upgrade cannot be undone", had.Driver)
 		return "", nil
 	}
