@@ -1,6 +1,6 @@
 // Package lifecycle manages real kubeadm clusters on any driver.
 //
-// Every command that changes a cluster edits its spec and then runs the same
+// Every command that changes a running cluster's spec then runs the same
 // steps, which compare what is with what should be. They are listed in converge.go.
 package lifecycle
 

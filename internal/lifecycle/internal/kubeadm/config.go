@@ -1,5 +1,5 @@
 // Package kubeadm renders a cluster's Kubernetes files and runs kubeadm's phases.
-// Everything it renders follows from the spec and the node alone.
+// Everything it renders follows from the spec, the node and the host's address alone.
 package kubeadm
 
 import (
