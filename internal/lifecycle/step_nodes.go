@@ -79,7 +79,7 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 				return err
 			}
 		}
-		if err := r.syncKubelet(ctx, n); err != nil {
+		if err := r.startWorker(ctx, n); err != nil {
 			return err
 		}
 	}
@@ -106,6 +106,23 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 	}
 	_, err := r.api.CoreV1().Nodes().Apply(ctx, coreapply.Node(n.Name).WithLabels(labels), applyOptions())
 	return err
+}
+
+// startWorker looks at the authority's certificate only if the kubelet fails, as it does on a damaged one, so other starts pay nothing.
+func (r *run) startWorker(ctx context.Context, n *node.Node) error {
+	failure := r.syncKubelet(ctx, n)
+	if failure == nil {
+		return nil
+	}
+	if mended, err := r.planes[0].pki.SyncAuthority(ctx, n); err != nil || !mended {
+		return failure
+	}
+	r.Progress.Note("replaced the damaged ca.crt on %s", n.Name)
+	// So that systemd forgets its crashes.
+	if err := kubeadm.StopKubelet(ctx, n); err != nil {
+		return err
+	}
+	return r.syncKubelet(ctx, n)
 }
 
 func (r *run) awaitNode(ctx context.Context, n *node.Node, what string, check func(*corev1.Node) error) error {

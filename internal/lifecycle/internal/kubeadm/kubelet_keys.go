@@ -24,7 +24,7 @@ func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.
 	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || t.checkKubeconfig(current, relayedServer) == nil {
 		return err
 	}
-	if _, err := worker.SyncFile(ctx, caPath, t.pem); err != nil {
+	if _, err := t.SyncAuthority(ctx, worker); err != nil {
 		return err
 	}
 	// The kubelet complains every second about a folder that is missing.
@@ -37,6 +37,11 @@ func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.
 		return err
 	}
 	return worker.WriteFile(ctx, kubeletKubeconfig, []byte(strings.Replace(kubeconfig, t.server, relayedServer, 1)))
+}
+
+// SyncAuthority gives a worker the certificate by which its kubelet knows its clients, and reports whether it differed.
+func (t Trust) SyncAuthority(ctx context.Context, worker *node.Node) (changed bool, err error) {
+	return worker.SyncFile(ctx, caPath, t.pem)
 }
 
 // EnsureKubeletKeys mends those in the kubelet's own folder. It writes them

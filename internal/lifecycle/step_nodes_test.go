@@ -1,0 +1,18 @@
+package lifecycle
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+func TestAWorkerWhoseKubeletFailsGetsTheAuthorityAgain(t *testing.T) {
+	const caPath = "/etc/kubernetes/pki/ca.crt"
+	n, conn := stubNode(t)
+	conn.files[caPath], conn.outcome = []byte("damaged"), errors.New("it does not start")
+	r := &run{cluster: stubCluster(t, drivers.Status{}), planes: []*plane{{}}}
+	if err := r.register(t.Context(), n); !errors.Is(err, conn.outcome) || string(conn.files[caPath]) == "damaged" {
+		t.Errorf("ca.crt is %q (%v)", conn.files[caPath], err)
+	}
+}
