@@ -100,6 +100,8 @@ jobs:
         env:
           RELEASE: ${{ inputs.release }}
       - name: Every driver's job must have passed
-        run: test "$RESULT" = success
+        # vmware is skipped where it has no runner.
+        run: test "$DRIVERS" = success && { test "$VMWARE" = success || test "$VMWARE" = skipped; }
         env:
-          RESULT: ${{ needs.drivers.result }}
+          DRIVERS: ${{ needs.drivers.result }}
+          VMWARE: ${{ needs.vmware.result }}
