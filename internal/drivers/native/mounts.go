@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -100,29 +99,4 @@ func share(m drivers.Machine, pid int, wanted []drivers.Mount) error {
 		return err
 	}
 	return recordShared(m, wanted)
-}
-
-// inMounts runs fn with a process's view of the file system, on a thread that ends with it.
-func inMounts(pid int, fn func() error) error {
-	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/mnt", pid))
-	if err != nil {
-		return err
-	}
-	defer namespace.Close()
-	done := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		// The main thread never ends, and /proc/self shows its view.
-		if unix.Gettid() == unix.Getpid() {
-			defer runtime.UnlockOSThread()
-			done <- inMounts(pid, fn)
-			return
-		}
-		if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS)); err != nil {
-			done <- fmt.Errorf("enter the node's mounts: %w", err)
-			return
-		}
-		done <- fn()
-	}()
-	return <-done
 }

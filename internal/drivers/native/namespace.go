@@ -43,6 +43,21 @@ func inNetwork(path string, fn func() error) error {
 	})
 }
 
+// inMounts runs fn with a process's view of the file system.
+func inMounts(pid int, fn func() error) error {
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/mnt", pid))
+	if err != nil {
+		return err
+	}
+	defer namespace.Close()
+	return onOwnThread(func() error {
+		if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS)); err != nil {
+			return fmt.Errorf("enter the node's mounts: %w", err)
+		}
+		return fn()
+	})
+}
+
 func isNamespace(path string) bool {
 	var stat unix.Statfs_t
 	return unix.Statfs(path, &stat) == nil && stat.Type == unix.NSFS_MAGIC
