@@ -130,9 +130,6 @@ type Login struct {
 	ConfigFile string `json:"configFile"`
 }
 
-// NodesDir is the folder, within Machine.Dir, that holds one folder per machine.
-const NodesDir = "nodes"
-
 // Boot is what a machine is given at every start.
 type Boot struct {
 	// Image is given only while all the cluster's machines are Absent. Later

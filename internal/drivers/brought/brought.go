@@ -128,7 +128,7 @@ func (d *Driver) Delete(ctx context.Context, m drivers.Machine) error {
 		if reason == fault.Interrupted {
 			return err
 		}
-		return fault.New(reason, "%w", err).Advise("%s\nTo give the machine up with the kit still on it, remove %s and delete again.", advice, nodeDir(m))
+		return fault.New(reason, "%w", err).Advise("%s\nTo give the machine up with the kit still on it, remove %s and delete again.", advice, m.NodeDir())
 	}
 	return forget(m)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/drydock/drydock/internal/base/atomicfile"
 	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/lockfile"
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
 )
@@ -19,7 +18,7 @@ func keepKit(ctx context.Context, m drivers.Machine, image drivers.Image) error 
 	if image.Path == "" {
 		return nil
 	}
-	release, err := lockfile.Acquire(ctx, filepath.Join(m.Dir, "cluster.lock"), func() {})
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return err
 	}

@@ -33,8 +33,7 @@ const (
 	installedPath = nodeimage.KitDir + "/installed"
 )
 
-func nodeDir(m drivers.Machine) string    { return filepath.Join(m.Dir, drivers.NodesDir, m.Name) }
-func recordPath(m drivers.Machine) string { return filepath.Join(nodeDir(m), "machine.json") }
+func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "machine.json") }
 
 func readMachine(m drivers.Machine) (known machineRecord, err error) {
 	if err := record.Read(recordPath(m), &known); err != nil {
@@ -61,10 +60,10 @@ func (d *Driver) adopt(ctx context.Context, m drivers.Machine) (machineRecord, e
 
 // forget removes the machine's folder, and the cluster's kit with the last one.
 func forget(m drivers.Machine) error {
-	if err := os.RemoveAll(nodeDir(m)); err != nil {
+	if err := os.RemoveAll(m.NodeDir()); err != nil {
 		return err
 	}
-	others, err := os.ReadDir(filepath.Dir(nodeDir(m)))
+	others, err := os.ReadDir(filepath.Dir(m.NodeDir()))
 	if len(others) > 0 || (err != nil && !errors.Is(err, fs.ErrNotExist)) {
 		return err
 	}

@@ -36,7 +36,7 @@ func (d *Driver) open(ctx context.Context, m drivers.Machine, known machineRecor
 
 // shared returns the connection that the driver keeps, since a login to a far machine takes a second.
 func (d *Driver) shared(ctx context.Context, m drivers.Machine, known machineRecord) (Entry, error) {
-	return d.links.Get(nodeDir(m), fmt.Sprint(known), func() (Entry, error) { return d.open(ctx, m, known) })
+	return d.links.Get(m.NodeDir(), fmt.Sprint(known), func() (Entry, error) { return d.open(ctx, m, known) })
 }
 
 func (d *Driver) visit(ctx context.Context, m drivers.Machine, known machineRecord) (visit, error) {

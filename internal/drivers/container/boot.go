@@ -26,7 +26,7 @@ type bootRecord struct {
 	sshclient.Pass
 }
 
-func bootPath(m drivers.Machine) string { return filepath.Join(nodeDir(m), "boot.json") }
+func bootPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "boot.json") }
 
 func readBoot(m drivers.Machine) (boot bootRecord, err error) {
 	if err := record.Read(bootPath(m), &boot); err != nil {

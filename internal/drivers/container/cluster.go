@@ -25,7 +25,6 @@ type cluster struct {
 }
 
 func clusterPath(m drivers.Machine) string { return filepath.Join(m.Dir, "cluster.json") }
-func nodeDir(m drivers.Machine) string     { return filepath.Join(m.Dir, drivers.NodesDir, m.Name) }
 
 // clusterOf takes the ID from the folder's path, so that a lost record still lets delete find everything.
 func clusterOf(m drivers.Machine) cluster {
@@ -54,19 +53,15 @@ func (c cluster) address(m drivers.Machine) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4(address), c.Subnet.Bits())
 }
 
-func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err error) {
-	return lockfile.Acquire(ctx, filepath.Join(m.Dir, "cluster.lock"), func() {})
-}
-
 // join makes the machine's folder and what the cluster lacks, and returns the engine's ID of its network.
 func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot) (c cluster, networkID string, err error) {
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return c, "", err
 	}
 	defer release()
 	// First, since delete goes by these folders.
-	if err := os.MkdirAll(nodeDir(m), 0o700); err != nil {
+	if err := os.MkdirAll(m.NodeDir(), 0o700); err != nil {
 		return c, "", err
 	}
 	c = clusterOf(m)
@@ -104,12 +99,12 @@ func (d *Driver) load(ctx context.Context, image drivers.Image) (ref string, err
 
 // leave removes the machine's folder, and the network with the last one.
 func (d *Driver) leave(ctx context.Context, m drivers.Machine) error {
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	nodes, err := os.ReadDir(filepath.Dir(nodeDir(m)))
+	nodes, err := os.ReadDir(filepath.Dir(m.NodeDir()))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -121,5 +116,5 @@ func (d *Driver) leave(ctx context.Context, m drivers.Machine) error {
 			return err
 		}
 	}
-	return os.RemoveAll(nodeDir(m))
+	return os.RemoveAll(m.NodeDir())
 }

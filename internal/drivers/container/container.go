@@ -78,7 +78,7 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 // find returns nil for a machine that has no container.
 func (d *Driver) find(ctx context.Context, m drivers.Machine) (*object, error) {
 	// The folder is made first and removed last, so without it the engine need not even run.
-	if _, err := os.Stat(nodeDir(m)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(m.NodeDir()); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return d.Engine.inspect(ctx, "container", clusterOf(m).name(m))
@@ -99,7 +99,7 @@ func (d *Driver) Stop(ctx context.Context, m drivers.Machine) error {
 
 // Delete implements drivers.Driver.
 func (d *Driver) Delete(ctx context.Context, m drivers.Machine) error {
-	if _, err := os.Stat(nodeDir(m)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(m.NodeDir()); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	name := clusterOf(m).name(m)

@@ -20,7 +20,7 @@ func (d *Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.
 	if err != nil {
 		return nil, err
 	}
-	client, err := d.tunnels.Get(nodeDir(m), boot.Key, func() (*sshclient.Client, error) {
+	client, err := d.tunnels.Get(m.NodeDir(), boot.Key, func() (*sshclient.Client, error) {
 		target, err := boot.Target(m.Name)
 		if err != nil {
 			return nil, err

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -170,7 +169,7 @@ func deleteOne(t *testing.T, s subject) {
 	boot := second.run(bootID)
 
 	first.delete()
-	if _, err := os.Stat(filepath.Join(first.Dir, drivers.NodesDir, first.Name)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(first.NodeDir()); !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("the deleted machine's folder is still there (%v)", err)
 	}
 	same(t, "the other machine's boot", boot, second.run(bootID))

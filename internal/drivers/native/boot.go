@@ -25,7 +25,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 	if err := recordShared(m, boot.Mounts); err != nil {
 		return err
 	}
-	console, err := os.OpenFile(filepath.Join(nodeDir(m), consoleLog), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	console, err := os.OpenFile(filepath.Join(m.NodeDir(), consoleLog), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 	// The node outlives this call, and takes nothing from the user's environment.
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), d.InitCommand[0], d.InitCommand[1:]...)
 	cmd.Env = []string{}
-	cmd.Dir = nodeDir(m)
+	cmd.Dir = m.NodeDir()
 	cmd.Stdout, cmd.Stderr = console, failureOut
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Setsid:     true,

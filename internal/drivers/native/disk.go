@@ -50,15 +50,15 @@ func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) err
 		return err
 	}
 	for _, dir := range []string{upperDir, workDir} {
-		if err := os.MkdirAll(filepath.Join(nodeDir(m), dir), 0o700); err != nil {
+		if err := os.MkdirAll(filepath.Join(m.NodeDir(), dir), 0o700); err != nil {
 			return err
 		}
 	}
 	// The upper folder's mode is that of the node's "/".
-	if err := os.Chmod(filepath.Join(nodeDir(m), upperDir), 0o755); err != nil {
+	if err := os.Chmod(filepath.Join(m.NodeDir(), upperDir), 0o755); err != nil {
 		return err
 	}
-	return atomicfile.MakeOnce(filepath.Join(nodeDir(m), varDir), func(dest string) error {
+	return atomicfile.MakeOnce(filepath.Join(m.NodeDir(), varDir), func(dest string) error {
 		return cloneVar(ctx, filepath.Join(shared, rootDir), dest, readImmutable(shared))
 	})
 }
@@ -66,7 +66,7 @@ func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) err
 // ensureImage gives the cluster its own links to the image's files, so that it
 // depends neither on the cache nor on the drydock release that made it.
 func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (string, error) {
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -128,10 +128,10 @@ func cp(ctx context.Context, how, source, dest string) error {
 }
 
 func removeDisk(ctx context.Context, m drivers.Machine) error {
-	if err := errors.Join(atomicfile.Discard(filepath.Join(nodeDir(m), varDir)), os.RemoveAll(nodeDir(m))); err != nil {
+	if err := errors.Join(atomicfile.Discard(filepath.Join(m.NodeDir(), varDir)), os.RemoveAll(m.NodeDir())); err != nil {
 		return err
 	}
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return err
 	}

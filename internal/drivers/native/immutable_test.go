@@ -38,13 +38,13 @@ func TestADamagedListOfImmutableFoldersCostsOnlySpace(t *testing.T) {
 			if err := errors.Join(
 				ensureDisk(ctx, second, drivers.Image{}),
 				Driver{}.SaveDisk(ctx, first, saved),
-				os.WriteFile(filepath.Join(nodeDir(first), data), []byte("new"), 0o600),
+				os.WriteFile(filepath.Join(first.NodeDir(), data), []byte("new"), 0o600),
 				Driver{}.RestoreDisk(ctx, first, saved),
 			); err != nil {
 				t.Fatal(err)
 			}
 			for _, m := range []drivers.Machine{first, second} {
-				if content, err := os.ReadFile(filepath.Join(nodeDir(m), data)); string(content) != "old" {
+				if content, err := os.ReadFile(filepath.Join(m.NodeDir(), data)); string(content) != "old" {
 					t.Errorf("%s has %q, with error %v; want the old content", m.Name, content, err)
 				}
 			}

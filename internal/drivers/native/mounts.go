@@ -21,7 +21,7 @@ type shared struct {
 	Mounts []drivers.Mount `json:"mounts"`
 }
 
-func sharedPath(m drivers.Machine) string { return filepath.Join(nodeDir(m), "mounts.json") }
+func sharedPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "mounts.json") }
 
 func recordShared(m drivers.Machine, mounts []drivers.Mount) error {
 	if len(mounts) == 0 {

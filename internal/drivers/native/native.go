@@ -18,7 +18,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/lockfile"
 	"github.com/drydock/drydock/internal/drivers"
 )
 
@@ -37,13 +36,7 @@ const (
 	shutdownGrace = 30 * time.Second
 )
 
-func nodeDir(m drivers.Machine) string    { return filepath.Join(m.Dir, drivers.NodesDir, m.Name) }
-func recordPath(m drivers.Machine) string { return filepath.Join(nodeDir(m), "process.json") }
-
-// lockCluster guards what a cluster's machines share: the image and the network.
-func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err error) {
-	return lockfile.Acquire(ctx, filepath.Join(m.Dir, "native.lock"), func() {})
-}
+func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "process.json") }
 
 // Traits implements drivers.Driver.
 func (Driver) Traits() drivers.Traits {
@@ -69,7 +62,7 @@ func (Driver) Check(_ context.Context, m drivers.Machine) error {
 
 // Console implements drivers.Console.
 func (Driver) Console(_ context.Context, m drivers.Machine) (string, error) {
-	text, err := os.ReadFile(filepath.Join(nodeDir(m), consoleLog))
+	text, err := os.ReadFile(filepath.Join(m.NodeDir(), consoleLog))
 	return string(text), err
 }
 
@@ -119,7 +112,7 @@ func (Driver) Inspect(_ context.Context, m drivers.Machine) (status drivers.Stat
 	status = drivers.Status{State: drivers.Stopped, Address: nodeAddress(m)}
 	if readInit(m).alive() {
 		status.State = drivers.Running
-	} else if _, err = os.Stat(filepath.Join(nodeDir(m), varDir)); errors.Is(err, fs.ErrNotExist) {
+	} else if _, err = os.Stat(filepath.Join(m.NodeDir(), varDir)); errors.Is(err, fs.ErrNotExist) {
 		status.State, err = drivers.Absent, nil
 	}
 	return status, err

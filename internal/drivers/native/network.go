@@ -46,7 +46,7 @@ func (Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Con
 // joinNetwork makes sure of the cluster's network and, unless pid is 0, plugs
 // in the booting node that has that init.
 func joinNetwork(ctx context.Context, m drivers.Machine, pid int) error {
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func joinNetwork(ctx context.Context, m drivers.Machine, pid int) error {
 
 // leaveNetwork removes the cluster's network once no node runs.
 func leaveNetwork(ctx context.Context, m drivers.Machine) error {
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return err
 	}

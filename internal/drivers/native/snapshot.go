@@ -20,7 +20,7 @@ var _ drivers.Disks = Driver{}
 
 // SaveDisk implements drivers.Disks.
 func (Driver) SaveDisk(ctx context.Context, m drivers.Machine, dir string) error {
-	return copyDisk(ctx, m, nodeDir(m), dir)
+	return copyDisk(ctx, m, m.NodeDir(), dir)
 }
 
 // RestoreDisk implements drivers.Disks.
@@ -28,10 +28,10 @@ func (Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string) er
 	if _, err := os.Stat(filepath.Join(dir, varDir)); err != nil {
 		return err
 	}
-	if err := errors.Join(atomicfile.Discard(filepath.Join(nodeDir(m), varDir)), os.RemoveAll(filepath.Join(nodeDir(m), upperDir)), os.MkdirAll(nodeDir(m), 0o700)); err != nil {
+	if err := errors.Join(atomicfile.Discard(filepath.Join(m.NodeDir(), varDir)), os.RemoveAll(filepath.Join(m.NodeDir(), upperDir)), os.MkdirAll(m.NodeDir(), 0o700)); err != nil {
 		return err
 	}
-	return copyDisk(ctx, m, dir, nodeDir(m))
+	return copyDisk(ctx, m, dir, m.NodeDir())
 }
 
 func copyDisk(ctx context.Context, m drivers.Machine, from, to string) error {

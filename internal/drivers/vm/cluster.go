@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 
 	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/lockfile"
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/drivers/internal/record"
 )
@@ -57,17 +56,13 @@ func guestOf(m drivers.Machine) Guest {
 		hash := sha256.Sum256([]byte(m.Dir))
 		stored.ID = ClusterID(binary.BigEndian.Uint32(hash[:]))
 	}
-	return Guest{Name: m.Name, Dir: filepath.Join(m.Dir, drivers.NodesDir, m.Name), Cluster: stored.ID}
-}
-
-func lockCluster(ctx context.Context, m drivers.Machine) (release func(), err error) {
-	return lockfile.Acquire(ctx, filepath.Join(m.Dir, "cluster.lock"), func() {})
+	return Guest{Name: m.Name, Dir: m.NodeDir(), Cluster: stored.ID}
 }
 
 // joinCluster makes the guest's folder, and gives the cluster its own link to the
 // image, so that it depends neither on the cache nor on the release that made it.
 func joinCluster(ctx context.Context, m drivers.Machine, image drivers.Image) (shared string, err error) {
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -87,7 +82,7 @@ func joinCluster(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 
 // leaveCluster removes the guest's folder, and the image with the last one.
 func leaveCluster(ctx context.Context, m drivers.Machine) error {
-	release, err := lockCluster(ctx, m)
+	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return err
 	}
