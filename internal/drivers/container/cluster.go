@@ -60,6 +60,9 @@ func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 		return c, "", err
 	}
 	defer release()
+	if err := record.CheckVersion(clusterPath(m)); err != nil {
+		return c, "", err
+	}
 	// First, since delete goes by these folders.
 	if err := os.MkdirAll(m.NodeDir(), 0o700); err != nil {
 		return c, "", err

@@ -23,6 +23,8 @@ const (
 	imageFile   = "image.raw"
 )
 
+func clusterPath(m drivers.Machine) string { return filepath.Join(m.Dir, clusterFile) }
+
 // ClusterID is what a cluster's addresses and its names in a hypervisor are made from.
 type ClusterID uint32
 
@@ -52,7 +54,7 @@ type clusterRecord struct {
 // known before anything is made. Once stored, the ID survives a move.
 func guestOf(m drivers.Machine) Guest {
 	var stored clusterRecord
-	if record.Read(filepath.Join(m.Dir, clusterFile), &stored) != nil {
+	if record.Read(clusterPath(m), &stored) != nil {
 		hash := sha256.Sum256([]byte(m.Dir))
 		stored.ID = ClusterID(binary.BigEndian.Uint32(hash[:]))
 	}
@@ -69,7 +71,7 @@ func joinCluster(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 	defer release()
 	guest, shared := guestOf(m), filepath.Join(m.Dir, imageFile)
 	if err := errors.Join(os.MkdirAll(guest.Dir, 0o700),
-		record.Write(filepath.Join(m.Dir, clusterFile), &clusterRecord{ID: guest.Cluster})); err != nil {
+		record.Write(clusterPath(m), &clusterRecord{ID: guest.Cluster})); err != nil {
 		return "", err
 	}
 	return shared, atomicfile.MakeOnce(shared, func(dest string) error {

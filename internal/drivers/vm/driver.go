@@ -15,6 +15,7 @@ import (
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/drivers/internal/pool"
+	"github.com/drydock/drydock/internal/drivers/internal/record"
 	"github.com/drydock/drydock/internal/drivers/sshclient"
 )
 
@@ -61,6 +62,9 @@ func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {
 
 // Start implements drivers.Driver.
 func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
+	if err := record.CheckVersion(clusterPath(m)); err != nil {
+		return err
+	}
 	guest := guestOf(m)
 	if _, err := os.Stat(guest.Dir); err == nil {
 		if running, err := d.keepRunning(ctx, m); running || err != nil {

@@ -2,6 +2,8 @@ package vm
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -24,4 +26,25 @@ func TestFormat1Opens(t *testing.T) {
 	if got := fmt.Sprint(guest.Cluster, guest.Cluster.address(record.Index), hardware.Uplink, hardware.Private); got != derived {
 		t.Errorf("%s, want %s", got, derived)
 	}
+}
+
+func TestAnotherFormatIsRefusedButCanBeDeleted(t *testing.T) {
+	driver, backend, m, boot := started(t)
+	const newer = `{"version":2,"id":"of another type"}`
+	must(t, os.WriteFile(clusterPath(m), []byte(newer), 0o600))
+	second := m
+	second.Name, second.Index = "dev-m02", 2
+	for _, machine := range []drivers.Machine{m, second} {
+		if err := driver.Start(t.Context(), machine, boot); err == nil || !strings.Contains(err.Error(), clusterFile) {
+			t.Errorf("starting %s: %v", machine.Name, err)
+		}
+	}
+	if kept, _ := os.ReadFile(clusterPath(m)); string(kept) != newer {
+		t.Errorf("the file holds %s", kept)
+	}
+	must(t, driver.Stop(t.Context(), m))
+	if backend.power != Off {
+		t.Error("it was not stopped")
+	}
+	must(t, driver.Delete(t.Context(), m))
 }

@@ -3,11 +3,13 @@ package record
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/base/fault"
 )
 
 // Version is the format of every record.
@@ -23,17 +25,38 @@ func (h *Header) header() *Header { return h }
 // Record is a pointer to a struct that embeds Header.
 type Record interface{ header() *Header }
 
+var errFormat = errors.New("another release of drydock wrote it")
+
 // Read fills in the record, and refuses a file of another version.
 func Read(path string, record Record) error {
 	content, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(content, record)
-	}
-	if found := record.header().Version; err == nil && found != Version {
-		err = fmt.Errorf("it has format %d, and this drydock reads format %d", found, Version)
+		err = decode(content, record)
 	}
 	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
+}
+
+func decode(content []byte, record Record) error {
+	// The version comes first: another format may not fit the record at all.
+	var found Header
+	switch err := json.Unmarshal(content, &found); {
+	case err != nil:
+		return err
+	case found.Version == 0:
+		return errors.New("it names no format")
+	case found.Version != Version:
+		return fmt.Errorf("%w: it has format %d, and this drydock reads format %d", errFormat, found.Version, Version)
+	}
+	return json.Unmarshal(content, record)
+}
+
+// CheckVersion fails only for a file of another version. One that is missing or damaged may be written anew.
+func CheckVersion(path string) error {
+	if err := Read(path, &Header{}); errors.Is(err, errFormat) {
+		return fault.New(fault.StateUnreadable, "%w", err).Advise("Use that release, or delete the cluster.")
 	}
 	return nil
 }
