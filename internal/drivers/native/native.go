@@ -19,6 +19,7 @@ import (
 
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/internal/record"
 )
 
 // Driver is the native driver.
@@ -68,6 +69,9 @@ func (Driver) Console(_ context.Context, m drivers.Machine) (string, error) {
 
 // Start implements drivers.Driver.
 func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
+	if err := record.CheckVersion(recordPath(m)); err != nil {
+		return err
+	}
 	init := readInit(m)
 	if init.alive() {
 		if init.Version == 0 {

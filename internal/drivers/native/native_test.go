@@ -58,6 +58,16 @@ func TestOnlyTheRecordedProcessIsSignalled(t *testing.T) {
 	}
 }
 
+func TestAProcessOfAnotherFormatIsNotTrusted(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "process.json")
+	if err := os.WriteFile(path, []byte(`{"version":2,"pid":7,"birth":"then"}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if p, err := readProcess(path); err == nil || p.PID != 0 {
+		t.Errorf("got %+v, %v", p, err)
+	}
+}
+
 func TestNodesShareOnlyImmutableFiles(t *testing.T) {
 	image, dest := t.TempDir(), filepath.Join(t.TempDir(), "var")
 	if err := os.MkdirAll(filepath.Join(image, "var/blobs"), 0o755); err != nil {

@@ -4,52 +4,36 @@ package native
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
 	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/drivers/internal/record"
 )
 
 // process identifies a detached process beyond doubt, so that a PID that the
 // kernel has reused is never signalled.
 type process struct {
-	Version int `json:"version"`
-	PID     int `json:"pid"`
+	record.Header
+	PID int `json:"pid"`
 	// Birth is the host's boot ID and the process's start time.
 	Birth  string `json:"birth"`
 	Cgroup cgroup `json:"cgroup,omitzero"`
 }
 
-const processVersion = 1
-
 func recordProcess(path string, pid int, group cgroup) error {
-	content, err := json.Marshal(process{Version: processVersion, PID: pid, Birth: birth(pid), Cgroup: group})
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, content, 0o600)
+	return record.Write(path, &process{PID: pid, Birth: birth(pid), Cgroup: group})
 }
 
-// readProcess returns a process that is not alive if there is no record.
-func readProcess(path string) (process, error) {
-	var p process
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return p, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(content, &p)
-	}
-	if err != nil {
-		return process{}, fmt.Errorf("read %s: %w", path, err)
+// readProcess returns a process that is not alive if there is no usable record.
+func readProcess(path string) (p process, err error) {
+	if err := record.Read(path, &p); err != nil {
+		return process{}, err
 	}
 	return p, nil
 }

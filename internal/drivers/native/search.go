@@ -20,7 +20,7 @@ import (
 func readInit(m drivers.Machine) process {
 	init, err := readProcess(recordPath(m))
 	// No node runs without the cluster's network.
-	if (err == nil && init.Version != 0) || !isNamespace(networkPath(m)) {
+	if err == nil || !isNamespace(networkPath(m)) {
 		return init
 	}
 	name := cgroupName(m)
@@ -42,7 +42,7 @@ func readInit(m drivers.Machine) process {
 // readNAT is readInit for the process that leads out of the cluster's network.
 func readNAT(m drivers.Machine) process {
 	nat, err := readProcess(natRecordPath(m))
-	if (err == nil && nat.Version != 0) || !isNamespace(networkPath(m)) {
+	if err == nil || !isNamespace(networkPath(m)) {
 		return nat
 	}
 	pid := findProcess(func(pid int) bool {
