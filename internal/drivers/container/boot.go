@@ -44,8 +44,8 @@ func sizes(m drivers.Machine) []string {
 }
 
 func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine, mounts []drivers.Mount) error {
-	if c.Image == "" {
-		return fault.New(fault.StateUnreadable, "%s does not say which image the cluster has", clusterPath(m)).Advise("Restore the file, or delete the cluster.")
+	if err := d.checkImage(ctx, c, m); err != nil {
+		return err
 	}
 	// A volume outlives a container that was pruned, and holds its data.
 	if found, err := d.Engine.inspect(ctx, "volume", c.name(m)); err != nil {

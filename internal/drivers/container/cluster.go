@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/lockfile"
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/drivers/internal/record"
 )
@@ -68,36 +67,13 @@ func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 		return c, "", err
 	}
 	c = clusterOf(m)
-	if boot.Image.Path != "" {
-		if c.Image, err = d.load(ctx, boot.Image); err != nil {
-			return c, "", err
-		}
+	if c.Image, err = d.chooseImage(ctx, c, m, boot.Image); err != nil {
+		return c, "", err
 	}
 	if c.Subnet, networkID, err = d.ensureNetwork(ctx, c, boot.Avoid); err != nil {
 		return c, "", err
 	}
 	return c, networkID, record.Write(clusterPath(m), &c)
-}
-
-// load gives the engine the image, which all clusters of a release share and none removes.
-func (d *Driver) load(ctx context.Context, image drivers.Image) (ref string, err error) {
-	release, err := lockfile.Acquire(ctx, image.Path+".lock", func() {})
-	if err != nil {
-		return "", err
-	}
-	defer release()
-	ref = "drydock.internal/node:" + image.ID
-	if found, err := d.Engine.inspect(ctx, "image", ref); err != nil || found != nil {
-		return ref, err
-	}
-	// On standard input, since a path with a colon would be taken for a URL.
-	archive, err := os.Open(image.Path)
-	if err != nil {
-		return "", err
-	}
-	defer archive.Close()
-	_, err = d.Engine.feed(ctx, archive, "import", "--change=LABEL drydock.internal/image=node", "-", ref)
-	return ref, err
 }
 
 // leave removes the machine's folder, and the network with the last one.

@@ -50,6 +50,10 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 		return err
 	}
 	if found != nil && found.Config.Labels[mountsLabel] != mountsMark(boot.Mounts) {
+		// First, so that a container that cannot be made again is kept.
+		if err := d.checkImage(ctx, c, m); err != nil {
+			return err
+		}
 		if err := d.Stop(ctx, m); err != nil {
 			return err
 		}

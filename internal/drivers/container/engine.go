@@ -128,9 +128,12 @@ func (e Engine) remove(ctx context.Context, kind string, args ...string) error {
 
 // object is what drydock reads of a container, a network, a volume or an image.
 type object struct {
-	ID              string
-	State           struct{ Status string }
-	Config          struct{ Labels map[string]string }
+	ID     string
+	State  struct{ Status string }
+	Config struct {
+		Image  string
+		Labels map[string]string
+	}
 	NetworkSettings struct {
 		Ports    map[string][]struct{ HostPort string }
 		Networks map[string]struct{ NetworkID string }

@@ -1,0 +1,79 @@
+package container
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/drivers"
+)
+
+// chooseImage keeps the cluster's image while the engine has it. Another is offered
+// once every container is pruned, but the volumes were written by the old one.
+func (d *Driver) chooseImage(ctx context.Context, c cluster, m drivers.Machine, offered drivers.Image) (ref string, err error) {
+	if ref = c.Image; ref == "" {
+		if ref, err = d.imageInUse(ctx, c, m); err != nil {
+			return "", err
+		}
+	}
+	if offered.Path == "" {
+		return ref, nil
+	}
+	if ref != "" {
+		if found, err := d.Engine.inspect(ctx, "image", ref); err != nil || found != nil {
+			return ref, err
+		}
+	}
+	return d.load(ctx, offered)
+}
+
+// imageInUse stands in for a lost record. It is empty if no node has a container.
+func (d *Driver) imageInUse(ctx context.Context, c cluster, m drivers.Machine) (string, error) {
+	nodes, err := os.ReadDir(filepath.Dir(m.NodeDir()))
+	if err != nil {
+		return "", err
+	}
+	for _, node := range nodes {
+		if found, err := d.Engine.inspect(ctx, "container", c.name(drivers.Machine{Name: node.Name()})); err != nil {
+			return "", err
+		} else if found != nil {
+			return found.Config.Image, nil
+		}
+	}
+	return "", nil
+}
+
+// checkImage says why no container could be made.
+func (d *Driver) checkImage(ctx context.Context, c cluster, m drivers.Machine) error {
+	if c.Image == "" {
+		return fault.New(fault.StateUnreadable, "%s does not say which image the cluster has", clusterPath(m)).Advise("Restore the file, or delete the cluster.")
+	}
+	if found, err := d.Engine.inspect(ctx, "image", c.Image); err != nil || found != nil {
+		return err
+	}
+	return fault.New(fault.Engine, "%s no longer has the cluster's image %s", d.Engine.program, c.Image).
+		Advise("Give the image that name again with '%s tag', or delete the cluster.", d.Engine.program)
+}
+
+// load gives the engine the image, which all clusters of a release share and none removes.
+func (d *Driver) load(ctx context.Context, image drivers.Image) (ref string, err error) {
+	release, err := lockfile.Acquire(ctx, image.Path+".lock", func() {})
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	ref = "drydock.internal/node:" + image.ID
+	if found, err := d.Engine.inspect(ctx, "image", ref); err != nil || found != nil {
+		return ref, err
+	}
+	// On standard input, since a path with a colon would be taken for a URL.
+	archive, err := os.Open(image.Path)
+	if err != nil {
+		return "", err
+	}
+	defer archive.Close()
+	_, err = d.Engine.feed(ctx, archive, "import", "--change=LABEL drydock.internal/image=node", "-", ref)
+	return ref, err
+}

@@ -1,0 +1,16 @@
+#!/bin/sh
+# An engine that keeps each image and container as a file beside itself, and runs nothing.
+cd "${0%/*}" || exit
+file() { echo "$1.$2" | tr / _; }
+for last; do :; done
+case "$1 $2" in
+"network inspect") echo '[{"ID": "net", "Subnets": [{"Subnet": "192.168.208.0/24"}]}]' ;;
+*" inspect") cat "$(file "$1" "$last")" 2>/dev/null || { echo "no such $1" >&2 && exit 1; } ;;
+*" rm") rm -f "$(file "$1" "$last")" ;;
+"import "*) echo '[{}]' >"$(file image "$last")" ;;
+"create "*)
+	name=${2#--name=}
+	shift $(($# - 2))
+	printf '[{"ID": "%s", "Config": {"Image": "%s"}}]' "$name" "$1" >"$(file container "$name")"
+	;;
+esac
