@@ -107,6 +107,8 @@ type Machine struct {
 	DiskMiB int `json:"diskMiB"`
 	// Offline keeps all traffic within the cluster's network.
 	Offline bool `json:"offline"`
+	// ControlPlane is true if the machine needs a control plane's ports to be free.
+	ControlPlane bool `json:"controlPlane,omitempty"`
 	// Login is set for the machines of a Remote driver.
 	Login Login `json:"login,omitzero"`
 }

@@ -55,7 +55,7 @@ func (c *cluster) save() error { return c.stored.Save(c.state) }
 func (c *cluster) machine(number int) drivers.Machine {
 	s := c.state.Spec
 	return drivers.Machine{
-		Dir: c.stored.DriverDir(s.Driver), Name: spec.NodeName(c.stored.Name, number), Index: number,
+		Dir: c.stored.DriverDir(s.Driver), Name: spec.NodeName(c.stored.Name, number), Index: number, ControlPlane: s.IsControlPlane(number),
 		CPUs: s.CPUs, MemoryMiB: s.MemoryMiB, DiskMiB: s.DiskMiB, Offline: s.Offline, Login: s.Remote.Login(number),
 	}
 }

@@ -40,7 +40,7 @@ func survey(ctx context.Context, m drivers.Machine, entry Entry, owned bool) (su
 	if owned {
 		f["path"] = slices.DeleteFunc(f["path"], func(path string) bool { return path == nodeimage.KitDir })
 	}
-	found, problems := judge(f, m.Index, entry.Address)
+	found, problems := judge(f, m.ControlPlane, entry.Address)
 	if problems != nil {
 		return found, fault.New(fault.HostUnsuitable, "%s cannot become a node:\n  %s", strings.TrimSpace(m.Name+" "+m.Login.Address), strings.Join(problems, "\n  ")).
 			Advise("Nothing on it was changed. Mend that, or bring another machine.")
@@ -62,7 +62,7 @@ func parseFacts(out string) facts {
 
 func (f facts) one(kind string) string { return strings.Join(f[kind], " ") }
 
-func judge(f facts, index int, reachedAt netip.Addr) (found surveyed, problems []string) {
+func judge(f facts, controlPlane bool, reachedAt netip.Addr) (found surveyed, problems []string) {
 	complain := func(when bool, format, what string) {
 		if when {
 			problems = append(problems, fmt.Sprintf(format, what))
@@ -78,8 +78,8 @@ func judge(f facts, index int, reachedAt netip.Addr) (found surveyed, problems [
 	if free, err := strconv.Atoi(f.one("space")); err == nil {
 		complain(free < neededKiB, "/var/lib has %s MiB free, and needs "+strconv.Itoa(neededKiB>>10), strconv.Itoa(free>>10))
 	}
-	ports := []uint16{10053, 10248, 10249, 10250, 10256}
-	if index == 1 {
+	ports := []uint16{10053, 10248, 10249, 10250, 10256, 10443, 10444}
+	if controlPlane {
 		ports = append(ports, 2379, 2380, 2381, 6443, 10257, 10259)
 	}
 	for _, taken := range listeners.Among(f["listener"], ports...) {

@@ -25,7 +25,7 @@ listener [::]:16443 users:(("other",pid=8,fd=3))
 
 func TestTheAddressIsTheOneReachedOrTheUplinks(t *testing.T) {
 	for reached, want := range map[string]string{"10.1.0.5": "10.1.0.5/24", "127.0.0.1": "10.0.0.5/24", "fd00::1": "10.0.0.5/24"} {
-		if found, problems := judge(parseFacts(fit()), 1, netip.MustParseAddr(reached)); problems != nil || found.address.String() != want {
+		if found, problems := judge(parseFacts(fit()), true, netip.MustParseAddr(reached)); problems != nil || found.address.String() != want {
 			t.Errorf("reached at %s: %v, %q; want %s", reached, found.address, problems, want)
 		}
 	}
@@ -37,14 +37,16 @@ func TestEachProblemIsNamed(t *testing.T) {
 		{"systemd\n", "lacks ss\nlacks ip\n", "does not run systemd; it lacks the programs ss, ip"},
 		{"space 9000000", "space 1024\npath /etc/kubernetes", "/etc/kubernetes; /var/lib has 1 MiB free"},
 		{"[::]:16443", "[::]:6443", "port 6443 is held by other (process 8)"},
+		{"[::]:16443", "*:10443", "port 10443 is held"},
+		{"[::]:16443", "*:10444", "port 10444 is held"},
 		{"uplink eth0", "", "no IPv4 address"},
 		{"id abc", "id", "machine-id"},
 	} {
-		if _, problems := judge(parseFacts(strings.Replace(fit(), c.old, c.new, 1)), 1, netip.Addr{}); !strings.Contains(strings.Join(problems, "; "), c.says) {
+		if _, problems := judge(parseFacts(strings.Replace(fit(), c.old, c.new, 1)), true, netip.Addr{}); !strings.Contains(strings.Join(problems, "; "), c.says) {
 			t.Errorf("%q, want %q", problems, c.says)
 		}
 	}
-	if _, problems := judge(parseFacts(fit()+"listener *:6443"), 2, netip.Addr{}); problems != nil {
+	if _, problems := judge(parseFacts(fit()+"listener *:6443"), false, netip.Addr{}); problems != nil {
 		t.Errorf("a worker needs no API port: %q", problems)
 	}
 }
@@ -52,7 +54,7 @@ func TestEachProblemIsNamed(t *testing.T) {
 func FuzzFacts(f *testing.F) {
 	f.Add(fit())
 	f.Fuzz(func(t *testing.T, out string) {
-		if found, problems := judge(parseFacts(out), 1, netip.Addr{}); problems == nil && (found.machineID == "" || !found.address.IsValid()) {
+		if found, problems := judge(parseFacts(out), true, netip.Addr{}); problems == nil && (found.machineID == "" || !found.address.IsValid()) {
 			t.Errorf("%+v is accepted", found)
 		}
 	})

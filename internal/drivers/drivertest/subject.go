@@ -42,7 +42,7 @@ func newSubject(t *testing.T, driver drivers.Driver, logins ...drivers.Login) su
 
 func (s subject) machine(dir, name string, index int) drivers.Machine {
 	if s.logins != nil {
-		return drivers.Machine{Dir: dir, Name: name, Index: index, Login: s.logins[index-1]}
+		return drivers.Machine{Dir: dir, Name: name, Index: index, ControlPlane: index == 1, Login: s.logins[index-1]}
 	}
 	return drivers.Machine{Dir: dir, Name: name, Index: index, CPUs: 1, MemoryMiB: 1024, Offline: true}
 }
