@@ -35,8 +35,22 @@ type Tool interface {
 	Unpause(ctx context.Context) error
 	// Snapshot is used only if it declares Snapshots.
 	Snapshot(ctx context.Context, verb SnapshotVerb, name string) error
-	Nodes
-	Ingress
+
+	// These five are used only if it declares NodeCommands. AddControlPlane needs ControlPlanes too.
+	AddNode(ctx context.Context) error
+	AddControlPlane(ctx context.Context) error
+	DeleteNode(ctx context.Context, node string) error
+	StartNode(ctx context.Context, node string) error
+	StopNode(ctx context.Context, node string) error
+
+	// EnableIngress and DisableIngress are used only if it declares IngressAddon. An empty image means the tool's own.
+	EnableIngress(ctx context.Context, image string) error
+	DisableIngress(ctx context.Context) error
+	// ControllerArchive returns the path of an archive of the tool's own controller image, if it declares IngressImage.
+	ControllerArchive(ctx context.Context) (string, error)
+
+	// Only Undeclared has this, so that a method that a later release adds breaks no adapter.
+	embedsUndeclared()
 }
 
 // SnapshotVerb is what to do with a snapshot. Saving and restoring return when the cluster is usable.
@@ -48,25 +62,6 @@ const (
 	Restore SnapshotVerb = "restore"
 	Discard SnapshotVerb = "delete"
 )
-
-// Nodes is used only if the tool declares NodeCommands.
-type Nodes interface {
-	AddNode(ctx context.Context) error
-	// AddControlPlane needs ControlPlanes too.
-	AddControlPlane(ctx context.Context) error
-	DeleteNode(ctx context.Context, node string) error
-	StartNode(ctx context.Context, node string) error
-	StopNode(ctx context.Context, node string) error
-}
-
-// Ingress is used only if the tool declares IngressAddon.
-type Ingress interface {
-	// EnableIngress uses the tool's own controller image if image is empty.
-	EnableIngress(ctx context.Context, image string) error
-	DisableIngress(ctx context.Context) error
-	// ControllerArchive returns the path of an archive of the tool's own controller image, if it declares IngressImage.
-	ControllerArchive(ctx context.Context) (string, error)
-}
 
 // Info describes a tool on a driver.
 type Info struct {

@@ -8,6 +8,8 @@ import (
 // Undeclared supplies the methods that no spec calls unless the tool declares their feature.
 type Undeclared struct{}
 
+func (Undeclared) embedsUndeclared() {}
+
 // Stop belongs to Restart.
 func (Undeclared) Stop(context.Context) error { return errors.ErrUnsupported }
 

@@ -91,7 +91,7 @@ func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
 	return t.run(ctx, args...)
 }
 
-// ControllerArchive implements tool.Ingress.
+// ControllerArchive implements tool.Tool.
 func (t Tool) ControllerArchive(ctx context.Context) (string, error) {
 	out, err := t.output(ctx, "image", "build", "--driver="+t.Sandbox.Driver, "--addons=ingress")
 	paths := strings.Split(strings.TrimSpace(out), "\n")

@@ -16,6 +16,7 @@ import (
 
 // Tool runs Program in a sandbox.
 type Tool struct {
+	tool.Undeclared
 	Sandbox *tool.Sandbox
 	Program string
 	// Cache is shared with the user's own clusters; it holds only built images.
@@ -118,27 +119,27 @@ func (t Tool) Previous() tool.Tool {
 	return t
 }
 
-// DeleteNode implements tool.Nodes.
+// DeleteNode implements tool.Tool.
 func (t Tool) DeleteNode(ctx context.Context, node string) error {
 	return t.run(ctx, "node", "delete", node)
 }
 
-// StartNode implements tool.Nodes.
+// StartNode implements tool.Tool.
 func (t Tool) StartNode(ctx context.Context, node string) error {
 	return t.run(ctx, "node", "start", node)
 }
 
-// StopNode implements tool.Nodes.
+// StopNode implements tool.Tool.
 func (t Tool) StopNode(ctx context.Context, node string) error {
 	return t.run(ctx, "node", "stop", node)
 }
 
-// EnableIngress implements tool.Ingress.
+// EnableIngress implements tool.Tool.
 func (t Tool) EnableIngress(ctx context.Context, image string) error {
 	return t.run(ctx, "addons", "enable", "ingress", "--image="+image)
 }
 
-// DisableIngress implements tool.Ingress.
+// DisableIngress implements tool.Tool.
 func (t Tool) DisableIngress(ctx context.Context) error {
 	return t.run(ctx, "addons", "disable", "ingress")
 }

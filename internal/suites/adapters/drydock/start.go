@@ -67,10 +67,10 @@ func (t Tool) machineFlags(count int) []string {
 	return flags
 }
 
-// AddNode implements tool.Nodes.
+// AddNode implements tool.Tool.
 func (t Tool) AddNode(ctx context.Context) error { return t.add(ctx, "node", "add") }
 
-// AddControlPlane implements tool.Nodes.
+// AddControlPlane implements tool.Tool.
 func (t Tool) AddControlPlane(ctx context.Context) error {
 	return t.add(ctx, "node", "add", "--control-plane")
 }

@@ -19,6 +19,7 @@ const maxSlowdown = 100
 
 // Tool runs Program in a sandbox.
 type Tool struct {
+	tool.Undeclared
 	Sandbox *tool.Sandbox
 	Program string
 }
@@ -126,10 +127,10 @@ func (t Tool) LoadImage(ctx context.Context, archive string) error {
 	return t.run(ctx, "load-image", archive)
 }
 
-// AddNode implements tool.Nodes.
+// AddNode implements tool.Tool.
 func (t Tool) AddNode(ctx context.Context) error { return t.run(ctx, "add-node") }
 
-// AddControlPlane implements tool.Nodes.
+// AddControlPlane implements tool.Tool.
 func (t Tool) AddControlPlane(ctx context.Context) error { return t.run(ctx, "add-control-plane") }
 
 // Pause implements tool.Tool.
@@ -143,28 +144,28 @@ func (t Tool) Snapshot(ctx context.Context, verb tool.SnapshotVerb, name string)
 	return t.run(ctx, "snapshot", string(verb), name)
 }
 
-// DeleteNode implements tool.Nodes.
+// DeleteNode implements tool.Tool.
 func (t Tool) DeleteNode(ctx context.Context, node string) error {
 	return t.run(ctx, "delete-node", node)
 }
 
-// StartNode implements tool.Nodes.
+// StartNode implements tool.Tool.
 func (t Tool) StartNode(ctx context.Context, node string) error {
 	return t.run(ctx, "start-node", node)
 }
 
-// StopNode implements tool.Nodes.
+// StopNode implements tool.Tool.
 func (t Tool) StopNode(ctx context.Context, node string) error { return t.run(ctx, "stop-node", node) }
 
-// EnableIngress implements tool.Ingress.
+// EnableIngress implements tool.Tool.
 func (t Tool) EnableIngress(ctx context.Context, image string) error {
 	return t.run(ctx, "enable-ingress", image)
 }
 
-// DisableIngress implements tool.Ingress.
+// DisableIngress implements tool.Tool.
 func (t Tool) DisableIngress(ctx context.Context) error { return t.run(ctx, "disable-ingress") }
 
-// ControllerArchive implements tool.Ingress.
+// ControllerArchive implements tool.Tool.
 func (t Tool) ControllerArchive(ctx context.Context) (string, error) {
 	out, err := t.output(ctx, "ingress-archive")
 	return strings.TrimSpace(out), err

@@ -74,30 +74,30 @@ func (t Tool) LoadImage(ctx context.Context, archive string) error {
 	return t.run(ctx, "image", "load", archive)
 }
 
-// AddNode implements tool.Nodes.
+// AddNode implements tool.Tool.
 func (t Tool) AddNode(ctx context.Context) error { return t.run(ctx, "node", "add") }
 
-// DeleteNode implements tool.Nodes.
+// DeleteNode implements tool.Tool.
 func (t Tool) DeleteNode(ctx context.Context, node string) error {
 	return t.run(ctx, "node", "delete", node)
 }
 
-// StartNode implements tool.Nodes.
+// StartNode implements tool.Tool.
 func (t Tool) StartNode(ctx context.Context, node string) error {
 	return t.run(ctx, "node", "start", node)
 }
 
-// StopNode implements tool.Nodes.
+// StopNode implements tool.Tool.
 func (t Tool) StopNode(ctx context.Context, node string) error {
 	return t.run(ctx, "node", "stop", node)
 }
 
-// EnableIngress implements tool.Ingress.
+// EnableIngress implements tool.Tool.
 func (t Tool) EnableIngress(ctx context.Context, _ string) error {
 	return t.run(ctx, "addons", "enable", "ingress")
 }
 
-// DisableIngress implements tool.Ingress.
+// DisableIngress implements tool.Tool.
 func (t Tool) DisableIngress(ctx context.Context) error {
 	return t.run(ctx, "addons", "disable", "ingress")
 }
