@@ -53,21 +53,8 @@ const (
 	ImageSources    Feature = "image-sources"
 	RegistryMirrors Feature = "registry-mirrors"
 	MetricsAddon    Feature = "metrics"
-	// ClusterFile and PreviousRelease are for drydock alone.
-	ClusterFile     Feature = "cluster-file"
-	PreviousRelease Feature = "previous-release"
 	// TestHost is declared by the run, not the tool: a spec may change the host.
 	TestHost Feature = "test-host"
 	// Releases is declared by the run too: it has two releases of Kubernetes, or micromamba to get them.
 	Releases Feature = "releases"
 )
-
-// Declarable returns the features that a tool may declare.
-func Declarable() []Feature {
-	return []Feature{
-		Restart, MultiNode, NodeCommands, Sizes, ExtraConfig, UnsetExtraConfig, NestedProxyFields, SSH, IngressAddon, IngressImage,
-		NoCNI, OwnClock, OfflineSwitch, WholeMachine, Remote, SSHConfigFile, DockerDaemon, Listing, SideBySide, PowerCut,
-		ControlPlanes, Pausing, Snapshots, Storage, Mounts, Ports, LoadBalancers, HostName, ComponentFiles, Versions, ImageSources,
-		RegistryMirrors, MetricsAddon, ClusterFile, PreviousRelease,
-	}
-}

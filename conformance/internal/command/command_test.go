@@ -9,11 +9,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/base/cli"
 	"github.com/drydock/drydock/internal/reports"
 	"github.com/drydock/drydock/internal/reports/gate"
 	"github.com/drydock/drydock/internal/suites"
+	"github.com/drydock/drydock/internal/suites/extras"
 	"github.com/drydock/drydock/internal/suites/harness"
 	"github.com/drydock/drydock/internal/suites/selfcheck"
 )
@@ -51,7 +51,7 @@ func TestOwnBaselineNamesRealPromisesAndNeedsRealVirtualBox(t *testing.T) {
 	}
 	for _, promise := range promises {
 		// The first release has no earlier one to be checked against.
-		if !listed[promise.ID] && !slices.Contains(promise.Needs, tool.PreviousRelease) {
+		if !listed[promise.ID] && !slices.Contains(promise.Needs, extras.PreviousRelease) {
 			t.Errorf("no run must pass %s", promise.ID)
 		}
 	}

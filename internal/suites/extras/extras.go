@@ -7,6 +7,12 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 )
 
+// The features of a FileTool and a Successor, which no other adapter can be.
+const (
+	ClusterFile     tool.Feature = "cluster-file"
+	PreviousRelease tool.Feature = "previous-release"
+)
+
 // FileTool is a Tool that reads drydock.yaml.
 type FileTool interface {
 	// PlanFile returns what StartFile would do, in the tool's words.

@@ -19,7 +19,7 @@ import (
 // Promises returns the family.
 func Promises() []harness.Promise {
 	return []harness.Promise{{
-		ID: "file/converge", Level: reports.Extended, Needs: []tool.Feature{tool.ClusterFile, tool.Ports, tool.IngressAddon, tool.ComponentFiles}, Check: converge,
+		ID: "file/converge", Level: reports.Extended, Needs: []tool.Feature{extras.ClusterFile, tool.Ports, tool.IngressAddon, tool.ComponentFiles}, Check: converge,
 		Text: "A cluster becomes what its file says, and loses the options, ports and addons that leave the file, but no node. A dry run names the change and makes none; the cluster's own file makes it anew.",
 	}}
 }

@@ -23,7 +23,7 @@ func Promises() []harness.Promise {
 		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart, tool.Releases}, Check: upgrade, Length: 2,
 		Text: "The Kubernetes version changes only on request, one minor at a time, keeping data; a downgrade is refused.",
 	}, {
-		ID: "versions/old-state", Level: reports.Extended, Needs: []tool.Feature{tool.PreviousRelease}, Uses: []tool.Feature{tool.IngressAddon}, Check: oldState,
+		ID: "versions/old-state", Level: reports.Extended, Needs: []tool.Feature{extras.PreviousRelease}, Uses: []tool.Feature{tool.IngressAddon}, Check: oldState,
 		Text: "A cluster made by the previous release of the tool starts under this one.",
 	}}
 }

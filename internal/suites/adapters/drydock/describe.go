@@ -10,6 +10,7 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/suites/extras"
 )
 
 // Describe implements tool.Tool. It fails if the driver cannot run on this host.
@@ -40,10 +41,10 @@ func (v verdict) features(hasOlder bool) []tool.Feature {
 		}
 	}
 	add(true, tool.Pausing, tool.Storage, tool.Ports, tool.LoadBalancers, tool.HostName, tool.ComponentFiles, tool.Versions,
-		tool.ImageSources, tool.RegistryMirrors, tool.MetricsAddon, tool.ClusterFile)
+		tool.ImageSources, tool.RegistryMirrors, tool.MetricsAddon, extras.ClusterFile)
 	add(v.Mounts, tool.Mounts)
 	add(v.Snapshots, tool.Snapshots)
-	add(hasOlder, tool.PreviousRelease)
+	add(hasOlder, extras.PreviousRelease)
 	add(!v.Brought || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.ControlPlanes)
 	add(!v.Brought, tool.Sizes, tool.OfflineSwitch, tool.SideBySide, tool.PowerCut)
 	add(v.Brought, tool.WholeMachine)
@@ -76,7 +77,7 @@ func (t Tool) doctor(ctx context.Context) (verdict, error) {
 
 // Prepare implements tool.Tool.
 func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
-	if slices.Contains(needs, tool.PreviousRelease) && t.Older != "" {
+	if slices.Contains(needs, extras.PreviousRelease) && t.Older != "" {
 		if err := t.Previous().Prepare(ctx, []tool.Feature{tool.IngressAddon}); err != nil {
 			return err
 		}

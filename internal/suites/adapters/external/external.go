@@ -53,10 +53,7 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 		Features                   []tool.Feature
 	}
 	err = json.Unmarshal([]byte(out), &said)
-	// The protocol has no words for machines that the user brings, for drydock's file or for two releases.
-	known := slices.DeleteFunc(tool.Declarable(), func(f tool.Feature) bool {
-		return slices.Contains([]tool.Feature{tool.Remote, tool.SSHConfigFile, tool.ClusterFile, tool.PreviousRelease}, f)
-	})
+	known := declarable()
 	unknown := slices.IndexFunc(said.Features, func(f tool.Feature) bool { return !slices.Contains(known, f) })
 	switch {
 	case err != nil:
