@@ -33,7 +33,7 @@ type Sandbox struct {
 	MoreKubeconfigs []string
 	// Env is added to the environment of every command.
 	Env []string
-	// Transcript gets each command with its output.
+	// Transcript, if set, gets each command with its output.
 	Transcript io.Writer
 	// Progress, if set, gets each command's standard error as it is written.
 	Progress io.Writer
@@ -95,8 +95,10 @@ func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ..
 	err := follow.Run(ctx, cmd)
 	// Standard error last, since a message shows the end and the cause is there.
 	line, output := shell.Join(cmd.Args...), stdout.String()+stderr.String()
-	_, _ = fmt.Fprintf(s.Transcript, "%s $ %s\n%s\n[%v after %.1fs]\n\n",
-		began.Format("15:04:05.000"), line, strings.TrimSpace(output), cmd.ProcessState, time.Since(began).Seconds())
+	if s.Transcript != nil {
+		_, _ = fmt.Fprintf(s.Transcript, "%s $ %s\n%s\n[%v after %.1fs]\n\n",
+			began.Format("15:04:05.000"), line, strings.TrimSpace(output), cmd.ProcessState, time.Since(began).Seconds())
+	}
 	if err != nil {
 		return stdout.String(), &CommandError{Command: line, Output: output, Err: err}
 	}

@@ -86,7 +86,7 @@ func (p *Local) Play(ctx context.Context) (Round, error) {
 
 func (p *Local) live(ctx context.Context, use func(context.Context, *life) error) (Round, error) {
 	name := "bench-" + strings.ToLower(rand.Text()[:8])
-	sandbox := &tool.Sandbox{Cluster: name, Driver: p.Driver, Dir: filepath.Join(p.Dir, name), Features: p.info.Features, Transcript: io.Discard}
+	sandbox := &tool.Sandbox{Cluster: name, Driver: p.Driver, Dir: filepath.Join(p.Dir, name), Features: p.info.Features}
 	if err := os.MkdirAll(sandbox.Dir, 0o700); err != nil {
 		return Round{}, err
 	}

@@ -1,7 +1,6 @@
 package follow_test
 
 import (
-	"io"
 	"os"
 	"testing"
 
@@ -10,7 +9,7 @@ import (
 )
 
 func TestAWatchKillsAtTheLineAndSparesTheAdaptersQuestions(t *testing.T) {
-	sandbox := tool.Sandbox{Dir: t.TempDir(), Transcript: io.Discard}
+	sandbox := tool.Sandbox{Dir: t.TempDir()}
 	watch := &follow.Watch{Signal: os.Kill, When: func(lines []follow.Line) bool { return len(lines) == 2 }}
 	ctx := watch.On(t.Context())
 	if _, err := sandbox.Run(tool.Unwatched(ctx), nil, "sh", "-c", "echo a; echo b; echo c"); err != nil || watch.Lines != nil {

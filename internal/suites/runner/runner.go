@@ -230,7 +230,7 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archi
 // NewSandbox names a new cluster. Its folder is yet to be made.
 func NewSandbox(cache, driver string) *tool.Sandbox {
 	name := "e2e-" + strings.ToLower(rand.Text()[:8])
-	return &tool.Sandbox{Cluster: name, Driver: driver, Dir: filepath.Join(cache, runsDir, name), Transcript: io.Discard}
+	return &tool.Sandbox{Cluster: name, Driver: driver, Dir: filepath.Join(cache, runsDir, name)}
 }
 
 func (r *Runner) newSandbox() (*tool.Sandbox, error) {

@@ -26,7 +26,7 @@ func newRun(t *testing.T, reportDir string, reported ...spec) *Run {
 	}
 	r := &Run{ReportDir: reportDir, Selection: selection, Out: io.Discard}
 	r.Report.Subject = reports.Subject{Tool: "drydock", Driver: "native"}
-	r.Sandbox = &tool.Sandbox{Dir: t.TempDir(), Transcript: io.Discard}
+	r.Sandbox = &tool.Sandbox{Dir: t.TempDir()}
 	r.files.Tests = filepath.Join(t.TempDir(), "e2e.test")
 	script := "#!/bin/sh\nfor arg; do case $arg in --ginkgo.json-report=*) cp " + shell.Join(writeGinkgoReport(t, reported...)) + ` "${arg#*=}";; esac; done; exit 1`
 	if err := os.WriteFile(r.files.Tests, []byte(script), 0o700); err != nil {

@@ -2,7 +2,6 @@ package external_test
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,7 +21,7 @@ func adapter(t *testing.T, script string) external.Tool {
 	if err := os.WriteFile(program, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	return external.Tool{Program: program, Sandbox: &tool.Sandbox{Cluster: "c", Driver: "d", Dir: dir, Transcript: io.Discard}}
+	return external.Tool{Program: program, Sandbox: &tool.Sandbox{Cluster: "c", Driver: "d", Dir: dir}}
 }
 
 func TestWordsArriveWholeWithTheSandbox(t *testing.T) {
