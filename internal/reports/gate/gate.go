@@ -113,7 +113,7 @@ func (v *Verdict) promises(entry Entry, run reports.Run, release Release) {
 				left++
 			}
 		// An excuse is for a spec that ran. It does not cover for a run that left it out.
-		case known >= 0 && ran && result.Outcome != reports.NotRun:
+		case known >= 0 && result.Outcome.Bad():
 			v.known(entry.Key, entry.KnownFailures[known], state, release.Today)
 		case must:
 			v.block(entry.Key, "%s must pass, and is %s", id, state)

@@ -72,6 +72,7 @@ func TestEachRule(t *testing.T) {
 		"a new failure":            {runs: one(rest + "a/two=passed a/new=failed"), blocks: "a/new is no known failure"},
 		"a new skip":               {runs: one(rest + "a/two=passed a/new=unsupported")},
 		"a known one is left out":  {runs: one("a/one=passed a/two=passed"), blocks: "a/known must pass, and is missing"},
+		"a known one is skipped":   {runs: one("a/known=unsupported a/one=passed a/two=passed"), blocks: "a/known must pass, and is unsupported"},
 		"no required report":       {runs: []reports.Run{run("vmware", "a/one=passed")}, blocks: "virtualbox: it is required"},
 		"an optional one fails":    {runs: []reports.Run{good, run("vmware", "a/one=failed")}, blocks: "vmware: a/one must pass"},
 		"an unlisted one fails":    {runs: []reports.Run{good, run("qemu", "a/one=failed")}},
