@@ -28,8 +28,8 @@ type Run struct {
 	Evidence map[string]string
 }
 
-// Collect reads the reports in and below the folders, and joins those of each subject: shards
-// by Merge, and separate runs, such as one on the host and one in a test host, by Result.And.
+// Collect reads the reports in and below the folders, and joins those of each subject: the shards
+// of a run, and by Result.And separate runs, such as one on the host and one in a test host.
 func Collect(dirs ...string) ([]Run, error) {
 	found, err := find(dirs)
 	if err != nil {
@@ -41,7 +41,10 @@ func Collect(dirs ...string) ([]Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(groups, func(group []Run) bool { return group[0].sameAs(report.Subject) })
+		// Against every part, since one that has no version of Kubernetes goes with any.
+		i := slices.IndexFunc(groups, func(group []Run) bool {
+			return !slices.ContainsFunc(group, func(part Run) bool { return !part.sameAs(report.Subject) })
+		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
 		}
@@ -69,7 +72,7 @@ func join(parts []Run) (Run, error) {
 		run.add(part)
 	}
 	for _, set := range shards {
-		if _, err := Merge(set); err != nil {
+		if err := checkShards(set); err != nil {
 			return Run{}, fmt.Errorf("%s: %w", strings.Join(run.Dirs, ", "), err)
 		}
 	}

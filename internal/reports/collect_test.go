@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,6 +19,51 @@ func write(t *testing.T, dir, driver string, shard, shards int, results ...repor
 	report := reports.Report{Subject: reports.Subject{Tool: "tool", Driver: driver}, Shards: []int{shard}, ShardCount: shards, Results: results}
 	if err := report.Write(dir); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// collect has Collect find the reports in their order.
+func collect(t *testing.T, parts ...reports.Report) ([]reports.Run, error) {
+	t.Helper()
+	root := t.TempDir()
+	for i, part := range parts {
+		if err := part.Write(filepath.Join(root, strconv.Itoa(i))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return reports.Collect(root)
+}
+
+func TestCollectNeedsEveryShardOfOneRunOnce(t *testing.T) {
+	shard := func(number int, driver, id string) reports.Report {
+		return reports.Report{
+			Subject: reports.Subject{Tool: "tool", Driver: driver}, Shards: []int{number}, ShardCount: 2,
+			Results: []reports.Result{result(id, reports.Core, reports.Passed)},
+		}
+	}
+	first := shard(1, "native", "a/1")
+	if runs, err := collect(t, shard(2, "native", "a/2"), first); err != nil || runs[0].Summary() != "2 passed, 0 failed, 0 skipped" {
+		t.Errorf("got %+v, %v", runs, err)
+	}
+	for what, shards := range map[string][]reports.Report{
+		"missing": {first}, "twice": {first, shard(1, "native", "a/2")},
+		"another driver": {first, shard(2, "qemu", "a/2")}, "overlapping": {first, shard(2, "native", "a/1")},
+	} {
+		if _, err := collect(t, shards...); err == nil {
+			t.Errorf("%s: merged", what)
+		}
+	}
+}
+
+func TestAnUnknownKubernetesDoesNotJoinTwoKnownOnes(t *testing.T) {
+	on := func(version string) reports.Report {
+		return reports.Report{
+			Subject: reports.Subject{Tool: "tool", Driver: "native", KubernetesVersion: version}, Shards: []int{1}, ShardCount: 1,
+			Results: []reports.Result{result("a/1", reports.Core, reports.Passed)},
+		}
+	}
+	if runs, err := collect(t, on(""), on("v1"), on("v2")); err != nil || len(runs) != 2 {
+		t.Errorf("got %+v, %v", runs, err)
 	}
 }
 

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/drydock/drydock/internal/base/fault"
@@ -10,42 +9,31 @@ import (
 // MaxShards is the most parts that a run can be split into.
 const MaxShards = 1000
 
-// Merge joins the shards of one run. It needs every shard, once, so that a
-// job that never reported cannot make a run look green.
-func Merge(shards []Report) (Report, error) {
-	if len(shards) == 0 {
-		return Report{}, fault.New(fault.BadInput, "there is no report to merge")
-	}
-	first := shards[0]
-	merged := Report{Version: Version, Subject: first.Subject, Host: first.Host, Seed: first.Seed, Started: first.Started, ShardCount: first.ShardCount}
+// checkShards takes reports of one subject and ShardCount. It needs every shard,
+// once, so that a job that never reported cannot make a run look green.
+func checkShards(shards []Report) error {
+	var numbers []int
+	var ids []string
 	for _, shard := range shards {
-		if !shard.sameAs(first.Subject) || shard.ShardCount != first.ShardCount {
-			return Report{}, fault.New(fault.BadInput, "these are not shards of one run: %+v in %d parts, and %+v in %d parts",
-				first.Subject, first.ShardCount, shard.Subject, shard.ShardCount)
-		}
-		if shard.Started.Before(merged.Started) {
-			merged.Started = shard.Started
-		}
-		merged.KubernetesVersion = cmp.Or(merged.KubernetesVersion, shard.KubernetesVersion)
-		merged.Seconds += shard.Seconds
-		merged.RequireCore = merged.RequireCore || shard.RequireCore
-		merged.Shards = append(merged.Shards, shard.Shards...)
-		merged.Results = append(merged.Results, shard.Results...)
-	}
-	slices.Sort(merged.Shards)
-	for i := range max(merged.ShardCount, len(merged.Shards)) {
-		if len(merged.Shards) != merged.ShardCount || merged.Shards[i] != i+1 {
-			return Report{}, fault.New(fault.BadInput, "the run has %d shards, and these reports hold %v", merged.ShardCount, merged.Shards).
-				Advise("Give the folder of each shard once.")
+		numbers = append(numbers, shard.Shards...)
+		for _, result := range shard.Results {
+			ids = append(ids, result.ID)
 		}
 	}
-	slices.SortFunc(merged.Results, func(a, b Result) int { return cmp.Compare(a.ID, b.ID) })
-	for i := 1; i < len(merged.Results); i++ {
-		if id := merged.Results[i].ID; id == merged.Results[i-1].ID {
-			return Report{}, fault.New(fault.BadInput, "%s is in two shards", id).Advise("Run every shard with the same --level and --focus.")
+	slices.Sort(numbers)
+	count := shards[0].ShardCount
+	for i := range count {
+		if len(numbers) != count || numbers[i] != i+1 {
+			return fault.New(fault.BadInput, "the run has %d shards, and these reports hold %v", count, numbers).Advise("Give the folder of each shard once.")
 		}
 	}
-	return merged, nil
+	slices.Sort(ids)
+	for i := 1; i < len(ids); i++ {
+		if ids[i] == ids[i-1] {
+			return fault.New(fault.BadInput, "%s is in two shards", ids[i]).Advise("Run every shard with the same --level and --focus.")
+		}
+	}
+	return nil
 }
 
 // sameAs leaves out an unknown version of Kubernetes, which only a started cluster may have told.

@@ -76,14 +76,14 @@ func TestLogTextStaysTextInJUnit(t *testing.T) {
 }
 
 func TestStandInIsNeverTakenForTheHypervisor(t *testing.T) {
-	genuine := reports.Report{Subject: reports.Subject{Tool: "drydock", Driver: "vmware"}, Shards: []int{1}, ShardCount: 2}
+	genuine := reports.Report{Subject: reports.Subject{Tool: "drydock", Driver: "vmware"}, Shards: []int{1}, ShardCount: 2, Results: []reports.Result{}}
 	imitated := genuine
 	imitated.StandIn, imitated.Shards = "an imitation", []int{2}
 	junit, err := imitated.JUnit()
 	if err != nil || !strings.Contains(string(junit), `"drydock.vmware-standin"`) || !strings.Contains(imitated.Summary(), "an imitation") {
 		t.Errorf("%s\n%s (%v)", imitated.Summary(), junit, err)
 	}
-	if _, err := reports.Merge([]reports.Report{genuine, imitated}); err == nil {
+	if _, err := collect(t, genuine, imitated); err == nil {
 		t.Error("the two merge into one run")
 	}
 }
@@ -123,27 +123,6 @@ func TestForeignFilesAreRefusedByName(t *testing.T) {
 		}
 		if _, err := reports.Read(filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("%q: got %v", content, err)
-		}
-	}
-}
-
-func TestMergeNeedsEveryShardOfOneRunOnce(t *testing.T) {
-	shard := func(number int, driver, id string) reports.Report {
-		return reports.Report{
-			Subject: reports.Subject{Driver: driver}, Shards: []int{number}, ShardCount: 2,
-			Results: []reports.Result{result(id, reports.Core, reports.Passed)},
-		}
-	}
-	first := shard(1, "native", "a/1")
-	if merged, err := reports.Merge([]reports.Report{shard(2, "native", "a/2"), first}); err != nil || merged.Summary() != "2 passed, 0 failed, 0 skipped" {
-		t.Errorf("got %+v, %v", merged, err)
-	}
-	for what, shards := range map[string][]reports.Report{
-		"missing": {first}, "twice": {first, shard(1, "native", "a/2")},
-		"another driver": {first, shard(2, "qemu", "a/2")}, "overlapping": {first, shard(2, "native", "a/1")},
-	} {
-		if _, err := reports.Merge(shards); err == nil {
-			t.Errorf("%s: merged", what)
 		}
 	}
 }
