@@ -170,7 +170,10 @@ const nothingRan = "no spec ran"
 // Counts says how many results have each outcome.
 func (r Report) Counts() string {
 	counts := fmt.Sprintf("%d passed, %d failed, %d skipped",
-		r.Count(Passed), r.Count(Failed)+r.Count(Errored)+r.Count(Flaky), r.Count(Unsupported)+r.Count(NotRun))
+		r.Count(Passed), r.Count(Failed)+r.Count(Errored)+r.Count(Flaky), r.Count(Unsupported))
+	if left := r.Count(NotRun); left > 0 {
+		counts += fmt.Sprintf(", %d not run", left)
+	}
 	if errs, flaky := r.Count(Errored), r.Count(Flaky); errs+flaky > 0 {
 		counts += fmt.Sprintf(" (of the failed, %d are errors of the suite and %d flaky)", errs, flaky)
 	}

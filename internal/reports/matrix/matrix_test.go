@@ -110,3 +110,14 @@ func TestUpstreamsPassesShareOneRow(t *testing.T) {
 		t.Errorf("got:\n%s", text)
 	}
 }
+
+func TestCountsHideNoProblem(t *testing.T) {
+	page, err := matrix.New([]reports.Run{{Report: reports.Report{Results: []reports.Result{
+		{ID: "a/1", Outcome: reports.Errored}, {ID: "a/2", Outcome: reports.Flaky}, {ID: "a/3", Outcome: reports.NotRun},
+	}}}}).HTML()
+	for _, want := range []string{"<small>0 passed, 1 erred, 1 flaky, 1 not run</small>", "0 skipped, 1 not run"} {
+		if err != nil || !strings.Contains(string(page), want) {
+			t.Errorf("the page lacks %q: %v", want, err)
+		}
+	}
+}
