@@ -4,66 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
 	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/fixtures/peers"
 	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/fixtures/workload"
 	"github.com/drydock/drydock/internal/reports"
 	"github.com/drydock/drydock/internal/suites/harness"
 	"github.com/drydock/drydock/internal/suites/runner"
 )
-
-// place is where a run takes place.
-type place struct {
-	testHost, giveUp bool
-	addresses        []string
-	key              string
-}
-
-func placeFlags(flags *pflag.FlagSet) *place {
-	var p place
-	flags.BoolVar(&p.testHost, "test-host", false, "run in a throwaway host; the default for the drivers none and ssh")
-	flags.BoolVar(&p.giveUp, "give-up-machine", false, "let none have this machine, or ssh the ones named, and do what the specs like to them")
-	flags.StringSliceVar(&p.addresses, "ssh-ip-address", nil, "the three machines to give up, as `USER@HOST:PORT`")
-	flags.StringVar(&p.key, "ssh-key", "", "their private key's `file`")
-	return &p
-}
-
-// settle decides on a test host, and returns the machines that were given up.
-func (p *place) settle(subject subject, driver string) (machines []tool.Machine, err error) {
-	takesOver, named := slices.Contains([]string{"none", "ssh"}, driver), p.addresses != nil || p.key != ""
-	switch {
-	case p.giveUp && (p.testHost || !takesOver):
-		return nil, fault.New(fault.BadInput, "--give-up-machine is for the drivers none and ssh, without --test-host").Advise("Leave one out.")
-	case named != (p.giveUp && driver == "ssh") || (named && (len(p.addresses) < 3 || p.key == "")):
-		return nil, fault.New(fault.BadInput, "--driver=ssh --give-up-machine, three machines in --ssh-ip-address and --ssh-key go together").
-			Advise("Give all of them, or neither of the last three to use test hosts.")
-	}
-	if p.testHost = p.testHost || (takesOver && !p.giveUp); p.testHost {
-		if subject.argument == "minikube" && driver != "none" {
-			return nil, fault.New(fault.BadInput, "in a test host, minikube has no images for the driver %s", driver).
-				Advise("Give --driver=none, or run it on a machine with internet.")
-		}
-		return nil, testhost.Check(driver)
-	}
-	key, err := filepath.Abs(p.key)
-	for _, address := range p.addresses {
-		machines = append(machines, tool.Machine{Address: strings.TrimSpace(address), Key: key})
-	}
-	return machines, err
-}
 
 // runInTestHost repeats the command there, and brings its reports out.
 func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promises []harness.Promise, selection runner.Selection) error {
@@ -113,45 +66,6 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 		fmt.Fprintf(r.Progress, "the reports were copied to %s\n", r.ReportDir)
 	}
 	return err
-}
-
-// stock adds what the specs and the tool need, since a test host has no way out.
-func stock(ctx context.Context, job *testhost.Job, subject subject, needs []tool.Feature) error {
-	building := progress.New(job.Stderr, 0)
-	archive, err := workload.Archive(ctx, job.Cache, building)
-	if err != nil {
-		return err
-	}
-	job.Files = []string{archive}
-	switch {
-	case subject.argument == "minikube":
-		job.Outfit, err = peers.Minikube(ctx, job.Cache, building)
-	case subject.argument != "drydock":
-		job.Programs = []string{subject.argument}
-	default:
-		var files []string
-		files, err = drydockNeeds(ctx, job.Cache, building, needs)
-		job.Files = append(job.Files, files...)
-	}
-	return err
-}
-
-// drydockNeeds returns the files of the cache that it would otherwise build or fetch for the features.
-func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter, needs []tool.Feature) (files []string, err error) {
-	for feature, addon := range map[tool.Feature]string{tool.IngressAddon: "ingress", tool.MetricsAddon: "metrics-server"} {
-		if slices.Contains(needs, feature) {
-			archive, err := nodeimage.NewBuilder(cache, building).Exact().Addon(ctx, addon)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, archive)
-		}
-	}
-	if !slices.Contains(needs, tool.Releases) || !peers.HasReleases(ctx, cache) {
-		return files, nil
-	}
-	releases, err := peers.Releases(ctx, cache, building)
-	return slices.AppendSeq(files, maps.Values(releases)), err
 }
 
 func testHostCommand() *cobra.Command {

@@ -5,36 +5,15 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
-	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/fixtures/testhost"
 	"github.com/drydock/drydock/internal/suites/sibling"
 	"github.com/drydock/drydock/internal/suites/witness"
 )
-
-// Has reports whether the tool declares a feature, for a spec that checks more with it.
-func (l *Lab) Has(feature tool.Feature) bool { return slices.Contains(l.Features, feature) }
-
-// DependOn ends the spec with an error if the suite's own set-up keeps the feature from working.
-func (l *Lab) DependOn(feature tool.Feature) {
-	ginkgo.GinkgoHelper()
-	if reason := l.Withheld[feature]; reason != "" {
-		Arrange(errors.New(reason))
-	}
-}
-
-// NodesUpTo returns count, or 1 for a tool that has no more.
-func (l *Lab) NodesUpTo(count int) int {
-	if l.Has(tool.MultiNode) {
-		return count
-	}
-	return 1
-}
 
 // OnHost runs a script as root on the test host, with the arguments from $1, and returns its trimmed output.
 func (l *Lab) OnHost(ctx context.Context, script string, args ...string) string {

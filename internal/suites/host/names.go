@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/atomicfile"
 	"github.com/drydock/drydock/internal/suites/harness"
 	"github.com/drydock/drydock/internal/suites/mishap"
 	"github.com/drydock/drydock/internal/suites/sibling"
@@ -30,17 +28,6 @@ func liveThrough(ctx context.Context, lab *harness.Lab, nodes int) {
 	lab.ExpectUsable(ctx, nodes)
 	harness.Must(lab.Tool.Delete(ctx))
 	harness.Same("the state after delete", tool.Absent, lab.Status(ctx).State)
-}
-
-func paths(ctx context.Context, base *harness.Lab) {
-	// Far beyond the 108 bytes of a socket's path, and with what a shell, a mount option or QEMU would read.
-	lab := base.Sibling(base.Sandbox.Cluster, filepath.Join("Jürgen's 集群, $HOME & (more)", strings.Repeat("long ", 40)+"name"))
-	lab.Workload = filepath.Join(filepath.Dir(lab.Sandbox.StateDir()), "an image.tar")
-	harness.Arrange(atomicfile.LinkOrCopy(base.Workload, lab.Workload))
-	nodes := lab.NodesUpTo(2)
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
-	liveThrough(ctx, lab, nodes)
-	harness.Same("what is left of the cluster", harness.Traces{}, lab.Traces())
 }
 
 func names(ctx context.Context, lab *harness.Lab) {

@@ -1,0 +1,53 @@
+package command
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fixtures/testhost"
+)
+
+// place is where a run takes place.
+type place struct {
+	testHost, giveUp bool
+	addresses        []string
+	key              string
+}
+
+func placeFlags(flags *pflag.FlagSet) *place {
+	var p place
+	flags.BoolVar(&p.testHost, "test-host", false, "run in a throwaway host; the default for the drivers none and ssh")
+	flags.BoolVar(&p.giveUp, "give-up-machine", false, "let none have this machine, or ssh the ones named, and do what the specs like to them")
+	flags.StringSliceVar(&p.addresses, "ssh-ip-address", nil, "the three machines to give up, as `USER@HOST:PORT`")
+	flags.StringVar(&p.key, "ssh-key", "", "their private key's `file`")
+	return &p
+}
+
+// settle decides on a test host, and returns the machines that were given up.
+func (p *place) settle(subject subject, driver string) (machines []tool.Machine, err error) {
+	takesOver, named := slices.Contains([]string{"none", "ssh"}, driver), p.addresses != nil || p.key != ""
+	switch {
+	case p.giveUp && (p.testHost || !takesOver):
+		return nil, fault.New(fault.BadInput, "--give-up-machine is for the drivers none and ssh, without --test-host").Advise("Leave one out.")
+	case named != (p.giveUp && driver == "ssh") || (named && (len(p.addresses) < 3 || p.key == "")):
+		return nil, fault.New(fault.BadInput, "--driver=ssh --give-up-machine, three machines in --ssh-ip-address and --ssh-key go together").
+			Advise("Give all of them, or neither of the last three to use test hosts.")
+	}
+	if p.testHost = p.testHost || (takesOver && !p.giveUp); p.testHost {
+		if subject.argument == "minikube" && driver != "none" {
+			return nil, fault.New(fault.BadInput, "in a test host, minikube has no images for the driver %s", driver).
+				Advise("Give --driver=none, or run it on a machine with internet.")
+		}
+		return nil, testhost.Check(driver)
+	}
+	key, err := filepath.Abs(p.key)
+	for _, address := range p.addresses {
+		machines = append(machines, tool.Machine{Address: strings.TrimSpace(address), Key: key})
+	}
+	return machines, err
+}

@@ -1,0 +1,53 @@
+package command
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fixtures/peers"
+	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/internal/fixtures/workload"
+)
+
+// stock adds what the specs and the tool need, since a test host has no way out.
+func stock(ctx context.Context, job *testhost.Job, subject subject, needs []tool.Feature) error {
+	building := progress.New(job.Stderr, 0)
+	archive, err := workload.Archive(ctx, job.Cache, building)
+	if err != nil {
+		return err
+	}
+	job.Files = []string{archive}
+	switch {
+	case subject.argument == "minikube":
+		job.Outfit, err = peers.Minikube(ctx, job.Cache, building)
+	case subject.argument != "drydock":
+		job.Programs = []string{subject.argument}
+	default:
+		var files []string
+		files, err = drydockNeeds(ctx, job.Cache, building, needs)
+		job.Files = append(job.Files, files...)
+	}
+	return err
+}
+
+// drydockNeeds returns the files of the cache that it would otherwise build or fetch for the features.
+func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter, needs []tool.Feature) (files []string, err error) {
+	for feature, addon := range map[tool.Feature]string{tool.IngressAddon: "ingress", tool.MetricsAddon: "metrics-server"} {
+		if slices.Contains(needs, feature) {
+			archive, err := nodeimage.NewBuilder(cache, building).Exact().Addon(ctx, addon)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, archive)
+		}
+	}
+	if !slices.Contains(needs, tool.Releases) || !peers.HasReleases(ctx, cache) {
+		return files, nil
+	}
+	releases, err := peers.Releases(ctx, cache, building)
+	return slices.AppendSeq(files, maps.Values(releases)), err
+}

@@ -1,0 +1,82 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/drydock/drydock/internal/base/redact"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+func (r *Runner) pending(promise harness.Promise) reports.Result {
+	return reports.Result{
+		ID: promise.ID, Level: promise.Level, Promise: promise.Text, Outcome: reports.NotRun, Message: "the run ended before this spec did",
+		Rerun: r.Rerun + shell.Join("^"+promise.ID+"$"),
+	}
+}
+
+// begin replaces the last run's report, so that not even a kill leaves a stale pass behind.
+func (r *Runner) begin(promises []harness.Promise, selection Selection) error {
+	r.report = reports.Report{
+		Subject: r.Subject, Host: r.Host, Seed: r.Seed, Started: time.Now().UTC(), RequireCore: r.RequireCore,
+	}
+	r.report.Shards, r.report.ShardCount = selection.Shard()
+	for _, promise := range promises {
+		r.report.Results = append(r.report.Results, r.pending(promise))
+	}
+	r.results = slices.Clone(r.report.Results)
+	return errors.Join(reports.ClearEvidence(r.ReportDir), r.write())
+}
+
+// abandon records that no spec could run.
+func (r *Runner) abandon(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for i := range r.report.Results {
+		r.report.Results[i].Outcome, r.report.Results[i].Message = reports.Errored, redact.Text("set-up failed: "+cause.Error())
+	}
+	return errors.Join(cause, r.write())
+}
+
+// record joins the result of a round to those before it, and writes the report.
+func (r *Runner) record(i int, result reports.Result, round int, version string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	joined := result
+	if round > 1 {
+		joined = r.results[i].And(result)
+	}
+	// A result has one folder of evidence, and the next run removes only those.
+	var err error
+	for _, dropped := range []string{r.results[i].Evidence, result.Evidence} {
+		if dropped != "" && dropped != joined.Evidence {
+			err = os.RemoveAll(filepath.Join(r.ReportDir, dropped))
+		}
+	}
+	if result.Evidence != "" {
+		result.Evidence = joined.Evidence
+	}
+	_, _ = io.WriteString(r.Out, result.Text(r.ReportDir))
+	r.results[i] = joined
+	// Passes count only when all are in, so that a run that is cut short cannot hide a flake.
+	if passes := max(joined.Passes, 1); joined.Outcome == reports.Passed && passes < r.Repeat {
+		joined.Outcome, joined.Message = reports.NotRun, fmt.Sprintf("the run ended after %d of %d rounds, which passed", passes, r.Repeat)
+	}
+	r.report.Results[i], r.report.KubernetesVersion = joined, cmp.Or(r.report.KubernetesVersion, version)
+	return errors.Join(err, r.write())
+}
+
+func (r *Runner) write() error {
+	r.report.Seconds = time.Since(r.report.Started).Round(time.Millisecond).Seconds()
+	return r.report.Write(r.ReportDir)
+}
