@@ -21,6 +21,8 @@ type Promise struct {
 	Uses []tool.Feature
 	// Alone keeps other specs from running meanwhile, since this one changes or compares the host.
 	Alone bool
+	// OtherVersions keeps the Kubernetes that this spec ends with from being reported as the tool's.
+	OtherVersions bool
 	// Length, if set, multiplies the time limit of a spec that takes many starts. The longest begin first.
 	Length int
 	// MustFail, if set, turns the verdict round: the spec passes by failing with a message that matches.

@@ -42,6 +42,9 @@ func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archi
 	}
 	var needs []tool.Feature
 	for _, promise := range promises {
+		if missingFeatures(promise, r.info.Features) != "" {
+			continue
+		}
 		needs = append(needs, promise.Needs...)
 		needs = append(needs, slices.DeleteFunc(slices.Clone(promise.Uses), func(f tool.Feature) bool { return !slices.Contains(info.Features, f) })...)
 	}

@@ -84,7 +84,7 @@ func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selec
 			if alone {
 				_ = group.Wait() // The last Wait returns the same.
 			}
-			group.Go(func() error { return r.check(ctx, i, r.pending(promises[i]), missing, round, archive) })
+			group.Go(func() error { return r.check(ctx, i, promises[i], missing, round, archive) })
 		}
 		_ = group.Wait()
 	}
@@ -92,8 +92,8 @@ func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selec
 	return r.report, err
 }
 
-func (r *Runner) check(ctx context.Context, i int, result reports.Result, missing string, round int, workload string) error {
-	began, version := time.Now(), ""
+func (r *Runner) check(ctx context.Context, i int, promise harness.Promise, missing string, round int, workload string) error {
+	result, began, version := r.pending(promise), time.Now(), ""
 	switch {
 	case ctx.Err() != nil:
 		return nil
@@ -103,6 +103,9 @@ func (r *Runner) check(ctx context.Context, i int, result reports.Result, missin
 		result.Message = "a failed spec's cluster was kept, and has the machine"
 	default:
 		result, version = r.runSpec(ctx, result, round, workload)
+	}
+	if promise.OtherVersions {
+		version = ""
 	}
 	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 	return r.record(i, result, round, version)

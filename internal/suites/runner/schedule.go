@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -36,17 +37,21 @@ func defaultParallel(features []tool.Feature) int {
 
 // missingFeatures says why the promise cannot run, or returns "".
 func missingFeatures(promise harness.Promise, declared []tool.Feature) string {
-	var missing []string
+	var undeclared []string
+	ofRun := ""
 	for _, feature := range promise.Needs {
-		if !slices.Contains(declared, feature) {
-			missing = append(missing, string(feature))
+		switch {
+		case slices.Contains(declared, feature):
+		case feature == tool.TestHost:
+			ofRun = cmp.Or(ofRun, reports.NeedsTestHost)
+		case feature == tool.Releases:
+			ofRun = "it needs two releases of Kubernetes, or micromamba on the PATH to get them"
+		default:
+			undeclared = append(undeclared, string(feature))
 		}
 	}
-	switch {
-	case missing == nil:
-		return ""
-	case len(missing) == 1 && missing[0] == string(tool.TestHost):
-		return reports.NeedsTestHost
+	if undeclared == nil {
+		return ofRun
 	}
-	return "the tool does not declare: " + strings.Join(slices.DeleteFunc(missing, func(f string) bool { return f == string(tool.TestHost) }), ", ")
+	return "the tool does not declare: " + strings.Join(undeclared, ", ")
 }

@@ -20,10 +20,10 @@ import (
 // Promises returns the family.
 func Promises() []harness.Promise {
 	return []harness.Promise{{
-		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart, tool.Releases}, Check: upgrade, Length: 2,
+		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart, tool.Releases}, Check: upgrade, Length: 2, OtherVersions: true,
 		Text: "The Kubernetes version changes only on request, one minor at a time, keeping data; a downgrade is refused.",
 	}, {
-		ID: "versions/old-state", Level: reports.Extended, Needs: []tool.Feature{extras.PreviousRelease}, Uses: []tool.Feature{tool.IngressAddon}, Check: oldState,
+		ID: "versions/old-state", Level: reports.Extended, Needs: []tool.Feature{extras.PreviousRelease}, Uses: []tool.Feature{tool.IngressAddon}, Check: oldState, OtherVersions: true,
 		Text: "A cluster made by the previous release of the tool starts under this one.",
 	}}
 }

@@ -1,0 +1,73 @@
+package runner_test
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/runner"
+)
+
+// restarter declares Restart, and keeps what Prepare was told.
+type restarter struct {
+	tool.Tool
+	needs []tool.Feature
+}
+
+func (*restarter) Describe(context.Context) (tool.Info, error) {
+	return tool.Info{Features: []tool.Feature{tool.Restart}}, nil
+}
+
+func (r *restarter) Prepare(_ context.Context, needs []tool.Feature) error {
+	r.needs = needs
+	return nil
+}
+
+func (*restarter) Delete(context.Context) error { return nil }
+
+// passing stands in for a spec's process. It gives the spec's ID as its cluster's version.
+const passing = `sed -E 's/^\{"ID":("[^"]*").*/{"Outcome":"passed","KubernetesVersion":\1}/' "$0/job.json" >"$0/new"; mv "$0/new" "$0/job.json"`
+
+func runOn(t *testing.T, subject tool.Tool, promises ...harness.Promise) reports.Report {
+	t.Helper()
+	r := runner.Runner{
+		NewTool:     func(*tool.Sandbox) tool.Tool { return subject },
+		Workload:    func(context.Context) (string, error) { return "unused.tar", nil },
+		SpecCommand: []string{"sh", "-c", passing}, Parallel: 1,
+		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
+	}
+	report, err := r.Run(t.Context(), promises, selection(t, "all", "", "1/1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestNothingIsPreparedForAnUnsupportedSpec(t *testing.T) {
+	subject := &restarter{}
+	runOn(t, subject, harness.Promise{ID: "a/one", Needs: []tool.Feature{tool.Restart}}, harness.Promise{ID: "a/two", Needs: []tool.Feature{tool.IngressAddon}})
+	if !slices.Equal(subject.needs, []tool.Feature{tool.Restart}) {
+		t.Errorf("prepared %v", subject.needs)
+	}
+}
+
+func TestASpecOnOtherVersionsDoesNotDecideTheReports(t *testing.T) {
+	// The longer one begins first.
+	report := runOn(t, &restarter{}, harness.Promise{ID: "a/upgrade", Length: 2, OtherVersions: true}, harness.Promise{ID: "a/plain"})
+	if report.KubernetesVersion != "a/plain" {
+		t.Errorf("the version is that of %q", report.KubernetesVersion)
+	}
+}
+
+func TestWhatTheRunLacksIsNotPutDownToTheTool(t *testing.T) {
+	report := runOn(t, &restarter{}, harness.Promise{ID: "a/one", Needs: []tool.Feature{tool.Releases}},
+		harness.Promise{ID: "a/two", Needs: []tool.Feature{tool.Releases, tool.TestHost, tool.SSH}}, harness.Promise{ID: "a/three", Needs: []tool.Feature{tool.TestHost}})
+	if got := report.Results; !strings.Contains(got[0].Message, "micromamba") || got[1].Message != "the tool does not declare: ssh" || got[2].Message != reports.NeedsTestHost {
+		t.Errorf("got %+v", got)
+	}
+}
