@@ -31,7 +31,8 @@ type Local struct {
 	BinaryMirror string
 	Progress     io.Writer
 
-	info tool.Info
+	info      tool.Info
+	described bool
 }
 
 // life is one cluster, from nothing to deleted.
@@ -49,6 +50,7 @@ func (p *Local) Prepare(ctx context.Context) error {
 		if p.info, err = l.tool.Describe(ctx); err != nil {
 			return err
 		}
+		p.described = true
 		if l.sandbox.Features = p.info.Features; p.Nodes > 1 && !l.has(tool.MultiNode) {
 			return fault.New(fault.BadInput, "%s has one node on %s", p.Name, p.Driver).Advise("Leave nodes= out.")
 		}
@@ -101,7 +103,7 @@ func (p *Local) live(ctx context.Context, use func(context.Context, *life) error
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.timeouts().Cleanup)
 	defer cancel()
 	// A tool that could not describe itself has made nothing.
-	if p.info.Version != "" {
+	if p.described {
 		if deleteErr := l.tool.Delete(ctx); deleteErr != nil {
 			return Round{}, errors.Join(err, fmt.Errorf("the cluster %s is left in %s: %w", name, sandbox.StateDir(), deleteErr))
 		}
@@ -120,6 +122,9 @@ func (l *life) clock(ctx context.Context, m reports.Measure, command func(contex
 	defer cancel()
 	if err := command(watch.On(ctx)); err != nil {
 		return began, fmt.Errorf("%s: %w", m, err)
+	}
+	if watch.Began.IsZero() {
+		return began, fmt.Errorf("%s: %w: it ran no command through Sandbox.Run, so there is nothing to time", m, tool.ErrAdapter)
 	}
 	l.round.Values[m] = watch.Ended.Sub(watch.Began).Seconds()
 	return watch.Began, nil
