@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/suites/harness"
 	"github.com/drydock/drydock/internal/suites/witness"
 )
 
@@ -23,7 +22,7 @@ func (l *life) awaitUsable(ctx context.Context) (usable time.Time, err error) {
 		return usable, err
 	}
 	began, pods := time.Now(), client.API.CoreV1().Pods(metav1.NamespaceDefault)
-	names, err := l.runPods(ctx, client.API, corev1.PodSucceeded, "reach", "https://kubernetes.default.svc.cluster.local./version")
+	names, err := l.runPods(ctx, client.API, corev1.PodSucceeded, "reach", witness.ServiceURL)
 	if err != nil {
 		return usable, err
 	}
@@ -68,7 +67,7 @@ func (l *life) runPods(ctx context.Context, api kubernetes.Interface, phase core
 				return errors.Join(fmt.Errorf("the API does not list %d nodes", l.Nodes), err)
 			}
 			for _, node := range nodes.Items[len(names):] {
-				pod, err := pods.Create(ctx, podFor(node, args), metav1.CreateOptions{})
+				pod, err := pods.Create(ctx, witness.PodOn(node, args...), metav1.CreateOptions{})
 				if err != nil {
 					return err
 				}
@@ -85,12 +84,4 @@ func (l *life) runPods(ctx context.Context, api kubernetes.Interface, phase core
 		return nil
 	})
 	return names, err
-}
-
-func podFor(node corev1.Node, args []string) *corev1.Pod {
-	spec := harness.PodSpec(args...)
-	spec.RestartPolicy, spec.TerminationGracePeriodSeconds = corev1.RestartPolicyOnFailure, nil
-	spec.NodeSelector = map[string]string{corev1.LabelHostname: node.Labels[corev1.LabelHostname]}
-	spec.Tolerations = []corev1.Toleration{{Key: "node-role.kubernetes.io/control-plane", Operator: corev1.TolerationOpExists}}
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: args[0] + "-"}, Spec: spec}
 }

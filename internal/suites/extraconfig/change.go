@@ -35,9 +35,7 @@ func restarted(before, after map[string]string) (names []string) {
 
 func serve(ctx context.Context, lab *harness.Lab, options ...string) (node string) {
 	lab.Start(ctx, tool.StartOptions{ExtraConfig: options})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", 1)
+	lab.Serve(ctx, 1, "web")
 	return lab.NodeNames(ctx)[0]
 }
 

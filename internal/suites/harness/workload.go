@@ -46,6 +46,18 @@ func PodSpec(args ...string) corev1.PodSpec {
 	}
 }
 
+// Serve loads the workload, deploys it under each name, and proves that it serves on that many nodes.
+func (l *Lab) Serve(ctx context.Context, nodes int, names ...string) {
+	ginkgo.GinkgoHelper()
+	l.LoadWorkload(ctx)
+	for _, name := range names {
+		l.Deploy(ctx, name)
+	}
+	for _, name := range names {
+		l.ExpectServing(ctx, name, nodes)
+	}
+}
+
 // Deploy runs a server on every node behind a Service on port 80, all called name.
 // Each answers "NAME on NODE". It needs LoadWorkload, and does not wait.
 func (l *Lab) Deploy(ctx context.Context, name string) {

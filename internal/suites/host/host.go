@@ -54,7 +54,7 @@ func residue(ctx context.Context, lab *harness.Lab) {
 	before := readSettings(ctx, lab)
 
 	lab.Start(ctx, tool.StartOptions{})
-	serveWeb(ctx, lab, 1)
+	lab.Serve(ctx, 1, "web")
 
 	By("finding the cluster on the host")
 	running := lab.Traces()

@@ -15,12 +15,6 @@ import (
 	"github.com/drydock/drydock/internal/suites/outside"
 )
 
-func serveWeb(ctx context.Context, lab *harness.Lab, nodes int) {
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", nodes)
-}
-
 func network(ctx context.Context, lab *harness.Lab) {
 	By("routing every private range into a VPN, and resolving through the loopback")
 	DeferCleanup(func(ctx context.Context) { lab.OnHost(ctx, "ip link delete vpn") })
@@ -31,7 +25,7 @@ for range in 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10; do ip route 
 
 	nodes := lab.NodesUpTo(2)
 	lab.Start(ctx, tool.StartOptions{Nodes: nodes, Outside: tool.Online})
-	serveWeb(ctx, lab, nodes)
+	lab.Serve(ctx, nodes, "web")
 	By("reaching an outside server by name from each pod")
 	for node, answer := range lab.FetchFrom(ctx, "web", fmt.Sprintf("http://web%s:%d", outside.Domain, web.Port())) {
 		harness.Same("the answer to the pod on "+node, outside.Greeting, answer)
@@ -67,7 +61,7 @@ func offline(ctx context.Context, lab *harness.Lab) {
 	web := outside.Web(ctx)
 	byAddress, byName := "http://"+web.String(), fmt.Sprintf("http://web%s:%d", outside.Domain, web.Port())
 	lab.Start(ctx, tool.StartOptions{Outside: tool.Offline})
-	serveWeb(ctx, lab, 1)
+	lab.Serve(ctx, 1, "web")
 	node := lab.NodeNames(ctx)[0]
 	reaches := func() map[string]bool {
 		lab.ExpectServing(ctx, "web", 1)

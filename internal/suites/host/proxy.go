@@ -19,7 +19,7 @@ func proxy(ctx context.Context, lab *harness.Lab) {
 	lab.Sandbox.Env = append(lab.Sandbox.Env, "NO_PROXY=", "no_proxy=", "HTTP_PROXY="+p.URL, "HTTPS_PROXY="+p.URL, "http_proxy="+p.URL, "https_proxy="+p.URL)
 	nodes := lab.NodesUpTo(2)
 	lab.Start(ctx, tool.StartOptions{Nodes: nodes, Outside: tool.Online, Ingress: true})
-	serveWeb(ctx, lab, nodes)
+	lab.Serve(ctx, nodes, "web")
 	lab.Restart(ctx)
 	lab.ExpectServing(ctx, "web", nodes)
 

@@ -41,7 +41,7 @@ func Promises() []harness.Promise {
 
 func routes(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
-	deploy(ctx, lab, "red", "blue")
+	lab.Serve(ctx, 1, "red", "blue")
 	enable(ctx, lab)
 	createIngress(ctx, lab, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{
 		rule("one.example.com", map[string]string{"/": "red", "/blue": "blue"}),
@@ -55,7 +55,7 @@ func routes(ctx context.Context, lab *harness.Lab) {
 
 func restart(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
-	deploy(ctx, lab, "web")
+	lab.Serve(ctx, 1, "web")
 	lab.Stop(ctx)
 	enable(ctx, lab)
 	lab.Start(ctx, tool.StartOptions{})
@@ -68,7 +68,7 @@ func restart(ctx context.Context, lab *harness.Lab) {
 func serveTLS(ctx context.Context, lab *harness.Lab) {
 	const host = "secure.example.com"
 	lab.Start(ctx, tool.StartOptions{})
-	deploy(ctx, lab, "web")
+	lab.Serve(ctx, 1, "web")
 	enable(ctx, lab)
 
 	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
@@ -93,7 +93,7 @@ func serveTLS(ctx context.Context, lab *harness.Lab) {
 
 func disable(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
-	deploy(ctx, lab, "web")
+	lab.Serve(ctx, 1, "web")
 	before := lab.Objects(ctx, "")
 	enable(ctx, lab)
 	Expect(len(lab.Objects(ctx, ""))).To(BeNumerically(">", len(before)), "enabling made nothing")

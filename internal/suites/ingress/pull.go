@@ -17,7 +17,7 @@ import (
 
 func slowPull(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{Outside: tool.Online})
-	deploy(ctx, lab, "web")
+	lab.Serve(ctx, 1, "web")
 	archive, err := lab.Tool.ControllerArchive(ctx)
 	harness.Arrange(err)
 	// Longer than a tool may take to name a cause, so one that takes slow for stuck fails.

@@ -85,18 +85,6 @@ func expectAnswers(ctx context.Context, lab *harness.Lab, want map[string]string
 	}).WithTimeout(lab.Timeouts.Propagation).Should(BeComparableTo(want))
 }
 
-// deploy runs workloads and waits for them, so that a failure later is the ingress's.
-func deploy(ctx context.Context, lab *harness.Lab, names ...string) {
-	GinkgoHelper()
-	lab.LoadWorkload(ctx)
-	for _, name := range names {
-		lab.Deploy(ctx, name)
-	}
-	for _, name := range names {
-		lab.ExpectServing(ctx, name, 1)
-	}
-}
-
 // routeToWeb routes one host to the workload "web".
 func routeToWeb(ctx context.Context, lab *harness.Lab) {
 	GinkgoHelper()

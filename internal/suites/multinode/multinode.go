@@ -47,18 +47,14 @@ func identity(ctx context.Context, lab *harness.Lab) {
 
 func network(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{Nodes: 3})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "mesh")
-	lab.ExpectServing(ctx, "mesh", 3)
+	lab.Serve(ctx, 3, "mesh")
 	lab.Restart(ctx)
 	lab.ExpectServing(ctx, "mesh", 3)
 }
 
 func oneNode(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{Nodes: 3})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "mesh")
-	lab.ExpectServing(ctx, "mesh", 3)
+	lab.Serve(ctx, 3, "mesh")
 	before, boots := identities(ctx, lab, 3), lab.Boots(ctx)
 	worker := lab.NodeNames(ctx)[1]
 
@@ -101,7 +97,5 @@ func membership(ctx context.Context, lab *harness.Lab) {
 		harness.Same("the identity of "+name, want, all[name])
 	}
 	Expect(slices.Collect(maps.Values(all))).NotTo(ContainElement(HaveField("UID", deleted.UID)), "the new node took over the deleted one's object")
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "mesh")
-	lab.ExpectServing(ctx, "mesh", 3)
+	lab.Serve(ctx, 3, "mesh")
 }

@@ -15,9 +15,7 @@ import (
 
 func clock(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", 1)
+	lab.Serve(ctx, 1, "web")
 	node := lab.NodeNames(ctx)[0]
 
 	expectOffBy := func(offset time.Duration) {

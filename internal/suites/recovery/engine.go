@@ -14,9 +14,7 @@ import (
 func engine(ctx context.Context, lab *harness.Lab) {
 	nodes := lab.NodesUpTo(2)
 	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", nodes)
+	lab.Serve(ctx, nodes, "web")
 	expectKept, before := lab.Remember(ctx), lab.ReadyNodes(ctx, nodes)
 
 	By("restarting Docker, and calling no command of the tool")

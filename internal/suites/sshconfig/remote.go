@@ -59,9 +59,7 @@ func remote(ctx context.Context, lab *harness.Lab) {
 	pristine := s.snapshot(ctx)
 
 	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", 1)
+	lab.Serve(ctx, 1, "web")
 	expectKept := lab.Remember(ctx)
 
 	By("rebooting the machine")

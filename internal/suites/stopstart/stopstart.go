@@ -44,9 +44,7 @@ func Promises() []harness.Promise {
 
 func data(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", 1)
+	lab.Serve(ctx, 1, "web")
 	node := lab.NodeNames(ctx)[0]
 
 	// Some tools' nodes keep only a few folders, and this is one that all must keep.
@@ -88,9 +86,7 @@ func stopped(ctx context.Context, lab *harness.Lab) {
 
 func noop(ctx context.Context, lab *harness.Lab) {
 	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	lab.ExpectServing(ctx, "web", 1)
+	lab.Serve(ctx, 1, "web")
 	node := lab.NodeNames(ctx)[0]
 	containers := func() []string { return strings.Fields(lab.Exec(ctx, node, "crictl ps --quiet")) }
 	before, boot := containers(), lab.Boot(ctx, node)

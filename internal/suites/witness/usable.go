@@ -14,6 +14,9 @@ import (
 	"github.com/drydock/drydock/internal/fixtures/workload"
 )
 
+// ServiceURL leads to a Service that every cluster has, by its name.
+const ServiceURL = "https://kubernetes.default.svc.cluster.local./version"
+
 // Usable is nil if the API has that many nodes, and a new pod on each resolves a Service
 // and reaches it within the limit. The nodes must have the workload's image.
 func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time.Duration) error {
@@ -30,7 +33,7 @@ func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time
 		for _, node := range nodes.Items {
 			// Within the wait: that it can be made at once is the promise stopstart/usable.
 			if made[node.Name] == "" {
-				pod, err := pods.Create(ctx, fetcher(node), metav1.CreateOptions{})
+				pod, err := pods.Create(ctx, PodOn(node, "fetch", ServiceURL), metav1.CreateOptions{})
 				if err != nil {
 					return err
 				}
@@ -53,14 +56,15 @@ func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time
 	return err
 }
 
-func fetcher(node corev1.Node) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "usable-"}, Spec: corev1.PodSpec{
+// PodOn runs the workload with the arguments until it succeeds. The scheduler has to put it on the node.
+func PodOn(node corev1.Node, args ...string) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: args[0] + "-"}, Spec: corev1.PodSpec{
 		NodeSelector:  map[string]string{corev1.LabelHostname: node.Labels[corev1.LabelHostname]},
 		Tolerations:   []corev1.Toleration{{Key: "node-role.kubernetes.io/control-plane", Operator: corev1.TolerationOpExists}},
 		RestartPolicy: corev1.RestartPolicyOnFailure,
 		Containers: []corev1.Container{{
-			Name: "fetch", Image: workload.Image, ImagePullPolicy: corev1.PullNever, TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-			Args: []string{"fetch", "https://kubernetes.default.svc.cluster.local./version"},
+			Name: "echo", Image: workload.Image, ImagePullPolicy: corev1.PullNever, TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+			Args: args,
 		}},
 	}}
 }
