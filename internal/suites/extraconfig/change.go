@@ -2,7 +2,6 @@ package extraconfig
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -63,9 +62,7 @@ func expectRejected(ctx context.Context, lab *harness.Lab, options ...string) st
 	defer cancel()
 	err := lab.Tool.Start(limited, tool.StartOptions{ExtraConfig: options})
 	Expect(limited.Err()).NotTo(HaveOccurred(), "start had not failed after %s:\n%v", lab.Timeouts.Cause, err)
-	failure, failed := errors.AsType[*tool.CommandError](err)
-	Expect(failed).To(BeTrue(), "start did not fail: %v", err)
-	return failure.Output
+	return harness.Refusal("start", err)
 }
 
 func unknown(ctx context.Context, lab *harness.Lab) {

@@ -3,11 +3,9 @@ package harness
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
@@ -33,25 +31,6 @@ type Lab struct {
 	namespace     string
 	version       string
 	evidenceSaved bool
-}
-
-// Must fails the spec with the error's own words.
-func Must(err error) {
-	ginkgo.GinkgoHelper()
-	if errors.Is(err, tool.ErrAdapter) || errors.Is(err, errors.ErrUnsupported) {
-		Arrange(err)
-	}
-	if err != nil {
-		ginkgo.Fail(err.Error())
-	}
-}
-
-// Same fails the spec with the difference between two values.
-func Same[T any](what string, want, got T) {
-	ginkgo.GinkgoHelper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		ginkgo.Fail(fmt.Sprintf("%s (-want +got):\n%s", what, diff))
-	}
 }
 
 // Start starts the cluster, and waits for nothing that the tool did not.

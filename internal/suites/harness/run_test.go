@@ -57,6 +57,8 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 		"caught":        {check: differ, mustFail: "numbers", outcome: reports.Passed, says: "numbers (-want +got)", evidence: true},
 		"caught-poorly": {check: differ, mustFail: "letters", outcome: reports.Failed, says: "does not point at", evidence: true},
 		"not-caught":    {check: agree, mustFail: "numbers", outcome: reports.Failed, says: "passed although"},
+		"not-refused":   {check: func(context.Context) { harness.Refusal("start", nil) }, outcome: reports.Failed, says: "start succeeded", evidence: true},
+		"adapter-fault": {check: func(context.Context) { harness.Refusal("start", tool.ErrAdapter) }, outcome: reports.Errored, says: "at fault", evidence: true},
 		"interrupted": {check: func(ctx context.Context) {
 			harness.Arrange(syscall.Kill(os.Getpid(), syscall.SIGINT))
 			<-ctx.Done()

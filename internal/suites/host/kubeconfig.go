@@ -70,10 +70,9 @@ func kubeconfig(ctx context.Context, lab *harness.Lab) {
 	harness.Arrange(err)
 	broken := string(whole) + "contexts: [\n"
 	harness.Arrange(os.WriteFile(target, []byte(broken), 0))
-	failure, failed := errors.AsType[*tool.CommandError](lab.Tool.Start(ctx, tool.StartOptions{}))
+	err = lab.Tool.Start(ctx, tool.StartOptions{})
 	Expect(os.ReadFile(target)).To(BeEquivalentTo(broken), "the file that does not parse")
-	Expect(failed).To(BeTrue(), "start failed")
-	Expect(failure.Output).To(Or(ContainSubstring(link), ContainSubstring(target)), "start did not name the file")
+	Expect(harness.Refusal("start", err)).To(Or(ContainSubstring(link), ContainSubstring(target)), "start did not name the file")
 	harness.Arrange(os.WriteFile(target, whole, 0))
 	lab.Start(ctx, tool.StartOptions{})
 	expectKept()

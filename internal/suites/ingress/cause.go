@@ -57,11 +57,7 @@ func expectCauseOrRepair(ctx context.Context, lab *harness.Lab, o obstacle) {
 			}
 			Fail(message)
 		}
-		failure, ran := errors.AsType[*tool.CommandError](err)
-		if !ran {
-			Fail(err.Error())
-		}
-		if !regexp.MustCompile(o.named).MatchString(failure.Output) {
+		if !regexp.MustCompile(o.named).MatchString(harness.Refusal("enabling", err)) {
 			// It may have got past the obstacle, and met the lack of its images.
 			lab.DependOn(tool.IngressAddon)
 			Fail(fmt.Sprintf("enabling failed and did not name the cause, which would match %s: %v", o.named, err))

@@ -61,7 +61,7 @@ func oneNode(ctx context.Context, lab *harness.Lab) {
 	By("stopping " + worker)
 	harness.Must(lab.Tool.StopNode(ctx, worker))
 	_, err := lab.Tool.Exec(ctx, worker, "true")
-	Expect(err).To(HaveOccurred(), "the stopped node still runs commands")
+	harness.Refusal("a command on the stopped node", err)
 	By("starting " + worker)
 	harness.Must(lab.Tool.StartNode(ctx, worker))
 

@@ -102,7 +102,7 @@ func restore(ctx context.Context, lab *harness.Lab) {
 		m.write(ctx, "later")
 	}
 	snapshot(ctx, lab, tool.Discard)
-	Expect(lab.Tool.Snapshot(ctx, tool.Restore, "good")).NotTo(Succeed(), "a deleted snapshot was restored")
+	harness.Refusal("restoring a deleted snapshot", lab.Tool.Snapshot(ctx, tool.Restore, "good"))
 	harness.Same("the word after a restore was refused", "later", m.read(ctx))
 }
 

@@ -1,0 +1,43 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/drydock/drydock/conformance/tool"
+)
+
+// Must fails the spec with the error's own words.
+func Must(err error) {
+	ginkgo.GinkgoHelper()
+	if errors.Is(err, tool.ErrAdapter) || errors.Is(err, errors.ErrUnsupported) {
+		Arrange(err)
+	}
+	if err != nil {
+		ginkgo.Fail(err.Error())
+	}
+}
+
+// Refusal returns what the tool said as a command failed that had to. A fault of the adapter's is no refusal.
+func Refusal(what string, err error) string {
+	ginkgo.GinkgoHelper()
+	if err == nil {
+		ginkgo.Fail(what + " succeeded, and should have failed")
+	}
+	failure, ran := errors.AsType[*tool.CommandError](err)
+	if !ran || errors.Is(err, tool.ErrAdapter) {
+		Must(err)
+	}
+	return failure.Output
+}
+
+// Same fails the spec with the difference between two values.
+func Same[T any](what string, want, got T) {
+	ginkgo.GinkgoHelper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		ginkgo.Fail(fmt.Sprintf("%s (-want +got):\n%s", what, diff))
+	}
+}
