@@ -81,8 +81,12 @@ func (l *Lab) Restart(ctx context.Context) {
 func (l *Lab) ExpectRebooted(ctx context.Context, before map[string]string) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By("checking that every node has booted anew")
-	for node, boot := range l.Boots(ctx) {
-		if boot == before[node] {
+	after := l.Boots(ctx)
+	for node, boot := range before {
+		switch after[node] {
+		case "":
+			ginkgo.Fail(fmt.Sprintf("the tool no longer lists the node %s", node))
+		case boot:
 			ginkgo.Fail(fmt.Sprintf("the kubelet of %s was not restarted by stop and start", node))
 		}
 	}
@@ -98,10 +102,11 @@ func (l *Lab) Boots(ctx context.Context) map[string]string {
 	return boots
 }
 
-// Boot is Boots for one node.
+// Boot is Boots for one node, on which a kubelet must run.
 func (l *Lab) Boot(ctx context.Context, node string) string {
 	ginkgo.GinkgoHelper()
-	return l.Exec(ctx, node, `cat /proc/sys/kernel/random/boot_id && cut -d' ' -f1,22 "/proc/$(pgrep -ox kubelet)/stat"`)
+	return l.Exec(ctx, node, `pid=$(pgrep -ox kubelet) || { echo "no kubelet runs" >&2; exit 1; }; `+
+		`cat /proc/sys/kernel/random/boot_id && cut -d' ' -f1,22 "/proc/$pid/stat"`)
 }
 
 // Status asks the tool.
