@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -23,7 +24,9 @@ for range in 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10; do ip route 
 	outside.LoopbackResolver(ctx, lab)
 	web := outside.Web(ctx)
 
-	nodes := lab.NodesUpTo(2)
+	// Not IPv6, whose routes for the new link come by themselves a little later.
+	routes := func() []string { return strings.Split(lab.OnHost(ctx, "ip -4 route show table all"), "\n") }
+	nodes, before := lab.NodesUpTo(2), routes()
 	lab.Start(ctx, tool.StartOptions{Nodes: nodes, Outside: tool.Online})
 	lab.Serve(ctx, nodes, "web")
 	By("reaching an outside server by name from each pod")
@@ -49,6 +52,7 @@ for range in 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10; do ip route 
 	}
 	during := devices()
 	harness.Must(lab.Tool.Delete(ctx))
+	harness.Same("the host's routes after delete, against those before the start", before, routes())
 	for address, own := range devices() {
 		if own == "dev vpn" {
 			harness.Same("the way to "+address+" while the cluster ran", own, during[address])

@@ -22,7 +22,7 @@ type settings struct {
 	// Network holds the output of each command that shows links, routes and firewall rules.
 	Network map[string][]string
 	Kernel  map[string]string
-	// Kubeconfig leaves out the current context, which a start is expected to move.
+	// Kubeconfig has a current context only if that is the cluster's: a start may move it, and delete must not leave it there.
 	Kubeconfig *api.Config
 }
 
@@ -38,7 +38,7 @@ func seedKubeconfig(lab *harness.Lab) {
 func readSettings(ctx context.Context, lab *harness.Lab) settings {
 	config, err := clientcmd.LoadFromFile(lab.Sandbox.Kubeconfig())
 	harness.Must(err)
-	if config.CurrentContext != lab.Sandbox.Cluster {
+	if !strings.Contains(config.CurrentContext, lab.Sandbox.Cluster) {
 		config.CurrentContext = ""
 	}
 	if !onLinux {
