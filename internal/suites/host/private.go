@@ -29,17 +29,17 @@ func private(ctx context.Context, lab *harness.Lab) {
 	By("looking for keys that other users could read")
 	files, err := mishap.StateFiles(lab.Sandbox.StateDir())
 	harness.Arrange(err)
-	modes := map[string]os.FileMode{}
+	exposed := map[string]os.FileMode{}
 	for _, path := range append(files, lab.Sandbox.Kubeconfig()) {
 		content, readErr := os.ReadFile(path)
 		info, statErr := os.Stat(path)
 		harness.Arrange(errors.Join(readErr, statErr))
-		if regexp.MustCompile(`PRIVATE KEY|client-key`).Match(content) {
-			modes[path] = info.Mode().Perm() & 0o077
+		if regexp.MustCompile(`PRIVATE KEY|client-key`).Match(content) && info.Mode().Perm()&0o077 != 0 {
+			exposed[path] = info.Mode().Perm()
 		}
 	}
 	if runtime.GOOS != "windows" {
-		Expect(modes).To(HaveEach(BeZero()), "what others may do with the files that hold keys")
+		Expect(exposed).To(BeEmpty(), "the files that hold keys and are open to others")
 	}
 
 	By("looking for tokens with which a stranger could join")

@@ -28,7 +28,9 @@ const largestStateFile = 64 << 10
 // logs and those on a node's own file system.
 func StateFiles(dir string) (paths []string, err error) {
 	root, err := os.Stat(dir)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil // A tool may keep all its state in its engine.
+	} else if err != nil {
 		return nil, err
 	}
 	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
