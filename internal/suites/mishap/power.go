@@ -69,7 +69,7 @@ func (p Plug) Pull(ctx context.Context, limit time.Duration) error {
 		if boot, err := p.tool.Exec(ctx, p.node, identify); err == nil && boot == p.boot {
 			return errors.New("it still runs")
 		}
-		return nil
+		return ctx.Err() // A probe that the deadline ended says nothing of the node.
 	}); err != nil {
 		return errors.Join(tool.ErrAdapter, err, pullErr)
 	}

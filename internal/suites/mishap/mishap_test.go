@@ -1,0 +1,31 @@
+package mishap
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/drydock/drydock/conformance/tool"
+)
+
+// slow has a node that answers no command in time.
+type slow struct{ tool.Tool }
+
+func (slow) Exec(ctx context.Context, _, _ string) (string, error) {
+	<-ctx.Done()
+	return "", ctx.Err()
+}
+
+func TestAProbeThatRanOutOfTimeIsNoPowerCut(t *testing.T) {
+	if err := (Plug{tool: slow{}}).Pull(t.Context(), time.Millisecond); !errors.Is(err, tool.ErrAdapter) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFolderThatWasNeverMadeHoldsNoState(t *testing.T) {
+	if paths, err := StateFiles(filepath.Join(t.TempDir(), "absent")); paths != nil || err != nil {
+		t.Errorf("got %v, %v", paths, err)
+	}
+}
