@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -30,7 +31,9 @@ func interrupted(ctx context.Context, lab *harness.Lab) {
 	if lab.Has(tool.NodeCommands) {
 		killNodeCommands(ctx, lab, k, expectKept)
 	}
-	Expect(k.kills).To(BeNumerically(">", 0), "the number of commands that were killed")
+	if k.kills == 0 {
+		harness.Arrange(errors.New("every command ended before it could be killed"))
+	}
 }
 
 func start(lab *harness.Lab, options ...string) command {

@@ -21,10 +21,12 @@ type command func(context.Context) error
 
 // stretch is the time between two lines of a command's output, which is how a tool names its steps.
 type stretch struct {
-	// after and before are the lines' shapes. The first stretch comes after "".
+	// after and before are the lines' shapes. The first stretch comes after "", and the last may come before theEnd.
 	after, before string
 	length        time.Duration
 }
+
+const theEnd = "(the end)"
 
 // shape is a line without what differs from run to run.
 func shape(line string) string {
@@ -34,10 +36,15 @@ func shape(line string) string {
 // rehearse runs the command undisturbed, and returns its stretches.
 func rehearse(ctx context.Context, run command) []stretch {
 	GinkgoHelper()
-	// What is printed this close to the end is the result.
-	const result = 50 * time.Millisecond
 	watch := &follow.Watch{}
 	harness.Must(run(watch.On(ctx)))
+	return stretchesOf(watch)
+}
+
+// stretchesOf returns at least one, also for a command that printed nothing.
+func stretchesOf(watch *follow.Watch) []stretch {
+	// What is printed this close to the end is the result.
+	const result = 50 * time.Millisecond
 	var stretches []stretch
 	last := follow.Line{At: watch.Began}
 	for _, line := range watch.Lines {
@@ -47,6 +54,9 @@ func rehearse(ctx context.Context, run command) []stretch {
 		if last = line; watch.Ended.Sub(line.At) < result {
 			break
 		}
+	}
+	if rest := watch.Ended.Sub(last.At); rest >= result || stretches == nil {
+		stretches = append(stretches, stretch{shape(last.Text), theEnd, rest})
 	}
 	return stretches
 }

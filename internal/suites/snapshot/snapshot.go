@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -115,15 +116,23 @@ func interrupted(ctx context.Context, lab *harness.Lab) {
 	harness.Must(lab.Tool.Snapshot(rehearsal.On(ctx), tool.Restore, "good"))
 	lab.Connect()
 	// In the middle of each of its first steps, which are those that are its own.
-	began := rehearsal.Began
+	began, kills := rehearsal.Began, 0
 	for i, line := range rehearsal.Lines[:min(3, len(rehearsal.Lines))] {
 		m.write(ctx, "later")
 		By("killing a restore on its way to " + line.Text)
 		watch := &follow.Watch{Signal: os.Kill, Delay: line.At.Sub(began) / 2, When: func(lines []follow.Line) bool { return len(lines) >= i }}
-		Expect(lab.Tool.Snapshot(watch.On(ctx), tool.Restore, "good")).NotTo(Succeed(), "it ended before it could be killed")
+		if err := lab.Tool.Snapshot(watch.On(ctx), tool.Restore, "good"); watch.Signalled.IsZero() {
+			By("it ended before it could be killed")
+			harness.Must(err)
+		} else {
+			kills++
+		}
 		lab.Start(ctx, tool.StartOptions{})
 		Expect(m.read(ctx)).To(BeElementOf("saved", "later"))
 		began = line.At
+	}
+	if kills == 0 {
+		harness.Arrange(errors.New("no restore could be killed: it prints no steps, or ends too soon"))
 	}
 	m.write(ctx, "later")
 	snapshot(ctx, lab, tool.Restore)
