@@ -29,7 +29,7 @@ func Promises() []harness.Promise {
 		ID: "host/network", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost}, Alone: true, Check: network,
 		Text: "A VPN route over the cluster's ranges, or a loopback resolver on the host, breaks neither the cluster nor the host.",
 	}, {
-		ID: "host/offline", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.OfflineSwitch}, Alone: true, Check: offline,
+		ID: "host/offline", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.OfflineSwitch, tool.Restart}, Alone: true, Check: offline,
 		Text: "A pod reaches an outside server by address and by name, and neither it nor its node does while the cluster is offline.",
 	}, {
 		ID: "host/kubeconfig", Level: reports.Extended, Needs: []tool.Feature{tool.Restart}, Check: kubeconfig,

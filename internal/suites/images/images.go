@@ -37,10 +37,10 @@ import (
 // Promises returns the family.
 func Promises() []harness.Promise {
 	return []harness.Promise{{
-		ID: "images/load", Level: reports.Extended, Needs: []tool.Feature{tool.ImageSources, tool.NodeCommands}, Check: load,
+		ID: "images/load", Level: reports.Extended, Needs: []tool.Feature{tool.ImageSources, tool.MultiNode, tool.NodeCommands}, Check: load,
 		Text: "Images from an archive, an OCI layout and a registry that wants the host's login run on every node, also one that was stopped or is added later. Loading a name again replaces it.",
 	}, {
-		ID: "images/mirror", Level: reports.Extended, Needs: []tool.Feature{tool.RegistryMirrors, tool.TestHost}, Check: mirror, Alone: true,
+		ID: "images/mirror", Level: reports.Extended, Needs: []tool.Feature{tool.RegistryMirrors, tool.TestHost, tool.Restart}, Check: mirror, Alone: true,
 		Text: "A registry's mirror and a private CA can be added to an existing cluster, and pods then pull through them.",
 	}}
 }

@@ -41,7 +41,7 @@ func causes() []harness.Promise {
 		cause("label", "the tool's node labels missing", label),
 		cause("port", "port 80 taken", port),
 		cause("image", "an image that cannot be pulled", image, tool.IngressImage),
-		cause("network", "no pod network", network, tool.NoCNI),
+		cause("network", "no pod network", network, tool.NoCNI, tool.Restart),
 	}
 }
 

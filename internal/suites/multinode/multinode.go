@@ -30,7 +30,7 @@ func Promises() []harness.Promise {
 		ID: "multinode/membership", Level: reports.Core, Needs: []tool.Feature{tool.MultiNode, tool.NodeCommands}, Check: membership,
 		Text: "Nodes can be added, deleted from the middle and added again, with no clash of names or addresses.",
 	}, {
-		ID: "multinode/ha", Level: reports.Extended, Needs: []tool.Feature{tool.ControlPlanes, tool.NodeCommands, tool.Restart}, Check: highAvailability, Length: 2,
+		ID: "multinode/ha", Level: reports.Extended, Needs: []tool.Feature{tool.ControlPlanes, tool.MultiNode, tool.NodeCommands, tool.Restart}, Check: highAvailability, Length: 2,
 		Text: "Three control planes serve with any one down, and regain quorum from a full stop with one start, also if one has lost its data. As they are deleted and added, etcd's members stay exactly the control planes.",
 	}}
 }

@@ -35,7 +35,7 @@ func Promises() []harness.Promise {
 		ID: "recovery/status", Level: reports.Extended, Needs: restart, Check: truthfulStatus,
 		Text: "While a kubelet or the scheduler is down, status does not say Running, and one start brings it back.",
 	}, {
-		ID: "recovery/clock", Level: reports.Extended, Needs: []tool.Feature{tool.OwnClock}, Check: clock,
+		ID: "recovery/clock", Level: reports.Extended, Needs: []tool.Feature{tool.OwnClock, tool.Restart}, Check: clock,
 		Text: "A virtual machine whose clock is hours off, either way, is corrected at start, and its workload serves.",
 	}, {
 		ID: "recovery/engine", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.DockerDaemon, tool.Restart}, Alone: true, Check: engine,

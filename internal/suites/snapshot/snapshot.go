@@ -23,10 +23,10 @@ import (
 // Promises returns the family.
 func Promises() []harness.Promise {
 	return []harness.Promise{{
-		ID: "snapshot/restore", Level: reports.Extended, Needs: []tool.Feature{tool.Snapshots, tool.Storage, tool.NodeCommands}, Check: restore,
+		ID: "snapshot/restore", Level: reports.Extended, Needs: []tool.Feature{tool.Snapshots, tool.Storage, tool.MultiNode, tool.NodeCommands}, Check: restore,
 		Text: "A restore brings back API objects, volumes and images as saved, on every node, a deleted one included.",
 	}, {
-		ID: "snapshot/interrupted", Level: reports.Extended, Needs: []tool.Feature{tool.Snapshots, tool.Storage}, Check: interrupted, Length: 2,
+		ID: "snapshot/interrupted", Level: reports.Extended, Needs: []tool.Feature{tool.Snapshots, tool.Storage, tool.Restart}, Check: interrupted, Length: 2,
 		Text: "After a restore was killed, a start gives the cluster of the snapshot or the one from before, never a mixture, and the snapshot is still whole.",
 	}}
 }

@@ -97,11 +97,13 @@ func Draw(seed int64, count int, features []tool.Feature) []Step {
 		{tool.ControlPlanes, []Action{AddControlPlane, AddControlPlane}},
 		{tool.Pausing, []Action{Pause}},
 		{tool.Snapshots, []Action{Save, Restore, Restore}},
-		{tool.Mounts, []Action{Share}},
 	} {
 		if slices.Contains(features, more.needs) {
 			actions = append(actions, more.actions...)
 		}
+	}
+	if slices.Contains(features, tool.Mounts) && slices.Contains(features, tool.Ports) {
+		actions = append(actions, Share)
 	}
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	steps := make([]Step, count)
