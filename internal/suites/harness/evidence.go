@@ -19,6 +19,14 @@ func (l *Lab) gatherEvidence(ctx context.Context) {
 	}
 }
 
+// TakeEvidenceFrom is for a spec whose only cluster is a sibling's. Clean-ups that were deferred before it run after the evidence is taken.
+func (l *Lab) TakeEvidenceFrom(other *Lab) {
+	ginkgo.DeferCleanup(func(ctx context.Context) {
+		other.gatherEvidence(ctx)
+		l.evidenceSaved = other.evidenceSaved
+	}, ginkgo.NodeTimeout(l.Timeouts.Cleanup))
+}
+
 // SaveEvidence saves what explains a failure while the cluster still exists.
 // Whatever cannot be had is replaced by the reason, and the rest goes on.
 func (l *Lab) SaveEvidence(ctx context.Context) {

@@ -20,6 +20,7 @@ func diskFull(ctx context.Context, base *harness.Lab) {
 		harness.Must(lab.Tool.Delete(ctx))
 		lab.OnHost(ctx, `umount "$1"`, dir)
 	})
+	base.TakeEvidenceFrom(lab)
 	// The last bytes are written, since a reservation stops short of them.
 	fill := func() {
 		By("filling the disk")
