@@ -60,18 +60,24 @@ func soak(ctx context.Context, lab *harness.Lab, seed int64, count int) {
 	harness.Must(err)
 }
 
+// shrink never ends the spec for a delete that fails, which would hide the failure that it is to explain.
 func shrink(ctx context.Context, lab *harness.Lab, steps []model.Step) string {
 	if lab.Has(tool.WholeMachine) {
-		harness.Must(lab.Tool.Delete(ctx))
+		if err := lab.Tool.Delete(ctx); err != nil {
+			return fmt.Sprintf("Nothing was replayed, since delete failed: %s\nThe sequence ended with:", firstLine(err))
+		}
 	}
 	tries := 0
-	var last error
+	var last, deleteErr error
 	short := model.Shrink(steps, replays, func(candidate []model.Step) int {
+		if deleteErr != nil {
+			return 0 // What is left could make a replay fail.
+		}
 		tries++
 		harness.Tell(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
 		fresh := lab.Sibling(fmt.Sprintf("%s-r%d", lab.Sandbox.Cluster, tries), fmt.Sprint("replay-", tries))
 		taken, err := (&world{Tool: fresh.Tool, lab: fresh}).run(ctx, candidate, func(int) {})
-		harness.Must(fresh.Tool.Delete(ctx))
+		deleteErr = fresh.Tool.Delete(ctx)
 		if err == nil || errors.Is(err, tool.ErrAdapter) {
 			return 0
 		}
@@ -82,9 +88,16 @@ func shrink(ctx context.Context, lab *harness.Lab, steps []model.Step) string {
 	for i, step := range short {
 		lines = append(lines, fmt.Sprintf("  %d: %s", i+1, step))
 	}
+	if deleteErr != nil {
+		lines = append(lines, "The replays ended early, since delete failed: "+firstLine(deleteErr))
+	}
 	if last == nil {
 		return strings.Join(append(lines, "No shorter one failed."), "\n")
 	}
-	first, _, _ := strings.Cut(last.Error(), "\n")
-	return strings.Join(append(lines, "It ends with: "+first, "The whole sequence ended with:"), "\n")
+	return strings.Join(append(lines, "It ends with: "+firstLine(last), "The whole sequence ended with:"), "\n")
+}
+
+func firstLine(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return first
 }
