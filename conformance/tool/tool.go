@@ -49,8 +49,7 @@ type Tool interface {
 	// ControllerArchive returns the path of an archive of the tool's own controller image, if it declares IngressImage.
 	ControllerArchive(ctx context.Context) (string, error)
 
-	// Only Undeclared has this, so that a method that a later release adds breaks no adapter.
-	embedsUndeclared()
+	extensible
 }
 
 // SnapshotVerb is what to do with a snapshot. Saving and restoring return when the cluster is usable.

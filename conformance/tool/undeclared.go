@@ -8,6 +8,9 @@ import (
 // Undeclared supplies the methods that no spec calls unless the tool declares their feature.
 type Undeclared struct{}
 
+// extensible is met only by embedding Undeclared, so that a method that a later release adds breaks no adapter.
+type extensible interface{ embedsUndeclared() }
+
 func (Undeclared) embedsUndeclared() {}
 
 // Stop belongs to Restart.
