@@ -60,6 +60,14 @@ func TestRemoveFindsEntriesThatWereMovedToAnotherFile(t *testing.T) {
 	}
 }
 
+func TestMergeRefusesAForeignUserThatHidesItsOwn(t *testing.T) {
+	foreign := write(t, devUser)
+	if _, err := use(t, foreign, withDev(t)).Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", false); err == nil {
+		t.Error("merged")
+	}
+	expectContent(t, foreign, devUser)
+}
+
 func TestMergeRefusesAForeignEntry(t *testing.T) {
 	foreign := write(t, foreignDev)
 	for _, paths := range [][]string{{foreign}, {foreign, withDev(t)}} {

@@ -83,12 +83,25 @@ func (e Entry) check(config *api.Config) error {
 		return fault.New(fault.BadInput, "your kubeconfig's context %q belongs to the cluster in %s", e.Name, dir).
 			Advise("Choose another name with -p, or point KUBECONFIG at another file.")
 	}
-	// The mark vouches for a context that leads elsewhere only within its own file.
-	if taken && (dir == "" || (e.leadsElsewhere(config) && config.Contexts[e.Name].LocationOfOrigin != config.Clusters[e.Name].LocationOfOrigin)) {
+	if taken && (dir == "" || e.hidden(config)) {
 		return fault.New(fault.BadInput, "your kubeconfig has a cluster, user or context %q that is not drydock's", e.Name).
 			Advise("Choose another name with -p, or remove the entry with 'kubectl config'.")
 	}
 	return nil
+}
+
+// hidden reports whether a file before the marked cluster's has someone else's context or user of the name.
+func (e Entry) hidden(config *api.Config) bool {
+	marked := config.Clusters[e.Name].LocationOfOrigin
+	if e.leadsElsewhere(config) && config.Contexts[e.Name].LocationOfOrigin != marked {
+		return true
+	}
+	if user := config.AuthInfos[e.Name]; user == nil || user.LocationOfOrigin == marked {
+		return false
+	}
+	// A user that was moved to another file is no longer beside its cluster.
+	own, err := File(marked).load()
+	return err != nil || own.AuthInfos[e.Name] != nil
 }
 
 // credentials are what an admin.conf holds.
