@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -52,8 +53,10 @@ func (s Suite) kubernetesCommand() *cobra.Command {
 		r.Report = reports.Report{Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cli.Version()}, Host: thisHost()}
 		r.ReportDir = cmp.Or(r.ReportDir, filepath.Join("_artifacts", subject.name+"-"+o.driver+"-kubernetes"))
 		r.Rerun = shell.Join(s.Program, cmd.Name(), "--tool="+*name, "--driver="+o.driver, fmt.Sprint("--offline=", r.Offline), "--focus=")
-		defer context.AfterFunc(cmd.Context(), func() { r.Progress.Note("interrupted; deleting the cluster. --resume runs the rest") })()
-		if err := r.Run(cmd.Context()); err != nil {
+		defer context.AfterFunc(cmd.Context(), func() { r.Progress.Note("interrupted; deleting the cluster") })()
+		if err := r.Run(cmd.Context()); errors.Is(err, context.Canceled) {
+			return fault.New(fault.Interrupted, "%w", err).Advise("Add --resume, or RESUME=1 for make, to run the rest.")
+		} else if err != nil {
 			return err
 		}
 		r.Progress.Note("reports are in %s; the run took %.0fs", r.ReportDir, r.Report.Seconds)

@@ -67,13 +67,14 @@ func (e *Error) Unwrap() error { return e.cause }
 
 // Explain returns the reason and advice of any error.
 func Explain(err error) (Reason, string) {
-	if errors.Is(err, context.Canceled) {
+	known, ok := errors.AsType[*Error](err)
+	if errors.Is(err, context.Canceled) && (!ok || known.Reason != Interrupted) {
 		return Interrupted, "Run the command again to finish it."
 	}
 	if errors.Is(err, syscall.ENOSPC) {
 		return DiskFull, "Free some disk space, then run the command again."
 	}
-	if known, ok := errors.AsType[*Error](err); ok {
+	if ok {
 		return known.Reason, known.Advice
 	}
 	return Failed, ""
