@@ -90,7 +90,7 @@ bundle: build ## Build every image into the file BUNDLE
 	@mkdir -p "$$(dirname "$$BUNDLE")"
 	scripts/as-root sh -ec 'rm -f "$$0.new"; bin/drydock bundle export "$$0.new" --addons=ingress,metrics-server; chown "$$1" "$$0.new"; mv -f "$$0.new" "$$0"' "$$BUNDLE" "$$(id -u)"
 
-dist: build bundle ## Write a release into DIST: an archive for each of TARGETS, the bundle and checksums
+dist: bundle ## Write a release into DIST: an archive for each of TARGETS, the bundle and checksums
 	scripts/dist
 
 import: build ## Take the images from BUNDLE instead of building them
