@@ -88,6 +88,12 @@ func (r *Run) begin(specs []spec) (due []spec, err error) {
 			return nil, fault.New(fault.BadInput, "the run in %s is of %+v, and this one of %+v", r.ReportDir, last.Subject, r.Report.Subject).
 				Advise("Leave --resume out, to begin again.")
 		}
+		for _, old := range last.Results {
+			if !slices.ContainsFunc(specs, func(s spec) bool { return s.id() == old.ID }) {
+				return nil, fault.New(fault.BadInput, "the run in %s has %s, which this one would drop", r.ReportDir, old.ID).
+					Advise("Give that run's --focus and --shard.")
+			}
+		}
 		r.Report.Started, r.began = last.Started, r.began.Add(-time.Duration(last.Seconds)*time.Second)
 	}
 	for _, s := range specs {

@@ -71,6 +71,12 @@ func TestAResumedRunKeepsEveryResultAndItsEvidence(t *testing.T) {
 		t.Error(err)
 	}
 
+	fewer := newRun(t, dir)
+	fewer.Resume = true
+	if _, err := fewer.begin(specs[2:]); err == nil || outcomes(t, dir) != "passed failed not-run" {
+		t.Errorf("a run of fewer specs resumed it: %v", err)
+	}
+
 	other := newRun(t, dir)
 	other.Resume, other.Report.Driver = true, "docker"
 	if _, err := other.begin(specs); err == nil || outcomes(t, dir) != "passed failed not-run" {
