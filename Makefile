@@ -56,8 +56,8 @@ build: ## Build both programs into bin/
 	go build -o bin/ ./cmd/...
 
 install: build ## Copy both programs to PREFIX/bin
-	install -d "$$PREFIX/bin"
-	install bin/drydock bin/drydock-conformance "$$PREFIX/bin"
+	@as=; { mkdir -p "$$PREFIX/bin" && [ -w "$$PREFIX/bin" ]; } 2>/dev/null || as=scripts/as-root; \
+	$$as install -d "$$PREFIX/bin" && $$as install $(PROGRAMS:%=bin/%) "$$PREFIX/bin" && echo "Both programs are in $$PREFIX/bin."
 
 test: ## Run the unit tests; they need no root and no image
 	go test ./...
