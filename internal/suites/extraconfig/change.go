@@ -49,7 +49,7 @@ func minimal(ctx context.Context, lab *harness.Lab) {
 		before := processes(ctx, lab, node)
 		By("setting " + option)
 		lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{option}})
-		Expect(restarted(before, processes(ctx, lab, node))).To(And(ContainElement(concerned[i][0]), HaveEach(BeElementOf(concerned[i]))), "what %s restarted", option)
+		Expect(restarted(before, processes(ctx, lab, node))).To(And(ContainElement(concerned[i][0]), harness.Each(BeElementOf(concerned[i]))), "what %s restarted", option)
 	}
 	expectInEffect(ctx, lab, 1, firstChoice(), "they were set one by one")
 }

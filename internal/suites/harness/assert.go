@@ -6,6 +6,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/gcustom"
+	"github.com/onsi/gomega/types"
 
 	"github.com/drydock/drydock/conformance/tool"
 )
@@ -40,4 +43,10 @@ func Same[T any](what string, want, got T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		ginkgo.Fail(fmt.Sprintf("%s (-want +got):\n%s", what, diff))
 	}
+}
+
+// Each is Gomega's HaveEach with a true message: that one's says that a single match would have been enough.
+func Each(element types.GomegaMatcher) types.GomegaMatcher {
+	return gcustom.MakeMatcher(gomega.HaveEach(element).Match).
+		WithTemplate("Expected every element of\n{{.FormattedActual}}\n{{.To}} match\n{{format .Data 1}}", element)
 }

@@ -76,10 +76,10 @@ func offline(ctx context.Context, lab *harness.Lab) {
 			"a pod, by name":    lab.FetchFrom(ctx, "web", byName)[node] == outside.Greeting,
 		}
 	}
-	Expect(reaches()).To(HaveEach(BeFalse()), "who reaches %s from a new offline cluster", testhost.OutsideAddress)
+	Expect(reaches()).To(harness.Each(BeFalse()), "who reaches %s from a new offline cluster", testhost.OutsideAddress)
 	lab.Start(ctx, tool.StartOptions{Outside: tool.Online})
 	// kube-proxy may have yet to hear of a new DNS pod.
-	Eventually(ctx, reaches).WithTimeout(lab.Timeouts.Propagation).Should(HaveEach(BeTrue()), "who reaches it online")
+	Eventually(ctx, reaches).WithTimeout(lab.Timeouts.Propagation).Should(harness.Each(BeTrue()), "who reaches it online")
 	lab.Start(ctx, tool.StartOptions{Outside: tool.Offline})
-	Expect(reaches()).To(HaveEach(BeFalse()), "who reaches it offline again")
+	Expect(reaches()).To(harness.Each(BeFalse()), "who reaches it offline again")
 }

@@ -69,5 +69,5 @@ func private(ctx context.Context, lab *harness.Lab) {
 		}
 	}
 	// A kubeconfig may also lead straight to a node, on a network that the host alone is on.
-	Expect(listening).To(HaveEach(MatchRegexp(`^(127\.[\d.]+|\[::1\]|localhost|%s):\d+$`, regexp.QuoteMeta(harness.Address(lab.ReadyNodes(ctx, nodes)[0])))))
+	Expect(listening).To(harness.Each(MatchRegexp(`^(127\.[\d.]+|\[::1\]|localhost|%s):\d+$`, regexp.QuoteMeta(harness.Address(lab.ReadyNodes(ctx, nodes)[0])))))
 }

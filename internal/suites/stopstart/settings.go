@@ -41,7 +41,7 @@ func settings(ctx context.Context, lab *harness.Lab) {
 	before := observe(ctx, lab)
 	// Settings that never took effect would be "kept" too.
 	Expect(before).To(And(HaveField("NodePorts", nodePorts), HaveField("IngressClasses", 1), HaveField("IngressEnabled", true)))
-	Expect(before.Nodes).To(HaveEach(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", options.CPUs))))
+	Expect(before.Nodes).To(harness.Each(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", options.CPUs))))
 
 	lab.Restart(ctx)
 	harness.Same("the settings", before, observe(ctx, lab))

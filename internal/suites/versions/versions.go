@@ -48,7 +48,7 @@ func expectVersion(ctx context.Context, lab *harness.Lab, nodes int, version str
 	for _, node := range lab.ReadyNodes(ctx, nodes) {
 		harness.Same("the version of the kubelet on "+node.Name, version, node.Status.NodeInfo.KubeletVersion)
 		versions := lab.Exec(ctx, node.Name, `for pid in $(pgrep -x 'kube-(controller|scheduler|proxy)'); do /proc/$pid/exe --version; done`)
-		Expect(strings.Split(versions, "\n")).To(HaveEach(HaveSuffix(version)), "the other components on %s", node.Name)
+		Expect(strings.Split(versions, "\n")).To(harness.Each(HaveSuffix(version)), "the other components on %s", node.Name)
 	}
 	lab.ExpectUsable(ctx, nodes)
 }
