@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/kubernetes/test/e2e/framework"
@@ -31,6 +29,7 @@ type Lab struct {
 	namespace     string
 	version       string
 	evidenceSaved bool
+	outlived      bool
 }
 
 // Start starts the cluster, and waits for nothing that the tool did not.
@@ -166,21 +165,4 @@ func (l *Lab) Exec(ctx context.Context, node, command string) string {
 	}
 	Must(err)
 	return strings.TrimSpace(out)
-}
-
-func (l *Lab) deleteCluster(ctx context.Context) {
-	if l.KeepFailed && wentWrong() {
-		return
-	}
-	ginkgo.By("deleting the cluster")
-	if l.API != nil {
-		// Not at the start, when even one request would give the cluster time.
-		asking, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
-		defer cancel()
-		var info version.Info
-		if raw, err := l.API.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(asking); err == nil && json.Unmarshal(raw, &info) == nil {
-			l.version = info.GitVersion
-		}
-	}
-	Must(l.Tool.Delete(ctx))
 }

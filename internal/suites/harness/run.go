@@ -58,7 +58,7 @@ func Run(promise Promise, setup Setup) (verdict Verdict) {
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.RandomSeed, reporter.NoColor = setup.Seed, true
 	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
-	verdict.KubernetesVersion = lab.version
+	verdict.KubernetesVersion, verdict.Outlived = lab.version, lab.outlived
 	return verdict
 }
 

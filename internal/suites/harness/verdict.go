@@ -20,6 +20,8 @@ type Verdict struct {
 	Steps   []reports.Step
 	// KubernetesVersion is set if the cluster answered at the end.
 	KubernetesVersion string
+	// Outlived is set if it still answered after its delete, on a machine that the next spec gets.
+	Outlived bool
 }
 
 const (

@@ -35,6 +35,13 @@ func damagedState(ctx context.Context, lab *harness.Lab) {
 		}
 	}
 
+	// After a failure the clean-up needs a whole state, or the tool may leave its cluster to the next spec.
+	var mend func() error
+	defer func() {
+		if mend != nil && !lab.KeepFailed {
+			_ = mend() // The failure that led here is the one to report.
+		}
+	}()
 	for _, path := range stateFiles() {
 		for _, harm := range mishap.Harms() {
 			restore, err := mishap.Damage(path, harm)
@@ -42,6 +49,7 @@ func damagedState(ctx context.Context, lab *harness.Lab) {
 				continue // The tool has done away with it since.
 			}
 			harness.Arrange(err)
+			mend = restore
 			By(fmt.Sprintf("starting with %s %s", path[len(lab.Sandbox.StateDir())+1:], harm))
 			expectListed()
 			err = lab.Tool.Start(ctx, tool.StartOptions{})
@@ -51,6 +59,7 @@ func damagedState(ctx context.Context, lab *harness.Lab) {
 				err = lab.Tool.Start(ctx, tool.StartOptions{})
 			}
 			harness.Must(err)
+			mend = nil
 			lab.Connect()
 			expectKept()
 			harness.Same("the node's machine ID", machineID, lab.Exec(ctx, node, "cat /etc/machine-id"))

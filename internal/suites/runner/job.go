@@ -108,6 +108,7 @@ func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, 
 		EvidenceDir: filepath.Join(r.ReportDir, evidence), Seed: r.Seed, KeepFailed: r.KeepFailed,
 	}
 	log, err := r.runJob(ctx, &j)
+	j.Verdict = r.leftover.weigh(j.ID, j.Verdict)
 	switch {
 	case err != nil:
 		result.Outcome, result.Message = reports.Errored, redact.Text(strings.TrimSpace(j.Message+"\n"+err.Error()))

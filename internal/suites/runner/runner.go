@@ -54,9 +54,10 @@ type Runner struct {
 	mu     sync.Mutex
 	report reports.Report
 	// results hold what the rounds so far have shown.
-	results []reports.Result
-	info    tool.Info
-	kept    atomic.Bool
+	results  []reports.Result
+	info     tool.Info
+	kept     atomic.Bool
+	leftover leftover
 }
 
 // Run checks the selected promises. An error means that the run itself went

@@ -1,0 +1,32 @@
+package runner
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+// leftover remembers a cluster that outlived its spec on a machine that all specs use.
+type leftover struct {
+	mu   sync.Mutex
+	spec string
+}
+
+// weigh takes the verdicts in order. A failure beside an earlier spec's cluster says nothing about this promise.
+func (l *leftover) weigh(id string, v harness.Verdict) harness.Verdict {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.spec != "" && v.Outcome == reports.Failed {
+		v.Outcome = reports.Errored
+		v.Message = fmt.Sprintf("the cluster of %s outlived its delete, and may have caused this:\n%s", l.spec, v.Message)
+	}
+	switch {
+	case v.Outlived:
+		l.spec = id
+	case v.KubernetesVersion != "": // Only a cluster that answered, and then did not, shows that the machine is free.
+		l.spec = ""
+	}
+	return v
+}

@@ -1,0 +1,42 @@
+package runner_test
+
+import (
+	"context"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/suites/runner"
+)
+
+// failing stands in for specs that all fail. One's cluster outlives it, and one makes none.
+const failing = `case $(cat "$0/job.json") in
+*a/leaves*) echo '{"Outcome":"failed","KubernetesVersion":"v1","Outlived":true}' ;;
+*a/makes-none*) echo '{"Outcome":"failed"}' ;;
+*) echo '{"Outcome":"failed","KubernetesVersion":"v1"}' ;;
+esac >"$0/new"; mv "$0/new" "$0/job.json"`
+
+func TestAFailureBesideAnEarlierSpecsClusterIsAnError(t *testing.T) {
+	r := runner.Runner{
+		NewTool:     func(*tool.Sandbox) tool.Tool { return &restarter{} },
+		Workload:    func(context.Context) (string, error) { return "unused.tar", nil },
+		SpecCommand: []string{"sh", "-c", failing}, Parallel: 1,
+		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
+	}
+	// The longer ones begin first.
+	report, err := r.Run(t.Context(), []harness.Promise{
+		{ID: "a/leaves", Length: 4}, {ID: "a/makes-none", Length: 3}, {ID: "a/meets-it", Length: 2}, {ID: "a/next"},
+	}, selection(t, "all", "", "1/1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []reports.Outcome{reports.Failed, reports.Errored, reports.Errored, reports.Failed} {
+		got := report.Results[i]
+		if got.Outcome != want || strings.Contains(got.Message, "a/leaves") != (want == reports.Errored) {
+			t.Errorf("%s is %s, not %s: %s", got.ID, got.Outcome, want, got.Message)
+		}
+	}
+}
