@@ -39,6 +39,8 @@ type Console interface {
 // after Delete, and keep their own names, keys, sizes and network. Such a machine
 // is Absent until the kit is on it, and Running while the kit's services are.
 type Brought interface {
+	// Locate is Check, and also gives the address that the machine has as a node, if that can be known.
+	Locate(ctx context.Context, machine Machine) (netip.Prefix, error)
 	// Connect logs in, with the user's own login, to a machine that has the kit.
 	Connect(ctx context.Context, machine Machine) (Conn, error)
 }

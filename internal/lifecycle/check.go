@@ -20,19 +20,43 @@ func isBrought(driver drivers.Driver) bool {
 // checkMachines refuses what the driver cannot do, before anything has changed.
 func (c *cluster) checkMachines(ctx context.Context, change spec.Change) error {
 	s := c.state.Spec
+	backend, brought := c.backend.(drivers.Brought)
 	switch {
 	case !c.traits.Remote && !s.Remote.IsZero():
 		return fault.New(fault.BadInput, "the --ssh flags do not apply to the %s driver", s.Driver).Advise("Leave them out, or add --driver=ssh.")
 	case c.traits.Remote && len(s.Remote.Addresses) < len(s.Nodes):
 		return fault.New(fault.BadInput, "the %s driver needs a machine for each node, and has %d for %d", s.Driver, len(s.Remote.Addresses), len(s.Nodes)).
 			Advise("Name each with --ssh-ip-address.")
-	case !isBrought(c.backend):
+	case !brought:
 		return c.backend.Check(ctx, c.machine(spec.FirstNode))
 	case change.CPUs != nil || change.Memory != nil || change.DiskSize != nil:
 		return fault.New(fault.BadInput, "--cpus, --memory and --disk-size do not apply to the %s driver, whose nodes are whole machines", s.Driver).
 			Advise("Leave them out.")
 	}
-	return each(ctx, s.Nodes, func(ctx context.Context, number int) error { return c.backend.Check(ctx, c.machine(number)) })
+	addresses := make([]netip.Prefix, len(s.Nodes))
+	if err := each(ctx, s.Nodes, func(ctx context.Context, number int) (err error) {
+		addresses[slices.Index(s.Nodes, number)], err = backend.Locate(ctx, c.machine(number))
+		return err
+	}); err != nil || s.NoKubernetes {
+		return err
+	}
+	return c.checkAddresses(addresses)
+}
+
+// checkAddresses takes those of brought machines, in the order of the nodes, and passes any that is not known.
+func (c *cluster) checkAddresses(addresses []netip.Prefix) error {
+	s, network := c.state.Spec, addresses[0]
+	for i, address := range addresses {
+		if s.CNI == spec.CNIAuto && network.IsValid() && address.IsValid() && !network.Contains(address.Addr()) {
+			return fault.New(fault.HostUnsuitable, "%s is at %s, outside the control plane's subnet %s, so pods could not be routed to it",
+				c.machine(s.Nodes[i]).Name, address.Addr(), network.Masked()).
+				Advise("Do without that machine, or make the cluster with --cni=none and install an overlay.")
+		}
+		if err := c.checkRanges(address); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkRanges passes while the driver does not know the nodes' network yet.
@@ -48,18 +72,6 @@ func (c *cluster) checkRanges(nodes netip.Prefix) error {
 			Advise("Choose another kubeadm.pod-network-cidr or kubeadm.service-cidr.")
 	}
 	return nil
-}
-
-// checkAddresses is for what is known only once the nodes run.
-func (r *run) checkAddresses() error {
-	network := r.firstNode().Address
-	for _, n := range r.nodes {
-		if !network.Contains(n.Address.Addr()) && r.state.Spec.CNI == spec.CNIAuto {
-			return fault.New(fault.HostUnsuitable, "%s is at %s, outside the control plane's subnet %s, so pods could not be routed to it", n.Name, n.IP(), network.Masked()).
-				Advise("Delete the node, or make the cluster with --cni=none and install an overlay.")
-		}
-	}
-	return r.checkRanges(network)
 }
 
 // checkQuorum refuses to wait for an etcd that could never answer.

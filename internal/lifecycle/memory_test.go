@@ -22,6 +22,9 @@ type memory struct {
 	tick func()
 }
 
+// As a brought one it needs no SSH.
+var _ drivers.Brought = (*memory)(nil)
+
 type memoryMachine struct {
 	// One that is dying is seen running until it is next told to start.
 	running, dying bool
@@ -85,6 +88,11 @@ func (d *memory) Inspect(_ context.Context, m drivers.Machine) (drivers.Status, 
 		status.State = drivers.Running
 	}
 	return status, nil
+}
+
+func (d *memory) Locate(ctx context.Context, m drivers.Machine) (netip.Prefix, error) {
+	status, err := d.Inspect(ctx, m)
+	return status.Address, err
 }
 
 func (*memory) Connect(context.Context, drivers.Machine) (drivers.Conn, error) {

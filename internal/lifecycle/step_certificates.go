@@ -9,10 +9,11 @@ import (
 )
 
 func (r *run) issueCertificates(ctx context.Context) (err error) {
-	if err := r.checkAddresses(); err != nil {
+	s, first := r.state.Spec, r.firstNode()
+	// Some drivers know the nodes' network only once they run.
+	if err := r.checkRanges(first.Address); err != nil {
 		return err
 	}
-	s, first := r.state.Spec, r.firstNode()
 	if r.plan, err = kubeadm.NewPlan(s, first.Identity, hostAddress(ctx, first.Address.Addr(), r.traits.Hides)); err != nil {
 		return err
 	}

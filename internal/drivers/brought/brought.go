@@ -62,17 +62,24 @@ func (d *Driver) Traits() drivers.Traits {
 
 // Check implements drivers.Driver.
 func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {
+	_, err := d.Locate(ctx, m)
+	return err
+}
+
+// Locate implements drivers.Brought.
+func (d *Driver) Locate(ctx context.Context, m drivers.Machine) (netip.Prefix, error) {
 	if m.Offline {
-		return fault.New(fault.BadInput, "--offline does not apply to a machine that you bring, whose network is yours").Advise("Leave the flag out.")
+		return netip.Prefix{}, fault.New(fault.BadInput, "--offline does not apply to a machine that you bring, whose network is yours").Advise("Leave the flag out.")
 	}
 	if err := d.Way.Check(ctx, m); err != nil {
-		return err
+		return netip.Prefix{}, err
 	}
-	if _, err := readMachine(m); !errors.Is(err, os.ErrNotExist) || (d.Way.Remote() && m.Login.Address == "") {
-		return nil
+	known, err := readMachine(m)
+	if !errors.Is(err, os.ErrNotExist) || (d.Way.Remote() && m.Login.Address == "") {
+		return known.Address, nil
 	}
-	_, err := d.adopt(ctx, m)
-	return err
+	known, err = d.adopt(ctx, m)
+	return known.Address, err
 }
 
 // Start implements drivers.Driver.

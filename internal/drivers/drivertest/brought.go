@@ -3,6 +3,7 @@ package drivertest
 import (
 	"context"
 	"io"
+	"net/netip"
 	"os"
 	"strings"
 	"testing"
@@ -52,16 +53,24 @@ func (m *machine) asOwner(script string) string {
 
 func (m *machine) snapshot() string { m.t.Helper(); return m.asOwner(testhost.SnapshotScript) }
 
+func (m *machine) locate() netip.Prefix {
+	m.t.Helper()
+	address, err := m.subject.driver.(drivers.Brought).Locate(m.t.Context(), m.Machine)
+	must(m.t, err)
+	return address
+}
+
 func restartBrought(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
+	address := m.locate()
 	start(m)
-	address := m.status().Address
 	m.run("ctr namespaces create kept")
 	m.stop()
 	same(t, "the kit's processes after stop", "", m.asOwner("pgrep -af '^"+nodeimage.KitDir+"' || true"))
 	start(m)
 	same(t, "the namespaces", "k8s.io\nkept", m.run("ctr namespaces list --quiet"))
 	same(t, "the address", address, m.status().Address)
+	same(t, "the address of a known machine", address, m.locate())
 	m.run("ip -oneline address | grep -qF ' " + address.String() + " '")
 
 	conn, err := s.driver.Dial(t.Context(), m.Machine, drivers.SSHPort)
