@@ -48,13 +48,30 @@ func (c census) since(before census) census {
 	return c
 }
 
-// cpuSeconds includes children that have ended.
-func (c census) cpuSeconds() (seconds float64) {
+// cpuSince is the seconds used since the earlier census, also by children that have ended.
+func (c census) cpuSince(earlier census) (seconds float64) {
 	for _, stat := range c {
-		stat.UTime, stat.STime = stat.UTime+uint(stat.CUTime), stat.STime+uint(stat.CSTime)
-		seconds += stat.CPUTime()
+		seconds += familyCPU(stat)
+	}
+	byPID := map[int]process{}
+	for p := range earlier {
+		byPID[p.pid] = p
+	}
+	for p, stat := range earlier {
+		// The time of one that has ended goes to its parent, and is in the sum only if that is counted.
+		for steps := 0; c[p].PID == 0 && steps < len(earlier); steps++ {
+			p = byPID[earlier[p].PPID]
+		}
+		if c[p].PID != 0 {
+			seconds -= familyCPU(stat)
+		}
 	}
 	return seconds
+}
+
+func familyCPU(stat procfs.ProcStat) float64 {
+	stat.UTime, stat.STime = stat.UTime+uint(stat.CUTime), stat.STime+uint(stat.CSTime)
+	return stat.CPUTime()
 }
 
 // memoryMiB returns the proportional set sizes, by the processes' names.
@@ -86,7 +103,7 @@ func (l *life) idle(ctx context.Context, before census) error {
 		return err
 	}
 	last := takeCensus().since(before)
-	l.round.Values[reports.IdleCPU] = 100 * (last.cpuSeconds() - first.cpuSeconds()) / time.Since(began).Seconds()
+	l.round.Values[reports.IdleCPU] = 100 * last.cpuSince(first) / time.Since(began).Seconds()
 	sizes, err := last.memoryMiB()
 	if err != nil {
 		fmt.Fprintf(l.Progress, "memory is not measured, since that needs root: %v\n", err)
