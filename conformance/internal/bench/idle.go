@@ -50,28 +50,30 @@ func (c census) since(before census) census {
 
 // cpuSince is the seconds used since the earlier census, also by children that have ended.
 func (c census) cpuSince(earlier census) (seconds float64) {
-	for _, stat := range c {
-		seconds += familyCPU(stat)
-	}
 	byPID := map[int]process{}
 	for p := range earlier {
 		byPID[p.pid] = p
 	}
+	// One that ends hands all its time to its parent, also that from before the census.
+	inherited := map[process]float64{}
 	for p, stat := range earlier {
-		// The time of one that has ended goes to its parent, and is in the sum only if that is counted.
-		for steps := 0; c[p].PID == 0 && steps < len(earlier); steps++ {
-			p = byPID[earlier[p].PPID]
+		heir := p
+		for steps := 0; c[heir].PID == 0 && steps < len(earlier); steps++ {
+			heir = byPID[earlier[heir].PPID]
 		}
-		if c[p].PID != 0 {
-			seconds -= familyCPU(stat)
+		if heir != p {
+			inherited[heir] += stat.CPUTime() + childrenCPU(stat)
 		}
+	}
+	for p, stat := range c {
+		// The time of one that nobody waited for is handed to nobody.
+		seconds += stat.CPUTime() - earlier[p].CPUTime() + max(0, childrenCPU(stat)-childrenCPU(earlier[p])-inherited[p])
 	}
 	return seconds
 }
 
-func familyCPU(stat procfs.ProcStat) float64 {
-	stat.UTime, stat.STime = stat.UTime+uint(stat.CUTime), stat.STime+uint(stat.CSTime)
-	return stat.CPUTime()
+func childrenCPU(stat procfs.ProcStat) float64 {
+	return procfs.ProcStat{UTime: uint(stat.CUTime), STime: uint(stat.CSTime)}.CPUTime()
 }
 
 // memoryMiB returns the proportional set sizes, by the processes' names.

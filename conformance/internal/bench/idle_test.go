@@ -26,6 +26,7 @@ func TestIdleCPUIsThatOfTheWindow(t *testing.T) {
 		"one begins":        {later: []procfs.ProcStat{{PID: 11, PPID: 10, STime: 200}}, want: 3},
 		"a child ends":      {earlier: []procfs.ProcStat{{PID: 11, PPID: 10, UTime: 300}}, reaped: 400, want: 2},
 		"a family ends":     {earlier: []procfs.ProcStat{{PID: 11, PPID: 10, UTime: 300}, {PID: 12, PPID: 11, UTime: 100}}, reaped: 500, want: 2},
+		"nobody waits":      {earlier: []procfs.ProcStat{{PID: 11, PPID: 10, UTime: 300}}, want: 1},
 		"a stranger's ends": {earlier: []procfs.ProcStat{{PID: 11, PPID: 1, UTime: 9000}}, want: 1},
 	} {
 		after := daemon
