@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"encoding/base64"
+	"strings"
 	"testing"
 
 	"github.com/drydock/drydock/internal/base/redact"
@@ -22,6 +23,37 @@ func TestRedact(t *testing.T) {
 			if got := redact.Text(text); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
+		}
+	}
+}
+
+func TestTokensAreRemovedInEverySpelling(t *testing.T) {
+	const bootstrap, opaque = "abcdef.0123456789abcdef", "s3cr3t-Value_9"
+	for secret, forms := range map[string][]string{
+		bootstrap: {"@", "kubeadm join 10.0.0.1:6443 --token @ \\", "Using token: @\n", "with @.", `"a\n@\n"`, "@ @ @", "(@)"},
+		opaque: {
+			"Authorization: Bearer @", "> authorization: bearer @\r\n", `-H "Authorization: Basic @"`, `{"Authorization":["Bearer @"]}`,
+			"map[Authorization:[Bearer @]]", "Proxy-Authorization: Basic @", "token: @", `{"token":"@"}`, `{\"access_token\": \"@\"}`, "--token=@",
+			"--token @", "--certificate-key @", "token-secret: @", "GITHUB_TOKEN=@ make", "/login?token=@&next=1", "password: '@'", `BearerToken:"@"`,
+			"- name: DB_PASSWORD\n  value: @", `{"name":"API_KEY","value":"@"}`,
+		},
+	} {
+		for _, form := range forms {
+			text, want := strings.ReplaceAll(form, "@", secret), strings.ReplaceAll(form, "@", redact.Mark)
+			if got := redact.Text(text); got != want || redact.Text(got) != got {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		}
+	}
+}
+
+func TestOrdinaryTextIsKept(t *testing.T) {
+	for _, text := range []string{
+		"automountServiceAccountToken: false", "--token-auth-file=/etc/tokens.csv", "--enable-bootstrap-token-auth=true", "--authorization-mode=Node,RBAC",
+		"events.eventsourcedlogs.example", "kubeadm init phase bootstrap-token --config=/etc/kubeadm.yaml", "invalid bearer token", "serviceAccountToken:\n  path: token",
+	} {
+		if got := redact.Text(text); got != text {
+			t.Errorf("%q became %q", text, got)
 		}
 	}
 }
