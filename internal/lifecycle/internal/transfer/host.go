@@ -17,10 +17,7 @@ import (
 // Host is a path on the host.
 type Host string
 
-func (h Host) base() string {
-	absolute, _ := filepath.Abs(string(h))
-	return filepath.Base(absolute)
-}
+func (h Host) base() string { return filepath.Base(string(h)) }
 
 func (h Host) pack(_ context.Context, out io.Writer) error {
 	root, err := filepath.EvalSymlinks(string(h))

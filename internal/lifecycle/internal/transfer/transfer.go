@@ -11,6 +11,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/drydock/drydock/internal/base/shell"
@@ -28,8 +29,13 @@ type End interface {
 }
 
 // Copy works like "cp -r": into the target if that is a folder, and otherwise under its name.
+// A source that has no name of its own, such as "dir/.", stands for its contents.
 func Copy(ctx context.Context, source, target End) error {
-	dir, name, err := target.place(ctx, source.base())
+	base := source.base()
+	if slices.Contains([]string{"..", "/", `\`}, base) {
+		base = "."
+	}
+	dir, name, err := target.place(ctx, base)
 	if err != nil {
 		return err
 	}

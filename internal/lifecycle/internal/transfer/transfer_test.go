@@ -78,3 +78,26 @@ func TestAFileCopiedOntoItselfStaysWhole(t *testing.T) {
 		t.Errorf("it has %d bytes: %v", len(got), err)
 	}
 }
+
+func TestADotCopiesTheContents(t *testing.T) {
+	host := func(path string) End { return Host(path) }
+	for way, ends := range map[string][2]func(string) End{"to a node": {host, onNode}, "from a node": {onNode, host}, "between nodes": {onNode, onNode}} {
+		for _, suffix := range []string{"/.", "/./", "/sub/.."} {
+			dir := t.TempDir()
+			if err := errors.Join(os.MkdirAll(dir+"/source/sub", 0o755), os.WriteFile(dir+"/source/file", nil, 0o600),
+				os.Mkdir(dir+"/old", 0o700), os.WriteFile(dir+"/old/kept", nil, 0o600)); err != nil {
+				t.Fatal(err)
+			}
+			for target, want := range map[string]string{"old": "file kept sub", "new": "file sub"} {
+				err := Copy(t.Context(), ends[0](dir+"/source"+suffix), ends[1](dir+"/"+target))
+				names, _ := fs.Glob(os.DirFS(dir+"/"+target), "*")
+				if got := strings.Join(names, " "); err != nil || got != want {
+					t.Errorf("%s, source%s into %s: got %q, want %q (%v)", way, suffix, target, got, want, err)
+				}
+			}
+			if info, err := os.Stat(dir + "/old"); err != nil || info.Mode().Perm() != 0o700 {
+				t.Errorf("%s: the target's mode has changed: %v, %v", way, info, err)
+			}
+		}
+	}
+}
