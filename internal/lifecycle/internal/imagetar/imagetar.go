@@ -1,5 +1,5 @@
 // Package imagetar makes an image archive from wherever the user has an image, and
-// reads the names in one, so that a bad file is refused before it is sent to any node.
+// checks it, so that a bad file is refused before it is stored or sent to any node.
 package imagetar
 
 import (

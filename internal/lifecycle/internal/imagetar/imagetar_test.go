@@ -45,3 +45,13 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func FuzzVerify(f *testing.F) {
+	f.Add(archive("manifest.json", `[{"Config": "manifest.json", "Layers": ["."]}]`))
+	f.Add(archive("oci-layout", "\x1f\x8b"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if verify(bytes.NewReader(content)) == nil && !bytes.Contains(content, []byte(".json")) {
+			t.Error("an archive with no index or manifest has passed")
+		}
+	})
+}

@@ -81,7 +81,6 @@ func (s Source) openLayout() (image v1.Image, fullName string, err error) {
 }
 
 func imagesForNodes(index v1.ImageIndex, depth int) (images []v1.Image, err error) {
-	const maxDepth = 4
 	children, err := partial.Manifests(index)
 	if err != nil || depth == maxDepth {
 		return nil, err

@@ -1,6 +1,7 @@
 package imagetar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -68,8 +69,19 @@ func (s Source) Check() (err error) {
 	return err
 }
 
-// Save writes an archive of the source at dest. It tells note where an image that was named comes from.
+// Save writes an archive of the source at dest, and verifies it. It tells note where an image that was named comes from.
 func (s Source) Save(ctx context.Context, dest string, note func(origin string)) error {
+	if err := s.save(ctx, dest, note); err != nil {
+		return err
+	}
+	// The copy, since the source may be changing.
+	if err := Verify(ctx, dest); err != nil {
+		return cmp.Or(ctx.Err(), error(fault.New(fault.BadInput, "cannot load %s: %w", s.Text, err).Advise("Build or save the image again, for %s.", platform())))
+	}
+	return nil
+}
+
+func (s Source) save(ctx context.Context, dest string, note func(origin string)) error {
 	if s.isLayout() {
 		image, name, err := s.openLayout()
 		if err != nil {
