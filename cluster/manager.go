@@ -10,16 +10,19 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"testing"
 
 	"github.com/drydock/drydock/internal/assembly"
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/base/userdirs"
 	"github.com/drydock/drydock/internal/lifecycle"
 )
 
 // Manager acts on clusters by name. Get it from [Main]. It is safe for concurrent use.
 type Manager struct {
-	// Home holds the clusters. The default is the command's.
+	// Home holds the clusters. The default is the command's. Those that a test starts in another
+	// still show in "drydock list" and go with "drydock delete --all", in case the test times out.
 	Home string
 	// Progress, if set, gets a line for each step.
 	Progress io.Writer
@@ -27,7 +30,7 @@ type Manager struct {
 	fromMain bool
 }
 
-func (m Manager) with(act func(*lifecycle.Manager) error) (err error) {
+func (m Manager) with(ctx context.Context, act func(*lifecycle.Manager) error) (err error) {
 	if !m.fromMain {
 		return errors.New("this cluster.Manager did not come from cluster.Main")
 	}
@@ -39,15 +42,18 @@ func (m Manager) with(act func(*lifecycle.Manager) error) (err error) {
 		return err
 	}
 	inner.Contexts = filepath.Join(inner.Home, "contexts")
-	return act(inner)
+	return fault.IfInterrupted(ctx, act(inner))
 }
 
 // Start creates, starts, changes or repairs the cluster. When it is usable, Start returns the path of a kubeconfig that holds it alone.
 // A cluster that failed to start is left for inspection, so delete it in either case.
 func (m Manager) Start(ctx context.Context, name string, options Options) (kubeconfig string, err error) {
-	err = m.with(func(inner *lifecycle.Manager) error {
+	err = m.with(ctx, func(inner *lifecycle.Manager) error {
 		change, err := options.change(ctx)
 		if err != nil {
+			return err
+		}
+		if err := showToCommand(inner); err != nil {
 			return err
 		}
 		if _, err := inner.Start(ctx, name, change); err != nil {
@@ -59,22 +65,31 @@ func (m Manager) Start(ctx context.Context, name string, options Options) (kubec
 	return kubeconfig, err
 }
 
+// showToCommand is for a test, whose clean-up does not run if it times out or is killed.
+func showToCommand(inner *lifecycle.Manager) error {
+	// Without a home, there is no command to show it to.
+	if home, err := userdirs.Home(); err == nil && testing.Testing() {
+		return inner.ShowIn(home)
+	}
+	return nil
+}
+
 // LoadImage gives every node an image: an archive, an OCI layout, or a name in Docker, Podman or a registry.
 func (m Manager) LoadImage(ctx context.Context, name, image string) error {
-	return m.with(func(inner *lifecycle.Manager) error {
+	return m.with(ctx, func(inner *lifecycle.Manager) error {
 		_, err := inner.LoadImage(ctx, name, lifecycle.ImageSource{Text: image})
 		return err
 	})
 }
 
-// Stop powers the nodes off, and keeps their data.
+// Stop gives each pod its preStop hook and its grace period, powers the nodes off, and keeps their data.
 func (m Manager) Stop(ctx context.Context, name string) error {
-	return m.with(func(inner *lifecycle.Manager) error { return inner.Stop(ctx, name) })
+	return m.with(ctx, func(inner *lifecycle.Manager) error { return inner.Stop(ctx, name) })
 }
 
 // Delete removes the cluster and its data. It succeeds if there is none.
 func (m Manager) Delete(ctx context.Context, name string) error {
-	return m.with(func(inner *lifecycle.Manager) error {
+	return m.with(ctx, func(inner *lifecycle.Manager) error {
 		_, err := inner.Delete(ctx, name)
 		return err
 	})

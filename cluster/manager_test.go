@@ -16,6 +16,7 @@ func TestAManagerThatCouldNotServeItsHelpersIsRefused(t *testing.T) {
 }
 
 func TestMistakesAreRefusedBeforeAnythingIsMade(t *testing.T) {
+	t.Setenv("DRYDOCK_HOME", t.TempDir())
 	m := Manager{Home: t.TempDir(), fromMain: true}
 	for says, options := range map[string]Options{
 		"hyperkit": {Driver: "HyperKit"}, "dashboard": {Addons: []string{"dashboard"}}, "-1": {Nodes: -1},

@@ -21,9 +21,8 @@ type Options struct {
 }
 
 func (o Options) change(ctx context.Context) (spec.Change, error) {
-	change, _, err := assembly.Change(ctx, clusterfile.UnlessZero(o.File), clusterfile.Settings{
+	return assembly.Change(ctx, clusterfile.UnlessZero(o.File), clusterfile.Settings{
 		Driver: clusterfile.UnlessZero(o.Driver), Nodes: clusterfile.UnlessZero(o.Nodes), Offline: clusterfile.UnlessZero(o.Offline),
 		Addons: o.Addons, ExtraConfig: o.ExtraConfig,
 	})
-	return change, err
 }

@@ -32,7 +32,7 @@ func (a *app) ipCommand() *cobra.Command {
 
 func (a *app) kubectlCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "kubectl -- ARGS", Short: "Run the matching kubectl against the cluster",
+		Use: "kubectl -- ARGS", Short: "Run a kubectl of the cluster's version against it",
 		Example: "  drydock kubectl -- get pods -A",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("output") {
@@ -42,7 +42,7 @@ func (a *app) kubectlCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			program, err := a.manager.Images.Kubectl(cmd.Context())
+			program, err := a.manager.Kubectl(cmd.Context(), a.cluster)
 			if err != nil {
 				return err
 			}

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
 	"io"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +22,23 @@ func (a *app) waiting(cmd *cobra.Command) *cobra.Command {
 		}
 		return nil
 	}
+	return cmd
+}
+
+// stopping gives --grace-period to a command that may power nodes off.
+func (a *app) stopping(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Func("grace-period", "the longest `duration` that a pod gets to end if its node stops, such as 10s (default: the pod's own)", func(text string) error {
+		// kubectl's flag of this name takes seconds.
+		if _, err := strconv.Atoi(text); err == nil {
+			text += "s"
+		}
+		limit, err := time.ParseDuration(text)
+		if err != nil || limit < 0 {
+			return errors.New("give a duration such as 10s or 2m, or 0 to kill the pods at once")
+		}
+		a.manager.MaxGrace = &limit
+		return nil
+	})
 	return cmd
 }
 

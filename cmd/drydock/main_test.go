@@ -17,6 +17,7 @@ func sandbox(t *testing.T) string {
 	for _, variable := range []string{"DRYDOCK_HOME", "DRYDOCK_CACHE", "KUBECONFIG"} {
 		t.Setenv(variable, filepath.Join(dir, variable))
 	}
+	t.Setenv("DRYDOCK_PROFILE", "")
 	return dir
 }
 
@@ -53,6 +54,9 @@ func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 		{"start --extra-config=api.v=2", 2, "apiserver, controller-manager"},
 		{"start --extra-config=apiserver.v", 2, "COMPONENT.KEY=VALUE"},
 		{"start --wait-timeout=0", 2, "above zero"},
+		{"start --extra-config=apiserver.audit-log-path=audit.log", 2, "absolute path"},
+		{"start --extra-config=etcd.wal-dir=/run/wal", 2, "cannot keep"},
+		{"stop --grace-period=-1", 2, "such as 10s"},
 		{"start now", 2, "--help"},
 		{"begin", 2, "start"},
 		{"node remove m02", 2, "delete"},
@@ -64,7 +68,7 @@ func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 		{"image load .", 2, "OCI layout"},
 		{"image load a --from=nerdctl", 2, "docker, podman, registry"},
 		{"start -f missing.yaml", 2, "no such file"},
-		{"start -f main.go --unset-ports=80", 2, "out of the file"},
+		{"start -f ../../internal/lifecycle/clusterfile/testdata/v1.yaml --unset-ports=80", 2, "out of the file"},
 		{"start --mount=src", 2, "HOST:NODE"},
 		{"start --component-file=missing.yaml", 2, "no such file"},
 		{"start --kubernetes-dir=.", 2, "kube-apiserver"},

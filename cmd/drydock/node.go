@@ -26,11 +26,16 @@ func (a *app) nodeCommand() *cobra.Command {
 	add.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.showChanged(a.manager.AddNode(cmd.Context(), a.cluster, *address, *controlPlane))
 	}
+	var deleteVolumes bool
+	remove := named("delete", "Remove a node with its disk", func(ctx context.Context, cluster, node string) (lifecycle.Status, error) {
+		return a.manager.DeleteNode(ctx, cluster, node, deleteVolumes)
+	})
+	remove.Flags().BoolVar(&deleteVolumes, "delete-volumes", false, "also delete the volumes on the node, and their claims; without this, a node that has any is refused")
 	return cli.Group("node", "Add, delete, start, stop and list nodes",
 		a.waiting(add),
-		a.waiting(named("delete", "Remove a node with its disk and its volumes", a.manager.DeleteNode)),
+		a.stopping(a.waiting(remove)),
 		a.waiting(named("start", "Start one node", a.manager.StartNode)),
-		named("stop", "Power one node off", a.manager.StopNode),
+		a.stopping(named("stop", "End one node's pods and power it off", a.manager.StopNode)),
 		&cobra.Command{
 			Use: "list", Short: "List the nodes", Args: cobra.NoArgs, Example: "  drydock node list",
 			RunE: func(cmd *cobra.Command, _ []string) error {

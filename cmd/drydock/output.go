@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,10 @@ type failure struct {
 }
 
 // finish reports the error, if any, and picks the exit code.
-func (a *app) finish(err error) int {
+func (a *app) finish(ctx context.Context, err error) int {
+	if _, ownCode := errors.AsType[exit](err); !ownCode {
+		err = fault.IfInterrupted(ctx, err)
+	}
 	code := cli.ExitCode(err)
 	if special, ok := errors.AsType[exit](err); ok {
 		code, err = special.code, special.cause

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -13,6 +15,7 @@ import (
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/base/progress"
 	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
 )
 
 type streams struct {
@@ -24,6 +27,8 @@ type streams struct {
 type app struct {
 	streams
 	cluster string
+	// file is the path of a drydock.yaml, or nil.
+	file    *string
 	output  string
 	manager lifecycle.Manager
 }
@@ -36,23 +41,49 @@ func run(ctx context.Context, args []string, s streams) int {
 		a.sshCommand(), a.sshConfigCommand(), a.copyCommand(), a.kubectlCommand(), a.logsCommand(), a.doctorCommand(), a.versionCommand(),
 		a.configCommand(), a.snapshotCommand(), a.nodeCommand(), a.addonsCommand(), a.imageCommand(), a.bundleCommand(),
 		assembly.HelperCommand(), cli.Reference())
-	root.PersistentFlags().StringVarP(&a.cluster, "profile", "p", "drydock", "the cluster's name")
+	root.PersistentFlags().StringVarP(&a.cluster, "profile", "p", "drydock", "the cluster's name; without it, that in --file or else in DRYDOCK_PROFILE")
+	file := root.PersistentFlags().StringP("file", "f", "", "the cluster's drydock.yaml `file`: start applies it, and other commands take the name from it")
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "text", "the format of results: text or json")
-	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.setUp() }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("file") {
+			a.file = file
+		}
+		return a.setUp(cmd)
+	}
 	root.Example = "  drydock start --addons ingress\n  drydock kubectl -- get nodes\n  drydock stop"
 	a.complete(root)
 	root.SetIn(s.in)
 	root.SetOut(s.out)
 	root.SetErr(s.err)
-	return a.finish(cli.Execute(ctx, root, args))
+	return a.finish(ctx, cli.Execute(ctx, root, args))
 }
 
-func (a *app) setUp() error {
+func (a *app) setUp(cmd *cobra.Command) error {
 	if a.output != "text" && a.output != "json" {
 		return fault.New(fault.BadInput, "--output=%q is not a format", a.output).Advise("Choose from: text, json.")
 	}
+	if err := a.chooseCluster(cmd); err != nil {
+		return err
+	}
 	a.manager.Progress = progress.New(a.err, terminalWidth(a.err))
 	return assembly.Equip(&a.manager)
+}
+
+// chooseCluster takes the name from --profile, the file or the environment, in that order.
+func (a *app) chooseCluster(cmd *cobra.Command) error {
+	var file clusterfile.Settings
+	if a.file != nil {
+		var err error
+		if file, err = clusterfile.Read(*a.file); err != nil && cmd.ArgsLenAtDash() < 0 && slices.Contains([]string{"kubectl", "ssh"}, cmd.Name()) {
+			return fault.New(fault.BadInput, "-f was given to drydock: %w", err).Advise("Put -- before the arguments that are not for drydock.")
+		} else if err != nil {
+			return err
+		}
+	}
+	if !cmd.Flags().Changed("profile") {
+		a.cluster = cmp.Or(file.Name, os.Getenv("DRYDOCK_PROFILE"), a.cluster)
+	}
+	return nil
 }
 
 // terminalWidth is 0 unless the stream is a terminal that can redraw a line.

@@ -14,20 +14,20 @@ import (
 
 func (a *app) snapshotCommand() *cobra.Command {
 	return cli.Group("snapshot", "Save all nodes at one moment, and go back to it",
-		a.waiting(&cobra.Command{
+		a.stopping(a.waiting(&cobra.Command{
 			Use: "save NAME", Short: "Stop the nodes, copy their disks and start them again", Args: cli.Named,
 			Example: "  drydock snapshot save seeded",
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(a.manager.SaveSnapshot(cmd.Context(), a.cluster, args[0]))
 			},
-		}),
-		a.waiting(&cobra.Command{
+		})),
+		a.stopping(a.waiting(&cobra.Command{
 			Use: "restore NAME", Short: "Go back to a snapshot, giving up all that has happened since", Args: cli.Named,
 			Example: "  drydock snapshot restore seeded", ValidArgsFunction: a.first(a.snapshotNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(a.manager.RestoreSnapshot(cmd.Context(), a.cluster, args[0]))
 			},
-		}),
+		})),
 		&cobra.Command{
 			Use: "delete NAME", Short: "Remove a snapshot", Args: cli.Named,
 			Example: "  drydock snapshot delete seeded", ValidArgsFunction: a.first(a.snapshotNames),

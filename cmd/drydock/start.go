@@ -24,7 +24,6 @@ func (a *app) startCommand() *cobra.Command {
 			"  drydock start --extra-config=apiserver.service-node-port-range=1-65535\n  drydock start -f drydock.yaml --dry-run",
 		Args: cobra.NoArgs,
 	}
-	file := cmd.Flags().StringP("file", "f", "", "make the cluster what this drydock.yaml `file` says; flags are laid over it")
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would change and restart, and change nothing")
 	settings, unset := settingsFlags(cmd), unsetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -32,18 +31,12 @@ func (a *app) startCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var path *string
-		if cmd.Flags().Changed("file") {
-			if path = file; !reflect.ValueOf(*unset).IsZero() {
-				return fault.New(fault.BadInput, "the --unset flags do not go with a file").Advise("Take the line out of the file instead.")
-			}
+		if a.file != nil && !reflect.ValueOf(*unset).IsZero() {
+			return fault.New(fault.BadInput, "the --unset flags do not go with a file").Advise("Take the line out of the file instead.")
 		}
-		change, name, err := assembly.Change(cmd.Context(), path, asked)
+		change, err := assembly.Change(cmd.Context(), a.file, asked)
 		if err != nil {
 			return err
-		}
-		if name != "" && !cmd.Flags().Changed("profile") {
-			a.cluster = name
 		}
 		change.UnsetOptions, change.UnsetPorts = unset.UnsetOptions, unset.UnsetPorts
 		change.UnsetMounts, change.UnsetFiles, change.UnsetMirrors = unset.UnsetMounts, unset.UnsetFiles, unset.UnsetMirrors
@@ -52,7 +45,7 @@ func (a *app) startCommand() *cobra.Command {
 		}
 		return a.showChanged(a.manager.Start(cmd.Context(), a.cluster, change))
 	}
-	return a.waiting(traced(cmd))
+	return a.stopping(a.waiting(traced(cmd)))
 }
 
 func (a *app) showPreview(p lifecycle.Preview, err error) error {

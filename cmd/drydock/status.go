@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/base/shell"
 	"github.com/drydock/drydock/internal/lifecycle"
 )
 
@@ -101,7 +102,11 @@ func (a *app) listCommand() *cobra.Command {
 			return show(a, map[string][]lifecycle.Status{"clusters": statuses}, func(w io.Writer) {
 				fmt.Fprintln(w, "CLUSTER\tSTATE\tDRIVER\tKUBERNETES\tNODES")
 				for _, s := range statuses {
-					fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\n", s.Name, s.State, cmp.Or(s.Driver, "-"), cmp.Or(s.KubernetesVersion, "-"), len(s.Nodes))
+					var elsewhere string
+					if s.Home != a.manager.Home {
+						elsewhere = "\tof a Go test; reach it with DRYDOCK_HOME=" + shell.Join(s.Home)
+					}
+					fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d%s\n", s.Name, s.State, cmp.Or(s.Driver, "-"), cmp.Or(s.KubernetesVersion, "-"), len(s.Nodes), elsewhere)
 				}
 			})
 		},

@@ -1,58 +1,74 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/lifecycle"
 )
 
 func (a *app) stopCommand() *cobra.Command {
-	return a.sweepCommand("stop", "Power a cluster off and keep its data", "stopped",
-		func(ctx context.Context, name string) (bool, error) { return true, a.manager.Stop(ctx, name) })
+	return a.stopping(a.sweepCommand("stop", "End a cluster's pods, power it off and keep its data", "stopped",
+		func(ctx context.Context, c lifecycle.Located) (bool, error) { return true, c.Stop(ctx, c.Name) }))
 }
 
 func (a *app) deleteCommand() *cobra.Command {
-	return a.sweepCommand("delete", "Remove a cluster with all its data", "deleted", a.manager.Delete)
+	return a.sweepCommand("delete", "Remove a cluster with all its data", "deleted",
+		func(ctx context.Context, c lifecycle.Located) (bool, error) { return c.Delete(ctx, c.Name) })
 }
 
 // sweepCommand acts on one cluster or, with --all, on each.
-func (a *app) sweepCommand(verb, short, done string, act func(context.Context, string) (existed bool, err error)) *cobra.Command {
-	cmd := &cobra.Command{Use: verb, Short: short, Args: cobra.NoArgs, Example: "  drydock " + verb + " -p dev\n  drydock " + verb + " --all"}
+func (a *app) sweepCommand(verb, short, done string, act func(context.Context, lifecycle.Located) (existed bool, err error)) *cobra.Command {
+	cmd := &cobra.Command{Use: verb, Short: short, Args: cobra.NoArgs, Example: "  drydock " + verb + " -p dev\n  drydock " + verb + " -f drydock.yaml\n  drydock " + verb + " --all"}
 	all := cmd.Flags().Bool("all", false, verb+" every cluster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		names := []string{a.cluster}
+		targets := []lifecycle.Located{{Manager: &a.manager, Name: a.cluster}}
 		if *all {
-			if cmd.Flags().Changed("profile") {
-				return fault.New(fault.BadInput, "--all and --profile contradict each other").Advise("Leave one of them out.")
+			if cmd.Flags().Changed("profile") || a.file != nil {
+				return fault.New(fault.BadInput, "--all contradicts --profile and --file, which name one cluster").Advise("Leave one of them out.")
 			}
-			if names, err = a.manager.Names(); err != nil {
+			if targets, err = a.manager.All(); err != nil {
 				return err
 			}
 		}
 		finished := []string{}
-		for _, name := range names {
-			existed, actErr := act(cmd.Context(), name)
+		for _, target := range targets {
+			existed, actErr := act(cmd.Context(), target)
 			err = errors.Join(err, actErr)
 			if existed {
-				finished = append(finished, name)
+				finished = append(finished, target.Name)
 			}
 		}
-		if err != nil {
+		existing, listErr := a.existing()
+		if err := cmp.Or(err, listErr); err != nil {
 			return err
 		}
-		return show(a, map[string][]string{done: finished}, func(w io.Writer) {
+		return show(a, map[string][]string{done: finished, "existing": existing}, func(w io.Writer) {
 			for _, name := range finished {
 				fmt.Fprintf(w, "%s is %s\n", name, done)
 			}
-			if len(finished) == 0 {
+			if len(finished) == 0 && len(existing) == 0 {
 				fmt.Fprintf(w, "no cluster to %s\n", verb)
+			} else if len(finished) == 0 {
+				fmt.Fprintf(w, "no cluster %q to %s; these exist: %s\nName one with -p, -f or DRYDOCK_PROFILE, or give --all.\n", a.cluster, verb, strings.Join(existing, ", "))
 			}
 		})
 	}
 	return cmd
+}
+
+func (a *app) existing() ([]string, error) {
+	all, err := a.manager.All()
+	names := []string{}
+	for _, found := range all {
+		names = append(names, found.Name)
+	}
+	return names, err
 }

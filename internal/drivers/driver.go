@@ -62,6 +62,10 @@ type Traits struct {
 	Image Form
 	// Slowdown, from 1, is how many times longer than on the bare host work may take.
 	Slowdown int
+	// Emulated is true if the machines' CPUs are known to be emulated.
+	Emulated bool
+	// SharesKernel is true if a machine sees all of the host's CPUs and memory, whatever its own size.
+	SharesKernel bool
 	// OwnClock is true if a machine's clock can differ from the host's.
 	OwnClock bool
 	// Mounts is true if Start applies Boot.Mounts.

@@ -32,7 +32,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for _, rule := range []struct{ from, never, except string }{
 		{from: "internal/suites|conformance|cmd/drydock-conformance", never: layers("lifecycle|assembly") + "|" + backend},
 		{from: "internal/lifecycle", never: backend + "|" + layers("suites|reports|assembly"), except: module + "internal/drivers/sshclient"},
-		{from: "internal/drivers", never: layers("lifecycle|suites|reports") + "|^k8s.io/"},
+		{from: "internal/drivers", never: layers("lifecycle|suites|reports") + "|^k8s.io/", except: "k8s.io/utils/cpuset"},
 		{from: "internal/(fixtures|base)", never: layers("lifecycle|suites|reports") + "|" + backend},
 		{from: "internal/reports", never: layers("lifecycle|suites|drivers|fixtures") + "|" + testOnly},
 		{from: "cmd/drydock$|cluster", never: testOnly},

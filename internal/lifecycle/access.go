@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/drivers"
@@ -68,7 +67,7 @@ func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	running := slices.DeleteFunc(found.running(), func(number int) bool { return !c.state.Spec.IsControlPlane(number) })
+	running := c.controlPlanesAmong(found.running())
 	switch {
 	case len(running) == 0:
 		err = c.checkFirstRuns(found)
@@ -76,6 +75,15 @@ func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
 		err = onEach(ctx, running, c.awake, func(context.Context, *node.Node) error { return nil })
 	}
 	return c.stored.Kubeconfig(), cmp.Or(err, c.checkQuorum(running))
+}
+
+// Kubectl returns the path of a kubectl of the cluster's version.
+func (m *Manager) Kubectl(ctx context.Context, name string) (string, error) {
+	c, err := m.open(name)
+	if err != nil {
+		return "", err
+	}
+	return m.Images.ReleaseKubectl(ctx, c.release())
 }
 
 // Location is a path on a node or, unless OnNode, on the host.

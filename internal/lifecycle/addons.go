@@ -35,9 +35,10 @@ func (c *cluster) changeAddons(ctx context.Context, next spec.Spec) error {
 	if err != nil {
 		return err
 	}
-	if first := found[spec.FirstNode]; first.State == drivers.Unreachable {
-		return c.checkFirstRuns(found)
-	} else if first.State != drivers.Running {
+	if len(c.controlPlanesAmong(found.running())) == 0 {
+		if found[spec.FirstNode].State == drivers.Unreachable {
+			return c.checkFirstRuns(found)
+		}
 		c.Progress.Note("the cluster is stopped; the next start applies this")
 		// It has been acknowledged, so the failure of another change must not undo it.
 		if c.state.Spec = next; c.state.Fallback != nil {

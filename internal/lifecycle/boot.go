@@ -22,17 +22,11 @@ const (
 
 // boot returns the node once it answers. One that has just lost power can still be seen
 // running, while the kernel ends its processes, and is then started when it has gone off.
-func (c *cluster) boot(ctx context.Context, number int, image drivers.Image) (n *node.Node, clockSet bool, err error) {
+func (c *cluster) boot(ctx context.Context, number int, image drivers.Image) (n *node.Node, err error) {
 	machine := c.machine(number)
-	// Otherwise it could go off in the middle of this start.
-	if c.stored.Stopping(machine.Name) {
-		if err := c.stopMachine(ctx, machine); err != nil {
-			return nil, false, err
-		}
-	}
 	before, err := c.backend.Inspect(ctx, machine)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	n, err = c.powerOn(ctx, number, image)
 	if err != nil && before.State == drivers.Running {
@@ -45,14 +39,17 @@ func (c *cluster) boot(ctx context.Context, number int, image drivers.Image) (n 
 		err = n.Resume(ctx)
 	}
 	if err != nil || !c.traits.OwnClock {
-		return n, false, err
+		return n, err
 	}
 	// A guest's clock stands still while the host sleeps.
 	ahead, err := n.SyncClock(ctx)
-	if clockSet = ahead.Abs() > time.Minute; clockSet {
+	if ahead.Abs() > time.Minute {
 		c.Progress.Note("the clock of %s was off by %s, and is now set", n.Name, ahead.Round(time.Second))
 	}
-	return n, clockSet, err
+	if err == nil && !n.Emulated {
+		n.Emulated, err = n.HasEmulatedCPU(ctx)
+	}
+	return n, err
 }
 
 func (c *cluster) powerOn(ctx context.Context, number int, image drivers.Image) (*node.Node, error) {

@@ -3,10 +3,14 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"errors"
+	"net"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -14,6 +18,7 @@ import (
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/base/wait"
 	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
@@ -40,12 +45,19 @@ const waitTimeout = 3 * time.Minute
 // slowed returns a time for the bare host as it is on this cluster's machines.
 func (c *cluster) slowed(d time.Duration) time.Duration { return d * time.Duration(c.traits.Slowdown) }
 
+// pause stretches the time between two polls for emulated nodes, where there is less to see and each look costs more.
+func (c *cluster) pause(d time.Duration) time.Duration {
+	if c.traits.Emulated {
+		return 144 * d
+	}
+	return d
+}
+
 func (c *cluster) waiter() wait.Waiter { return c.waiterFor(waitTimeout) }
 
 func (c *cluster) waiterFor(limit time.Duration) wait.Waiter {
 	return wait.Waiter{
-		// Slowed twice: there is less to see, and each look costs the node more.
-		Timeout: cmp.Or(c.WaitTimeout, c.slowed(limit)), Interval: min(c.slowed(c.slowed(25*time.Millisecond)), 5*time.Second),
+		Timeout: cmp.Or(c.WaitTimeout, c.slowed(limit)), Interval: c.pause(25 * time.Millisecond),
 		Explain: func(what string, reason error) { c.Progress.Note("waiting for %s: %v", what, reason) },
 	}
 }
@@ -85,6 +97,37 @@ func (c *cluster) restConfig() (*rest.Config, error) {
 		return nil, err
 	}
 	return c.tuned(config), nil
+}
+
+// reachAPI returns a client of the first of the control planes that answers. It needs no forwarder.
+func (c *cluster) reachAPI(ctx context.Context, planes []int) (*rest.Config, kubernetes.Interface, error) {
+	failure := errors.New("no control plane runs")
+	for _, number := range planes {
+		config, err := c.restConfig()
+		if err != nil {
+			return nil, nil, err
+		}
+		machine := c.machine(number)
+		config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return c.backend.Dial(ctx, machine, kubeadm.APIPort)
+		}
+		api, err := kubernetes.NewForConfig(config)
+		if err != nil {
+			return nil, nil, err
+		}
+		limited, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
+		_, failure = listNodesOnce(limited, api)
+		cancel()
+		if failure == nil {
+			return config, api, nil
+		}
+	}
+	return nil, nil, failure
+}
+
+// controlPlanesAmong keeps the order of the numbers.
+func (c *cluster) controlPlanesAmong(numbers []int) []int {
+	return slices.DeleteFunc(slices.Clone(numbers), func(number int) bool { return !c.state.Spec.IsControlPlane(number) })
 }
 
 func (c *cluster) tuned(config *rest.Config) *rest.Config {

@@ -2,7 +2,10 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"net"
+	"slices"
+	"sync"
 
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/drivers"
@@ -29,7 +32,8 @@ func (c *cluster) connect(ctx context.Context, number int) (*node.Node, error) {
 		return nil, err
 	}
 	return node.New(ctx, node.Identity{
-		Name: machine.Name, Address: status.Address, ControlPlane: c.state.Spec.IsControlPlane(number),
+		Emulated: c.traits.Emulated,
+		Name:     machine.Name, Address: status.Address, ControlPlane: c.state.Spec.IsControlPlane(number),
 		Layout: nodeimage.LayoutOf(c.traits.Image), Slowdown: c.traits.Slowdown, OwnName: isBrought(c.backend),
 	}, conn)
 }
@@ -60,6 +64,25 @@ func (c *cluster) awake(ctx context.Context, number int) (*node.Node, error) {
 		return nil, fault.New(fault.NotRunning, "the node %s is paused", n.Name).Advise("Run 'drydock unpause -p %s'.", c.stored.Name)
 	}
 	return n, err
+}
+
+// connectAll connects to as many of the nodes as it can, and says why not to the others.
+func (c *cluster) connectAll(ctx context.Context, numbers []int) (nodes []*node.Node, err error) {
+	nodes, errs := make([]*node.Node, len(numbers)), make([]error, len(numbers))
+	var group sync.WaitGroup
+	for i, number := range numbers {
+		group.Go(func() { nodes[i], errs[i] = c.connect(ctx, number) })
+	}
+	group.Wait()
+	return slices.DeleteFunc(nodes, func(n *node.Node) bool { return n == nil }), errors.Join(errs...)
+}
+
+func closeAll(nodes []*node.Node) {
+	for _, n := range nodes {
+		if n != nil {
+			n.Close()
+		}
+	}
 }
 
 // onEach runs fn on the nodes at once.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 // goal is what one run should achieve beyond the spec.
 type goal struct {
 	// nodes are the numbers of those that should run, in order. With
-	// Kubernetes, the first is the first node. Others are left as they are.
+	// Kubernetes, most control planes are among them. Others are left as they are.
 	nodes []int
 	// switchContext makes the cluster kubectl's current context.
 	switchContext bool
@@ -37,7 +38,9 @@ type run struct {
 
 	image drivers.Image
 	nodes []*node.Node
-	plan  kubeadm.Plan
+	// reservations are in the order of the nodes.
+	reservations []reservation
+	plan         kubeadm.Plan
 	// planes are the control planes among the nodes, in order.
 	planes  []*plane
 	api     kubernetes.Interface
@@ -51,8 +54,6 @@ type run struct {
 	rolling atomic.Bool
 	// probes holds the names of the pods that are to prove the nodes usable, in the nodes' order.
 	probes []string
-	// changed is set by a step that had to touch Kubernetes.
-	changed atomic.Bool
 }
 
 type step struct {
@@ -81,9 +82,10 @@ func (r *run) kubernetesSteps() []step {
 		{"start services", r.startServices},
 		{"prove usable", r.patiently(r.prove)},
 		{"sync addons", r.patiently(r.syncAddons)},
+		{"check storage", r.patiently(r.checkStorage)},
 	}
 	// On any other cluster, they were checked before they were saved.
-	if f := r.state.Fallback; f != nil && f.New && len(unchecked(nil, r.state.Spec.Options)) > 0 {
+	if !r.hasWorked() && len(unchecked(nil, r.state.Spec.Options)) > 0 {
 		steps = append([]step{{checkOptionsStep, r.checkFirstOptions}}, steps...)
 	}
 	return append([]step{{"install programs", r.installPrograms}}, steps...)
@@ -92,7 +94,7 @@ func (r *run) kubernetesSteps() []step {
 // attempt saves the spec and runs the steps once. It reports whether it got as far as Kubernetes.
 func (c *cluster) attempt(ctx context.Context, g goal) (touched bool, err error) {
 	r := &run{cluster: c, goal: g}
-	defer r.disconnect()
+	defer func() { closeAll(r.nodes) }()
 	defer func() { err = r.blameSpace(ctx, r.nodes, err) }()
 	if err := cmp.Or(r.checkSpace(), r.checkQuorum(g.nodes), r.checkMounts()); err != nil {
 		return false, err
@@ -113,6 +115,9 @@ func (c *cluster) attempt(ctx context.Context, g goal) (touched bool, err error)
 		return false, err
 	}
 	if !r.state.Spec.NoKubernetes {
+		if err := r.checkHasData(ctx); err != nil {
+			return false, err
+		}
 		if err := r.take(ctx, r.kubernetesSteps()); err != nil {
 			return true, err
 		}
@@ -132,21 +137,10 @@ func (r *run) take(ctx context.Context, steps []step) error {
 	return nil
 }
 
-func (r *run) disconnect() {
-	for _, n := range r.nodes {
-		if n != nil {
-			n.Close()
-		}
-	}
+// lead is the running control plane through which the cluster is configured.
+func (r *run) lead() *node.Node {
+	return r.nodes[slices.IndexFunc(r.nodes, func(n *node.Node) bool { return n.ControlPlane })]
 }
-
-func (r *run) noteChange(changed bool) {
-	if changed {
-		r.changed.Store(true)
-	}
-}
-
-func (r *run) firstNode() *node.Node { return r.nodes[0] }
 
 func (r *run) diagnose() diagnose.Cluster {
 	return diagnose.Cluster{API: r.api, Nodes: r.nodes, Settled: r.joined, Slowdown: r.traits.Slowdown}

@@ -4,19 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/imagetar"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // MaxImages limits the names of loaded images.
@@ -100,17 +99,21 @@ func fullNames(names []string) (full []string, err error) {
 // changeImages saves the change only once the running nodes have taken it, so that a bad archive cannot fail later starts.
 func (m *Manager) changeImages(ctx context.Context, name, step string, edit func(*cluster) ([]store.Archive, error)) error {
 	return m.alter(ctx, name, func(c *cluster) error {
-		running, err := c.runningWithFirst(ctx)
+		found, err := c.inspect(ctx, c.state.Spec.Nodes)
 		if err != nil {
 			return err
+		}
+		if found[spec.FirstNode].State == drivers.Unreachable {
+			return c.checkFirstRuns(found)
 		}
 		err = c.Progress.Step(step, func() error {
 			archives, err := edit(c)
 			if err != nil {
 				return err
 			}
-			if err := onEach(ctx, running, c.awake, func(ctx context.Context, n *node.Node) error {
-				return m.blameSpace(ctx, []*node.Node{n}, c.syncImages(ctx, n, archives))
+			images := c.imageSet(archives)
+			if err := onEach(ctx, found.running(), c.awake, func(ctx context.Context, n *node.Node) error {
+				return m.blameSpace(ctx, []*node.Node{n}, images.sync(ctx, n))
 			}); err != nil {
 				return err
 			}
@@ -124,56 +127,4 @@ func (m *Manager) changeImages(ctx context.Context, name, step string, edit func
 		}
 		return errors.Join(err, c.stored.KeepArchives(saved.Images))
 	})
-}
-
-// syncImages keeps a note on the node of which archive each name came from.
-func (c *cluster) syncImages(ctx context.Context, n *node.Node, archives []store.Archive) error {
-	notePath := path.Join(n.Data, "images.json")
-	note, err := n.ReadFile(ctx, notePath)
-	if err != nil || len(note)+len(archives) == 0 {
-		return err
-	}
-	has := map[string]string{}
-	_ = json.Unmarshal(note, &has) // Without it, all are loaded again.
-	had := maps.Clone(has)
-	for _, archive := range archives {
-		if !slices.ContainsFunc(archive.Names, func(name string) bool { return has[name] != archive.File }) {
-			continue
-		}
-		// It brings the names that were replaced or removed since, too.
-		brought, err := c.loadArchive(ctx, n, archive)
-		if err != nil {
-			return err
-		}
-		for _, name := range brought {
-			has[name] = archive.File
-		}
-	}
-	wanted := imageNames(archives)
-	for name := range has {
-		if !slices.Contains(wanted, name) {
-			if err := cmp.Or(n.AwaitRuntime(ctx), n.RemoveImage(ctx, name)); err != nil {
-				return err
-			}
-			delete(has, name)
-		}
-	}
-	if note, err = json.Marshal(has); err != nil || maps.Equal(has, had) {
-		return err
-	}
-	return n.WriteFile(ctx, notePath, note)
-}
-
-func (c *cluster) loadArchive(ctx context.Context, n *node.Node, archive store.Archive) ([]string, error) {
-	file := c.stored.ArchivePath(archive.File)
-	names, err := imagetar.Names(file)
-	if err != nil {
-		// The cluster is of use without it, and must run to be given it again.
-		c.Progress.Note("warning: %s does not get %s: %v; load it again", n.Name, strings.Join(archive.Names, ", "), err)
-		return nil, nil
-	}
-	if err := cmp.Or(n.AwaitRuntime(ctx), n.LoadImage(ctx, file)); err != nil {
-		return nil, err
-	}
-	return fullNames(names)
 }

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/netip"
@@ -57,10 +56,13 @@ func (c *cluster) running(ctx context.Context) ([]int, error) {
 	return found.running(), nil
 }
 
-// runningWithFirst is running, but fails unless the first node is among them.
-func (c *cluster) runningWithFirst(ctx context.Context) ([]int, error) {
+// runningWithControlPlane is running, but fails unless a control plane is among them.
+func (c *cluster) runningWithControlPlane(ctx context.Context) ([]int, error) {
 	found, err := c.inspect(ctx, c.state.Spec.Nodes)
-	return found.running(), cmp.Or(err, c.checkFirstRuns(found))
+	if err == nil && len(c.controlPlanesAmong(found.running())) == 0 {
+		err = c.checkFirstRuns(found)
+	}
+	return found.running(), err
 }
 
 // checkFirstRuns does not call a node stopped that may well run, out of reach.

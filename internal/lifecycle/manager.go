@@ -29,8 +29,10 @@ type Manager struct {
 	Progress       *progress.Reporter
 	// WaitTimeout, if set, bounds each wait in place of the limit that scales with the driver.
 	WaitTimeout time.Duration
-	// Slowdown, if set, replaces every driver's own, for a slow host.
+	// Slowdown, if set, multiplies the time limits in place of the driver's own factor.
 	Slowdown int
+	// MaxGrace, if set, shortens the grace period of the pods on a node that stops.
+	MaxGrace *time.Duration
 }
 
 func (m *Manager) traitsOf(driver drivers.Driver) drivers.Traits {

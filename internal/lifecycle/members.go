@@ -13,7 +13,7 @@ import (
 
 // joinEtcd launches a control plane that has no vote, once it has one.
 func (r *run) joinEtcd(ctx context.Context, p *plane) error {
-	members, err := kubeadm.OpenMembers(ctx, r.firstNode())
+	members, err := kubeadm.OpenMembers(ctx, r.lead())
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,12 @@ func (r *run) joinEtcd(ctx context.Context, p *plane) error {
 // leaveEtcd comes before a control plane is deleted, while it still counts for the quorum.
 // If the command ends in between, the next start has the node join again.
 func (c *cluster) leaveEtcd(ctx context.Context, number int) error {
-	first, err := c.awake(ctx, spec.FirstNode)
+	running, err := c.running(ctx)
+	if err != nil {
+		return err
+	}
+	// If no other runs, the first is the one to ask for.
+	first, err := c.awake(ctx, append(c.controlPlanesAmong(without(running, number)), spec.FirstNode)[0])
 	if err != nil {
 		return err
 	}
@@ -66,18 +71,4 @@ func (c *cluster) leaveEtcd(ctx context.Context, number int) error {
 		return fault.New(reason, "%w", err).Advise("Most control planes must run, with it and without. Run 'drydock start -p %s' first.", c.stored.Name)
 	}
 	return err
-}
-
-// checkFirstHasData keeps a first node that has lost its disk from founding a new cluster, which the others would then be wiped to join.
-func (r *run) checkFirstHasData(ctx context.Context) error {
-	return each(ctx, r.planes[1:], func(ctx context.Context, p *plane) error {
-		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil || !joined {
-			return err
-		}
-		if has, err := kubeadm.HasData(ctx, r.firstNode()); err != nil || has {
-			return err
-		}
-		return fault.New(fault.StateUnreadable, "%s has lost its etcd data, and the cluster cannot do without its first node", r.stored.Name).
-			Advise("Restore a snapshot. The data on %s is untouched; reach it with 'drydock ssh -n %[1]s'.", p.Name)
-	})
 }

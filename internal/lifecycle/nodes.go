@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/internal/lifecycle/internal/provide"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // AddNode adds a node to a running cluster. The address is for a driver that needs one, and otherwise "".
 func (m *Manager) AddNode(ctx context.Context, name, address string, controlPlane bool) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		running, err := c.runningWithFirst(ctx)
+		running, err := c.runningWithControlPlane(ctx)
 		if err != nil {
 			return err
 		}
@@ -43,17 +47,17 @@ func (m *Manager) AddNode(ctx context.Context, name, address string, controlPlan
 	})
 }
 
-// DeleteNode removes a node, other than the first, and its disk.
-func (m *Manager) DeleteNode(ctx context.Context, name, node string) (Status, error) {
+// DeleteNode removes a node, other than the first, and its disk. It refuses one that holds volumes, unless told to delete them.
+func (m *Manager) DeleteNode(ctx context.Context, name, node string, deleteVolumes bool) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		if err := c.retire(ctx, node); err != nil {
+		if err := c.retire(ctx, node, deleteVolumes); err != nil {
 			return err
 		}
 		running, err := c.running(ctx)
 		if err != nil {
 			return err
 		}
-		if slices.Contains(running, spec.FirstNode) {
+		if len(c.controlPlanesAmong(running)) > 0 {
 			return c.converge(ctx, goal{nodes: running})
 		}
 		// The next start tells the API.
@@ -64,7 +68,7 @@ func (m *Manager) DeleteNode(ctx context.Context, name, node string) (Status, er
 	})
 }
 
-func (c *cluster) retire(ctx context.Context, node string) error {
+func (c *cluster) retire(ctx context.Context, node string, deleteVolumes bool) error {
 	// Retired nodes count too, so that an interrupted delete can be repeated.
 	known := *c
 	known.state.Spec.Nodes = slices.Concat(c.state.Spec.Nodes, c.state.Retired)
@@ -76,11 +80,8 @@ func (c *cluster) retire(ctx context.Context, node string) error {
 		return fault.New(fault.BadInput, "%s is the first node, which the cluster cannot do without", c.stored.Name).
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.stored.Name)
 	}
-	if c.state.Spec.IsControlPlane(number) {
-		if err := cmp.Or(c.checkSpace(), c.checkMounts(), c.checkContext()); err != nil {
-			return err
-		}
-		if err := c.Progress.Step("leave etcd", func() error { return c.leaveEtcd(ctx, number) }); err != nil {
+	if slices.Contains(c.state.Spec.Nodes, number) {
+		if err := c.vacate(ctx, number, deleteVolumes); err != nil {
 			return err
 		}
 	}
@@ -90,6 +91,48 @@ func (c *cluster) retire(ctx context.Context, node string) error {
 	}
 	c.state.Retired = including(c.state.Retired, number)
 	return nil
+}
+
+// vacate makes every check that could refuse a node's deletion, and then takes the node out of service.
+func (c *cluster) vacate(ctx context.Context, number int, deleteVolumes bool) error {
+	running, err := c.running(ctx)
+	if err != nil {
+		return err
+	}
+	if len(c.controlPlanesAmong(running)) > 0 {
+		if err := cmp.Or(c.checkSpace(), c.checkMounts(), c.checkContext()); err != nil {
+			return err
+		}
+	}
+	if !deleteVolumes && history(c.state, true).Registered {
+		if err := c.checkNoVolumes(ctx, number, running); err != nil {
+			return err
+		}
+	}
+	if c.state.Spec.IsControlPlane(number) {
+		if err := c.Progress.Step("leave etcd", func() error { return c.leaveEtcd(ctx, number) }); err != nil {
+			return err
+		}
+	}
+	return c.Progress.Step("stop "+c.machine(number).Name, func() error {
+		_, err := c.stopNode(ctx, number)
+		return err
+	})
+}
+
+func (c *cluster) checkNoVolumes(ctx context.Context, number int, running []int) error {
+	name := c.machine(number).Name
+	_, api, err := c.reachAPI(ctx, c.controlPlanesAmong(running))
+	if err != nil {
+		return fault.New(fault.NotRunning, "cannot tell whether %s holds volumes, since the API does not answer: %w", name, err).
+			Advise("Run 'drydock start -p %s' first, or add --delete-volumes to delete the node with any that it has.", c.stored.Name)
+	}
+	volumes, err := provide.VolumesOn(ctx, api, name)
+	if claims := provide.Claims(volumes); err == nil && claims != nil {
+		return fault.New(fault.NodeHasVolumes, "%s holds the data of these claims: %s", name, strings.Join(claims, ", ")).
+			Advise("Move the data and delete the claims, or add --delete-volumes to delete them with the node.")
+	}
+	return err
 }
 
 // StartNode starts one node and leaves other stopped nodes stopped.
@@ -104,29 +147,58 @@ func (m *Manager) StartNode(ctx context.Context, name, node string) (Status, err
 			return err
 		}
 		wanted := including(found.running(), number)
-		if wanted[0] != spec.FirstNode && !c.state.Spec.NoKubernetes {
+		if len(c.controlPlanesAmong(wanted)) == 0 && !c.state.Spec.NoKubernetes {
 			return c.checkFirstRuns(found)
 		}
 		return c.converge(ctx, goal{nodes: wanted})
 	})
 }
 
-// StopNode powers one node off.
+// StopNode powers one node off. When it returns, nothing is scheduled there any more.
 func (m *Manager) StopNode(ctx context.Context, name, node string) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
 		number, err := c.number(node)
 		if err != nil {
 			return err
 		}
-		machine := c.machine(number)
-		if err := c.Progress.Step("stop "+machine.Name, func() error { return c.stopMachine(ctx, machine) }); err != nil {
+		var moved []string
+		if err := c.Progress.Step("stop "+c.machine(number).Name, func() (err error) {
+			moved, err = c.stopNode(ctx, number)
+			return err
+		}); err != nil {
 			return err
 		}
-		if running, err := c.running(ctx); err != nil || running != nil {
+		switch running, err := c.running(ctx); {
+		case err != nil:
 			return err
+		case running == nil:
+			return c.forwarder().Stop(ctx)
+		case moved != nil && c.checkQuorum(running) == nil:
+			// The user may well have left them no other node, which is no failure of the stop.
+			if err := c.awaitMoved(ctx, running, moved); err != nil && ctx.Err() == nil {
+				c.Progress.Note("warning: %v", err)
+			}
 		}
-		return c.forwarder().Stop(ctx)
+		return ctx.Err()
 	})
+}
+
+func (c *cluster) awaitMoved(ctx context.Context, running []int, deployments []string) error {
+	nodes, connectErr := c.connectAll(ctx, running)
+	defer closeAll(nodes)
+	_, api, err := c.reachAPI(ctx, c.controlPlanesAmong(running))
+	if err := cmp.Or(connectErr, err); err != nil {
+		return err
+	}
+	view := diagnose.Cluster{API: api, Nodes: nodes, Settled: time.Now(), Slowdown: c.traits.Slowdown}
+	return each(ctx, deployments, func(ctx context.Context, name string) error {
+		return c.waiterFor(time.Minute).For(ctx, name+" to serve on another node", func(ctx context.Context) error { return view.Deployment(ctx, name) })
+	})
+}
+
+// without returns the numbers that are not among the others.
+func without(numbers []int, others ...int) []int {
+	return slices.DeleteFunc(slices.Clone(numbers), func(number int) bool { return slices.Contains(others, number) })
 }
 
 // including returns the numbers and one more, in order and without repeats.

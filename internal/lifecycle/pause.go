@@ -34,7 +34,7 @@ func (m *Manager) Pause(ctx context.Context, name string) (Status, error) {
 // Unpause returns when the cluster is usable again. Nodes that are stopped stay so.
 func (m *Manager) Unpause(ctx context.Context, name string) (Status, error) {
 	return m.change(ctx, name, func(c *cluster) error {
-		running, err := c.runningWithFirst(ctx)
+		running, err := c.runningWithControlPlane(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,11 +1,22 @@
 package lifecycle
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"k8s.io/client-go/dynamic"
+
+	"github.com/drydock/drydock/internal/base/apiclient"
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/lifecycle/internal/addons"
+	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/internal/lifecycle/internal/manifest"
+	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/lifecycle/internal/pullproxy"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
@@ -43,24 +54,125 @@ func (m *Manager) Preview(ctx context.Context, name string, change spec.Change) 
 		}
 	}
 	p.Changes = append(p.Changes, from.Diff(to)...)
-	reboots := c.reboots(from)
+	var staying []int
 	for _, number := range to.Nodes {
-		if name := c.machine(number).Name; !slices.Contains(running, number) {
+		switch name := c.machine(number).Name; {
+		case !slices.Contains(running, number):
 			p.Starts = append(p.Starts, name)
-		} else if reboots {
+		case c.driverReboots(from) || c.snapshotsFirst(before) || c.stored.Stopping(name):
 			p.Restarts = append(p.Restarts, "node "+name)
+		default:
+			staying = append(staying, number)
 		}
 	}
-	if running != nil && !reboots {
-		p.Restarts = append(p.Restarts, from.Restarts(to)...)
+	if staying == nil || from.NoKubernetes {
+		return p, nil
 	}
-	return p, nil
+	observed, err := c.observeRestarts(ctx, staying, from.Release() != to.Release())
+	if err != nil {
+		m.Progress.Note("warning: more may restart, since the cluster does not answer: %v", err)
+	}
+	p.Restarts = append(p.Restarts, slices.Compact(slices.Sorted(slices.Values(append(observed, from.Restarts(to)...))))...)
+	return p, ctx.Err()
 }
 
-// reboots reports whether the nodes restart on their way from that spec.
-func (c *cluster) reboots(from spec.Spec) bool {
+// driverReboots reports whether the driver can get from that spec to the present one only by restarting the nodes.
+func (c *cluster) driverReboots(from spec.Spec) bool {
 	to := c.state.Spec
-	return (hasSnapshots(c.backend) && !from.NoKubernetes && from.KubernetesVersion != to.KubernetesVersion) ||
-		(c.traits.Reboots && (from.Offline != to.Offline || !slices.Equal(from.Mounts, to.Mounts))) ||
+	return (c.traits.Reboots && (from.Offline != to.Offline || !slices.Equal(from.Mounts, to.Mounts))) ||
 		(c.traits.RebootsToResize && (from.CPUs != to.CPUs || from.MemoryMiB != to.MemoryMiB || from.DiskMiB != to.DiskMiB))
+}
+
+// observeRestarts returns what a start would restart for reasons that the two specs do not show, such as
+// a new proxy or an expiring certificate. It asks the same questions as the steps, and acts on none.
+func (c *cluster) observeRestarts(ctx context.Context, numbers []int, upgrading bool) (names []string, err error) {
+	r := &run{cluster: c}
+	r.nodes, err = c.connectAll(ctx, numbers)
+	defer closeAll(r.nodes)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(r.nodes, func(n *node.Node) bool { return n.Paused }) {
+		return nil, errors.New("it is paused")
+	}
+	some := r.nodes[0]
+	if r.plan, err = kubeadm.NewPlan(c.state.Spec, c.stored.Name, some.Identity, hostAddress(ctx, some.Address.Addr(), c.traits.Hides)); err != nil {
+		return nil, err
+	}
+	for _, n := range r.nodes {
+		more, err := r.restartsOn(ctx, n, upgrading)
+		if names = append(names, more...); err != nil {
+			return names, err
+		}
+	}
+	more, err := r.restartsInAPI(ctx, c.controlPlanesAmong(numbers))
+	return append(names, more...), err
+}
+
+func (r *run) restartsOn(ctx context.Context, n *node.Node, upgrading bool) (names []string, err error) {
+	proxy, proxyErr := r.proxy()
+	script, scriptErr := n.ReadFile(ctx, pullproxy.Path)
+	reserved, reserveErr := r.reserve(ctx, n)
+	kubelet, kubeletErr := kubeadm.KubeletIsStale(ctx, r.state.Spec, n, reserved.wanted)
+	if err := cmp.Or(proxyErr, scriptErr, reserveErr, kubeletErr); err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(script, proxyScript(proxy, r.state.Spec.Options, n)) {
+		names = append(names, "containerd")
+	}
+	var renews bool
+	switch {
+	case !n.ControlPlane:
+		renews, err = kubeadm.CredentialsExpire(ctx, n)
+	case upgrading:
+		// Only the new kubeadm could say whether it renders etcd as the old one does.
+		names = append(names, string(spec.Etcd))
+	default:
+		p := &plane{Node: n}
+		if p.pods, renews, err = kubeadm.PreviewStaticPods(ctx, r.plan, n); err != nil {
+			return names, err
+		}
+		var plan restart
+		plan, err = planRestart(ctx, p)
+		for _, pod := range plan.pods {
+			names = append(names, string(pod.Component))
+		}
+		kubelet = kubelet || (plan.pods != nil && !plan.settled)
+	}
+	if kubelet || renews {
+		names = append(names, string(spec.Kubelet))
+	}
+	return names, err
+}
+
+func (r *run) restartsInAPI(ctx context.Context, planes []int) (names []string, err error) {
+	config, api, err := r.reachAPI(ctx, planes)
+	if err != nil {
+		return nil, err
+	}
+	r.api = api
+	if r.objects, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	for _, p := range r.apiPhases() {
+		if p.live == nil || p.skipped {
+			continue
+		}
+		template, liveErr := p.live(ctx)
+		missing, missingErr := manifest.Missing(ctx, r.objects, p.objects)
+		if err := cmp.Or(apiclient.IgnoreNotFound(liveErr), missingErr); err != nil {
+			return names, err
+		}
+		if liveErr == nil && (missing != nil || template.Annotations[kubeadm.RevisionKey] != p.revision) {
+			names = append(names, p.key)
+		}
+	}
+	for _, addon := range r.state.Spec.Addons {
+		if restarts, err := addons.Named(addon.Name).WouldRestart(ctx, r.objects, cmp.Or(addon.Image, nodeimage.AddonRef(addon.Name))); err != nil {
+			return names, err
+		} else if restarts {
+			names = append(names, addon.Name)
+		}
+	}
+	return names, nil
 }

@@ -15,7 +15,7 @@ import (
 func (c *cluster) provider() provide.Cluster {
 	way := &wayIn{Manager: c.Manager, name: c.stored.Name}
 	return provide.Cluster{
-		Config: c.restConfig, Dial: way.dial, Retry: c.slowed(c.slowed(250 * time.Millisecond)),
+		Config: c.restConfig, Dial: way.dial, Retry: c.pause(250 * time.Millisecond),
 		OnNode: func(ctx context.Context, name string, fn func(*node.Node) error) error {
 			if names, err := c.NodeNames(c.stored.Name); err == nil && !slices.Contains(names, name) {
 				return provide.ErrNoNode

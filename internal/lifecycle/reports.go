@@ -20,7 +20,7 @@ const unreported = "its kubelet has not reported since the node booted"
 // Otherwise it reports the moment that it is. The API server answers drydock some time before the relay lets a kubelet in.
 func (r *run) voidingReports(start func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
-		if f := r.state.Fallback; f != nil && f.New {
+		if !r.hasWorked() {
 			return start(ctx)
 		}
 		api, err := r.earlyClient()

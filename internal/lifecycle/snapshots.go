@@ -11,7 +11,6 @@ import (
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // Snapshot describes one.
@@ -67,7 +66,7 @@ func (c *cluster) startAgain(ctx context.Context, running []int, outcome error) 
 		return outcome
 	}
 	// With less, Kubernetes could not be brought back.
-	if !c.state.Spec.NoKubernetes && (running[0] != spec.FirstNode || c.checkQuorum(running) != nil) {
+	if !c.state.Spec.NoKubernetes && (len(c.controlPlanesAmong(running)) == 0 || c.checkQuorum(running) != nil) {
 		running = c.state.Spec.Nodes
 	}
 	return errors.Join(outcome, c.converge(ctx, goal{nodes: running}))

@@ -79,7 +79,7 @@ func (w memoryWorld) AddNode(ctx context.Context) error {
 }
 
 func (w memoryWorld) DeleteNode(ctx context.Context, node string) error {
-	return only(w.manager.DeleteNode(ctx, soaked, node))
+	return only(w.manager.DeleteNode(ctx, soaked, node, false))
 }
 
 func (w memoryWorld) Status(ctx context.Context) (tool.Status, error) {

@@ -49,6 +49,12 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 		if err != nil {
 			return err
 		}
+		// The driver would restart the nodes by itself, but it knows nothing of pods.
+		if before != nil && snapshot == "" && c.driverReboots(before.state.Spec) {
+			if err := m.stop(ctx, c.stored); err != nil {
+				return err
+			}
+		}
 		err = c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true, contextChecked: true, asked: change.CanBeUndone()})
 		if reason, advice := fault.Explain(err); err != nil && snapshot != "" {
 			return fault.New(reason, "%w", err).Advise("%s\nTo go back to before the upgrade: drydock snapshot restore %s -p %s", advice, snapshot, name)
@@ -76,8 +82,14 @@ func (c *cluster) takeOver(ctx context.Context, before *cluster) error {
 	for _, line := range before.state.Spec.Diff(c.state.Spec) {
 		c.Progress.Note("changing %s", line)
 	}
-	if fallback := c.state.Fallback; fallback != nil && fallback.New {
+	if !c.hasWorked() {
 		return nil
+	}
+	// A paused API would only be waited for.
+	if !c.state.MayBePaused {
+		if err := c.checkSizes(ctx); err != nil {
+			return err
+		}
 	}
 	return before.checkOptions(ctx, c.state.Spec)
 }

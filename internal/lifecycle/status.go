@@ -28,14 +28,15 @@ func (m *Manager) Names() ([]string, error) { return store.Names(m.Home) }
 
 // List observes every cluster.
 func (m *Manager) List(ctx context.Context) ([]Status, error) {
-	names, err := m.Names()
-	statuses := make([]Status, len(names))
-	for i, name := range names {
+	all, err := m.All()
+	statuses := make([]Status, len(all))
+	for i, found := range all {
 		var statusErr error
-		if statuses[i], statusErr = m.Status(ctx, name); statusErr != nil {
-			statuses[i] = newStatus(name, Damaged)
+		if statuses[i], statusErr = found.Status(ctx, found.Name); statusErr != nil {
+			statuses[i] = newStatus(found.Name, Damaged)
 			statuses[i].Problems = []string{statusErr.Error()}
 		}
+		statuses[i].Home = found.Home
 	}
 	return statuses, err
 }
@@ -115,6 +116,7 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 func (c *cluster) describe(ports forward.Ports) Status {
 	s := c.state.Spec
 	status := newStatus(c.stored.Name, Running)
+	status.Home = c.Home
 	status.Driver, status.CPUs, status.MemoryMiB, status.Offline = s.Driver, s.CPUs, s.MemoryMiB, s.Offline
 	if isBrought(c.backend) {
 		status.CPUs, status.MemoryMiB = 0, 0

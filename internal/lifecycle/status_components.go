@@ -64,7 +64,7 @@ func (c *cluster) componentChecks(n *node.Node, view diagnose.Cluster) (checks [
 	})
 	if c.reach().services {
 		add("kube-proxy", func(ctx context.Context) error {
-			plan, err := kubeadm.NewPlan(c.state.Spec, n.Identity, netip.Addr{})
+			plan, err := kubeadm.NewPlan(c.state.Spec, c.stored.Name, n.Identity, netip.Addr{})
 			if err != nil {
 				return err
 			}

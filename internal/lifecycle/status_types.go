@@ -22,6 +22,8 @@ const (
 type Status struct {
 	Name  string `json:"name"`
 	State State  `json:"state"`
+	// Home is the DRYDOCK_HOME that the cluster is in.
+	Home string `json:"home"`
 	// Problems says why the cluster is Degraded or Damaged.
 	Problems          []string `json:"problems"`
 	Driver            string   `json:"driver"`

@@ -1,18 +1,22 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/base/listeners"
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/lifecycle/internal/addons"
+	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
@@ -36,7 +40,7 @@ func (r *run) syncAddons(ctx context.Context) error {
 				return r.answers(ctx, "http://"+forward.Address(r.state.Ports[httpRoute]))
 			}
 		}
-		return r.await(ctx, r.firstNode(), what, func(ctx context.Context) error {
+		return r.await(ctx, r.lead(), what, func(ctx context.Context) error {
 			if err := r.diagnose().Deployment(ctx, addon.Deployment); err != nil {
 				return err
 			}
@@ -45,31 +49,28 @@ func (r *run) syncAddons(ctx context.Context) error {
 	})
 }
 
-// placeAddon gives the first node the addon's own image, unless another is named, and applies its objects.
+// placeAddon gives every node the addon's own image, unless another is named, and applies its objects.
 func (r *run) placeAddon(ctx context.Context, addon addons.Addon, image string) error {
-	n := r.firstNode()
 	if addon.Name == spec.Ingress {
-		if err := checkIngressPorts(ctx, n); err != nil {
+		if err := r.checkIngressPorts(ctx); err != nil {
 			return err
 		}
 	}
-	if image == "" {
-		image = nodeimage.AddonRef(addon.Name)
-		present, err := n.HasImage(ctx, image)
+	own := nodeimage.AddonRef(addon.Name)
+	archive := sync.OnceValues(func() (string, error) { return r.Images.Addon(ctx, addon.Name) })
+	if err := each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+		if present, err := n.HasImage(ctx, own); err != nil || present || image != "" {
+			return err
+		}
+		file, err := archive()
 		if err != nil {
 			return err
 		}
-		if !present {
-			archive, err := r.Images.Addon(ctx, addon.Name)
-			if err != nil {
-				return err
-			}
-			if err := n.LoadImage(ctx, archive); err != nil {
-				return err
-			}
-		}
+		return n.LoadImage(ctx, file)
+	}); err != nil {
+		return err
 	}
-	return addon.Apply(ctx, r.objects, image, kubeadm.Endpoint())
+	return addon.Apply(ctx, r.objects, cmp.Or(image, own))
 }
 
 // hasMetrics asks what "kubectl top node" does.
@@ -82,15 +83,27 @@ func (r *run) hasMetrics(ctx context.Context) error {
 	})
 }
 
-// checkIngressPorts looks for what Kubernetes cannot see. The controller's ports
-// are address translations, which would take a program's traffic without a word.
-func checkIngressPorts(ctx context.Context, n *node.Node) error {
-	out, err := n.Run(ctx, "sh", "-c", listeners.Script)
-	if taken := listeners.Among(strings.Split(out, "\n"), 80, 443); taken != nil {
-		return fault.New(fault.PodPort, "the ingress controller cannot run on %s: %s", n.Name, strings.Join(taken, ", and ")).
-			Advise("Stop that program, or move it to another port.")
+// checkIngressPorts looks for what the scheduler would not object to. A pod that holds the ports on the
+// first node would get the host's requests, while the controller ran on another. And the controller's ports
+// are address translations, which would silently take the traffic of a program on any node that it moves to.
+func (r *run) checkIngressPorts(ctx context.Context) error {
+	pods, err := r.api.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
+		FieldSelector: "spec.nodeName=" + r.stored.Name, LabelSelector: "app.kubernetes.io/name!=" + addons.Named(spec.Ingress).Deployment,
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	if taken := diagnose.TakenPort("the ingress controller", []string{"80/TCP", "443/TCP"}, r.stored.Name, pods.Items); taken != nil {
+		return taken
+	}
+	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+		out, err := n.Run(ctx, "sh", "-c", listeners.Script)
+		if taken := listeners.Among(strings.Split(out, "\n"), 80, 443); taken != nil {
+			return fault.New(fault.PodPort, "the ingress controller cannot run on %s: %s", n.Name, strings.Join(taken, ", and ")).
+				Advise("Stop that program, or move it to another port.")
+		}
+		return err
+	})
 }
 
 // answers takes the user's own path, from the host. Any status will do.

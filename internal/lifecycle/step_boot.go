@@ -29,25 +29,35 @@ func (r *run) bootNodes(ctx context.Context) error {
 			return err
 		}
 	}
-	r.nodes = make([]*node.Node, len(r.goal.nodes))
-	return each(ctx, r.goal.nodes, func(ctx context.Context, number int) error {
-		n, clockSet, err := r.boot(ctx, number, r.image)
-		r.noteChange(clockSet || (n != nil && n.Paused))
-		if r.nodes[slices.Index(r.goal.nodes, number)] = n; err != nil || r.state.Spec.NoKubernetes {
+	if err := r.finishStop(ctx, r.goal.nodes); err != nil {
+		return err
+	}
+	r.nodes, r.reservations = make([]*node.Node, len(r.goal.nodes)), make([]reservation, len(r.goal.nodes))
+	if err := each(ctx, r.goal.nodes, func(ctx context.Context, number int) error {
+		i := slices.Index(r.goal.nodes, number)
+		n, err := r.boot(ctx, number, r.image)
+		if r.nodes[i] = n; err != nil || r.state.Spec.NoKubernetes {
 			return err
 		}
 		if err := r.waiter().For(ctx, "the work that a killed command left on "+n.Name, n.Idle); err != nil {
 			return err
 		}
+		if r.reservations[i], err = r.reserve(ctx, n); err != nil {
+			return err
+		}
 		return checkNodeSpace(ctx, n)
-	})
+	}); err != nil {
+		return err
+	}
+	r.traits.Emulated = r.nodes[0].Emulated
+	return nil
 }
 
 // deleteRetired removes the machines of deleted nodes.
 func (c *cluster) deleteRetired(ctx context.Context) error {
 	return each(ctx, c.state.Retired, func(ctx context.Context, number int) error {
 		machine := c.machine(number)
-		// Stopped first, so that its pods end in good order.
+		// This also clears the mark of an unfinished stop, which a later node of this name must not find.
 		if err := c.stopMachine(ctx, machine); err != nil {
 			return err
 		}

@@ -9,21 +9,18 @@ import (
 )
 
 func (r *run) issueCertificates(ctx context.Context) (err error) {
-	s, first := r.state.Spec, r.firstNode()
+	s, first := r.state.Spec, r.lead()
 	// Some drivers know the nodes' network only once they run.
 	if err := r.checkRanges(first.Address); err != nil {
 		return err
 	}
-	if r.plan, err = kubeadm.NewPlan(s, first.Identity, hostAddress(ctx, first.Address.Addr(), r.traits.Hides)); err != nil {
+	if r.plan, err = kubeadm.NewPlan(s, r.stored.Name, first.Identity, hostAddress(ctx, first.Address.Addr(), r.traits.Hides)); err != nil {
 		return err
 	}
 	for _, n := range r.nodes {
 		if n.ControlPlane {
 			r.planes = append(r.planes, &plane{Node: n})
 		}
-	}
-	if err := r.checkFirstHasData(ctx); err != nil {
-		return err
 	}
 	if err := r.prepare(ctx, r.planes[0], kubeadm.PKI{}); err != nil {
 		return err

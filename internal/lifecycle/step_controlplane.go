@@ -65,9 +65,9 @@ func (r *run) render(ctx context.Context, p *plane) (err error) {
 	return err
 }
 
-// split says which pods wait for the API server: on a starved node, those that would take its CPU.
-func (r *run) split(p *plane) (early, late []kubeadm.StaticPod) {
-	if r.traits.Slowdown >= starvedSlowdown {
+// split says which pods wait for the API server: on an emulated node, those that would take its CPU.
+func (p *plane) split() (early, late []kubeadm.StaticPod) {
+	if p.Emulated {
 		return p.servers(), p.clients()
 	}
 	return p.pods, nil
@@ -78,8 +78,8 @@ func (r *run) launch(ctx context.Context, p *plane) error {
 	if err := r.endStalePods(ctx, p); err != nil {
 		return err
 	}
-	early, late := r.split(p)
-	if r.traits.Slowdown >= starvedSlowdown {
+	early, late := p.split()
+	if p.Emulated {
 		if err := r.makeWay(ctx, p.Node, p.apiServer(), late); err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (r *run) launch(ctx context.Context, p *plane) error {
 
 // finish returns when the API server of a launched control plane serves, and its clients are on their way.
 func (r *run) finish(ctx context.Context, p *plane) error {
-	_, late := r.split(p)
+	_, late := p.split()
 	if err := r.awaitStaticPods(ctx, p.Node, p.servers()); err != nil {
 		return err
 	}
@@ -106,9 +106,6 @@ func (r *run) finish(ctx context.Context, p *plane) error {
 func (r *run) awaitControllers(ctx context.Context) error {
 	return each(ctx, r.planes, func(ctx context.Context, p *plane) error { return r.awaitStaticPods(ctx, p.Node, p.clients()) })
 }
-
-// starvedSlowdown is where the API server takes longer to start than its clients will wait.
-const starvedSlowdown = 5
 
 // makeWay gives an API server that has yet to start the CPU of those who wait for it.
 func (r *run) makeWay(ctx context.Context, n *node.Node, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
@@ -127,11 +124,9 @@ func (r *run) makeWay(ctx context.Context, n *node.Node, apiServer kubeadm.Stati
 
 func (r *run) install(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
 	for _, pod := range pods {
-		added, err := pod.Install(ctx, n)
-		if err != nil {
+		if _, err := pod.Install(ctx, n); err != nil {
 			return err
 		}
-		r.noteChange(added)
 	}
 	return nil
 }
@@ -174,10 +169,8 @@ func (r *run) awaitStaticPod(ctx context.Context, n *node.Node, pod kubeadm.Stat
 }
 
 func (r *run) syncKubelet(ctx context.Context, n *node.Node) error {
-	restarted, err := kubeadm.SyncKubelet(ctx, r.state.Spec, n)
-	if err != nil {
+	if err := kubeadm.SyncKubelet(ctx, r.state.Spec, n, r.reservations[slices.Index(r.nodes, n)].present); err != nil {
 		return err
 	}
-	r.noteChange(restarted)
 	return r.await(ctx, n, "the kubelet on "+n.Name, func(ctx context.Context) error { return n.Healthy(ctx, kubeadm.KubeletHealth) })
 }

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
@@ -20,7 +19,46 @@ func (r *run) placeFiles(ctx context.Context) error {
 	for _, file := range r.state.Spec.Files {
 		files[file.Name] = file.Content
 	}
+	images := r.imageSet(r.state.Images)
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		return cmp.Or(n.SyncFolder(ctx, spec.FilesDir, files), n.SyncFolder(ctx, nodeimage.RegistriesDir, hosts), r.syncImages(ctx, n, r.state.Images))
+		if err := n.SyncFolder(ctx, spec.FilesDir, files); err != nil {
+			return err
+		}
+		if err := n.SyncFolder(ctx, nodeimage.RegistriesDir, hosts); err != nil {
+			return err
+		}
+		if err := r.restoreSystemImages(ctx, n); err != nil {
+			return err
+		}
+		return images.sync(ctx, n)
 	})
+}
+
+// restoreSystemImages puts back what "crictl rmi" has taken, since no registry has these images.
+func (r *run) restoreSystemImages(ctx context.Context, n *node.Node) error {
+	// A new cluster has them all, and need not wait for containerd yet.
+	if !r.hasWorked() {
+		return nil
+	}
+	if err := n.AwaitRuntime(ctx); err != nil {
+		return err
+	}
+	present, err := n.Images(ctx)
+	if err != nil {
+		return err
+	}
+	for _, ref := range nodeimage.SystemImages(r.release()) {
+		if present[ref] {
+			continue
+		}
+		r.Progress.Note("restoring the image %s on %s", ref, n.Name)
+		archive, err := r.Images.SystemImage(ctx, r.release(), ref)
+		if err != nil {
+			return err
+		}
+		if err := n.LoadImage(ctx, archive); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,10 +16,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/drydock/drydock/internal/base/apiclient"
+	"github.com/drydock/drydock/internal/drivers"
 	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/internal/podnet"
+	"github.com/drydock/drydock/internal/lifecycle/internal/provide"
+	"github.com/drydock/drydock/internal/lifecycle/internal/shutdown"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
@@ -32,6 +37,9 @@ func (r *run) joinNodes(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := each(ctx, r.nodes, r.shrink); err != nil {
+		return err
+	}
 	r.joined = time.Now()
 	if r.state.Spec.CNI == spec.CNINone {
 		return nil
@@ -40,20 +48,37 @@ func (r *run) joinNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+	connect := func(ctx context.Context, n *node.Node) error {
 		if err := podnet.Sync(ctx, n, r.state.Spec.Options.PodRange(), peers); err != nil {
 			return err
 		}
 		return r.awaitNode(ctx, n, "to be Ready", ready)
-	})
+	}
+	// CoreDNS only prefers a control plane, and would take a worker that is Ready sooner.
+	if !r.hasWorked() && len(r.planes) < len(r.nodes) {
+		if err := each(ctx, r.planes, func(ctx context.Context, p *plane) error { return connect(ctx, p.Node) }); err != nil {
+			return err
+		}
+	}
+	return each(ctx, r.nodes, connect)
 }
 
-// forgetRetired removes deleted nodes from the API, with the pods that were on them.
+// forgetRetired removes deleted nodes from the API, with the pods and volumes that were on them.
 func (r *run) forgetRetired(ctx context.Context) error {
 	core := r.api.CoreV1()
 	for _, number := range r.state.Retired {
 		name := r.machine(number).Name
-		if err := core.Nodes().Delete(ctx, name, metav1.DeleteOptions{}); ignoreNotFound(err) != nil {
+		volumes, err := provide.VolumesOn(ctx, r.api, name)
+		if err != nil {
+			return err
+		}
+		if claims := provide.Claims(volumes); claims != nil {
+			r.Progress.Note("deleting the claims whose data was on %s: %s", name, strings.Join(claims, ", "))
+		}
+		if err := provide.Forget(ctx, r.api, volumes); err != nil {
+			return err
+		}
+		if err := core.Nodes().Delete(ctx, name, metav1.DeleteOptions{}); apiclient.IgnoreNotFound(err) != nil {
 			return err
 		}
 		// Kubernetes would get to them only after a minute.
@@ -62,7 +87,32 @@ func (r *run) forgetRetired(ctx context.Context) error {
 			return err
 		}
 		for _, pod := range pods.Items {
-			if err := core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); ignoreNotFound(err) != nil {
+			if err := core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); apiclient.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+		if err := r.waiter().For(ctx, "the volumes of "+name+" to be released", func(ctx context.Context) error {
+			left, err := provide.VolumesOn(ctx, r.api, name)
+			if i := slices.IndexFunc(left, func(pv corev1.PersistentVolume) bool { return pv.Status.Phase == corev1.VolumeBound }); i >= 0 {
+				return fmt.Errorf("%s is still bound", left[i].Name)
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// markStopped is for the nodes that stay off, which the API may remember as Ready.
+func (r *run) markStopped(ctx context.Context) error {
+	found, err := r.inspect(ctx, without(r.state.Spec.Nodes, r.goal.nodes...))
+	if err != nil {
+		return err
+	}
+	for number, status := range found {
+		if status.State == drivers.Stopped || status.State == drivers.Absent {
+			if _, err := shutdown.MarkStopped(ctx, r.api, r.machine(number).Name); err != nil {
 				return err
 			}
 		}
@@ -84,7 +134,7 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 		}
 	}
 	labels, labelled := map[string]string{kubeadm.ControlPlaneLabel: ""}, false
-	if n == r.firstNode() {
+	if n.Name == r.stored.Name {
 		labels[kubeadm.PrimaryLabel] = "true"
 	}
 	s := r.state.Spec
@@ -100,7 +150,7 @@ func (r *run) register(ctx context.Context, n *node.Node) error {
 		if object.Spec.PodCIDR == "" && s.CNI == spec.CNIAuto {
 			return errors.New("the controller manager has not given it a pod range")
 		}
-		return nil
+		return shutdown.ClearStopping(ctx, r.api, object)
 	}); err != nil || !n.ControlPlane || labelled {
 		return err
 	}

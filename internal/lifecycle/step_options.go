@@ -45,6 +45,9 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 	if len(components) == 0 || c.state.Spec.Release() != next.Release() {
 		return nil
 	}
+	if err := c.finishStop(ctx, c.state.Spec.Nodes); err != nil {
+		return err
+	}
 	before, err := c.backend.Inspect(ctx, machine)
 	if err != nil || before.State == drivers.Absent {
 		return err
@@ -54,13 +57,13 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 			return err
 		}
 		// As it is stored, so a node that runs is left as it is.
-		n, _, err := c.boot(ctx, spec.FirstNode, drivers.Image{})
+		n, err := c.boot(ctx, spec.FirstNode, drivers.Image{})
 		if err != nil {
 			return err
 		}
 		defer n.Close()
 		if err = c.checkFlags(ctx, n, next, components); err != nil && before.State == drivers.Stopped {
-			return errors.Join(err, c.stopMachine(ctx, machine))
+			return errors.Join(err, c.stopNodes(ctx, []int{spec.FirstNode}))
 		}
 		return err
 	})
@@ -68,5 +71,5 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 
 // checkFirstOptions is for a new cluster, which had no programs to ask until now.
 func (r *run) checkFirstOptions(ctx context.Context) error {
-	return r.checkFlags(ctx, r.firstNode(), r.state.Spec, unchecked(nil, r.state.Spec.Options))
+	return r.checkFlags(ctx, r.lead(), r.state.Spec, unchecked(nil, r.state.Spec.Options))
 }

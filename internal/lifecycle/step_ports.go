@@ -41,9 +41,16 @@ func (c *cluster) openPorts(ctx context.Context) error {
 	}
 	if !c.state.Spec.NoKubernetes {
 		add(apiRoute, route(kubeadm.APIPort, c.state.Spec.ControlPlanes()...))
-		// Open with or without the addon, for a controller of the user's own.
-		add(httpRoute, route(80, spec.FirstNode))
-		add(httpsRoute, route(443, spec.FirstNode))
+		// Open with or without the addon, for a controller of the user's own. The addon's can move to any node.
+		numbers := []int{spec.FirstNode}
+		if _, enabled := c.state.Spec.Addon(spec.Ingress); enabled {
+			numbers = c.state.Spec.Nodes
+		}
+		for name, port := range map[string]uint16{httpRoute: 80, httpsRoute: 443} {
+			ingress := route(port, numbers...)
+			ingress.InOrder = true
+			add(name, ingress)
+		}
 	}
 	ports, err := c.forwarder().Ensure(ctx, c.ForwardCommand(c.stored.Name), forward.Plan{Routes: routes, Tunnels: tunnels})
 	if err != nil || maps.Equal(ports, c.state.Ports) {

@@ -13,7 +13,7 @@ import (
 // installPrograms lays the spec's Kubernetes over what each node has. It restarts nothing.
 func (r *run) installPrograms(ctx context.Context) error {
 	s := r.state.Spec
-	release := sync.OnceValues(func() (nodeimage.Kubernetes, error) { return r.release(ctx) })
+	release := sync.OnceValues(func() (nodeimage.Kubernetes, error) { return r.Images.Kubernetes(ctx, r.release()) })
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
 		note := path.Join(n.Data, "kubernetes")
 		has, err := n.ReadFile(ctx, note)

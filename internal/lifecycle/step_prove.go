@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,13 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 )
 
 const (
 	probeLabel = "drydock.internal/probe"
-	// provenPath says what was proven on a node. It does not survive a boot.
+	// provenPath is on a node that has been usable in this boot.
 	provenPath = "/run/drydock/proven"
 )
 
@@ -34,31 +32,12 @@ func (c *cluster) target() []string {
 	return nil
 }
 
-func (c *cluster) claim() []byte {
-	s := c.state.Spec
-	return []byte(kubeadm.Revision(fmt.Appendln(nil, c.reach(), s.Options, s.Release(), s.Files)))
-}
-
-// proven is true of a node that passed in this boot, with nothing changed since.
-// It voids a note that only this run knows to be out of date, since the run may be cut short.
-func (r *run) proven(ctx context.Context, n *node.Node) (bool, error) {
-	note, err := n.ReadFile(ctx, provenPath)
-	if err != nil || !bytes.Equal(note, r.claim()) {
-		return false, err
-	}
-	if r.changed.Load() {
-		// Not empty, which would tell endStalePods that the node has not been usable in this boot.
-		return false, n.WriteFile(ctx, provenPath, []byte("void"))
-	}
-	return true, nil
-}
-
 // sendProbesAhead lets them start while the services do, unless they could be served by those of an earlier configuration.
 // One that cannot be made now is made by prove, which says why not.
 func (r *run) sendProbesAhead(ctx context.Context) {
 	r.probes = make([]string, len(r.nodes))
 	_ = each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if proven, err := r.proven(ctx, n); err == nil && !proven && !r.rolling.Load() {
+		if !r.rolling.Load() {
 			r.probes[slices.Index(r.nodes, n)], _ = r.createProbe(ctx, n)
 		}
 		return nil
@@ -77,7 +56,8 @@ func (r *run) createProbe(ctx context.Context, n *node.Node) (name string, err e
 	return pod.Name, nil
 }
 
-// prove runs a new pod on each node that is not proven, which must resolve a Service and reach it.
+// prove runs a new pod on each node, which must resolve a Service and reach it.
+// It does so at every start, since anything may have been changed in the API since the last.
 func (r *run) prove(ctx context.Context) error {
 	switch reach := r.reach(); {
 	case !reach.network:
@@ -89,13 +69,10 @@ func (r *run) prove(ctx context.Context) error {
 	}
 
 	if err := each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if proven, err := r.proven(ctx, n); err != nil || proven {
-			return err
-		}
 		if err := r.runProbe(ctx, n); err != nil {
 			return err
 		}
-		_, err := n.SyncFile(ctx, provenPath, r.claim())
+		_, err := n.SyncFile(ctx, provenPath, []byte("usable"))
 		return err
 	}); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 	"github.com/drydock/drydock/internal/lifecycle/internal/pullproxy"
+	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
 // proxy is that of the command that is running, since it changes with the network that a laptop is on.
@@ -23,10 +24,8 @@ func (r *run) syncProxy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := r.state.Spec.Options
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		script := proxy.Script("localhost", n.Address.Masked().String(), options.PodRange().String(), options.ServiceRange().String(), ".svc", "."+options.DNSDomain())
-		if err := setProxy(ctx, n, script); err != nil {
+		if err := setProxy(ctx, n, proxyScript(proxy, r.state.Spec.Options, n)); err != nil {
 			return err
 		}
 		for port, target := range proxy.Tunnels {
@@ -43,6 +42,10 @@ func (r *run) syncProxy(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+func proxyScript(proxy pullproxy.Settings, options spec.Options, n *node.Node) []byte {
+	return proxy.Script("localhost", n.Address.Masked().String(), options.PodRange().String(), options.ServiceRange().String(), ".svc", "."+options.DNSDomain())
 }
 
 // setProxy leaves the script as it is given only once containerd has read it, so that a killed start is made up for.

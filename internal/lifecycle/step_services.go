@@ -36,7 +36,7 @@ func (r *run) startServices(ctx context.Context) error {
 	if !r.reach().dns {
 		return nil
 	}
-	return r.await(ctx, r.firstNode(), "CoreDNS", func(ctx context.Context) error { return r.diagnose().Deployment(ctx, "coredns") })
+	return r.await(ctx, r.lead(), "CoreDNS", func(ctx context.Context) error { return r.diagnose().Deployment(ctx, "coredns") })
 }
 
 func (r *run) awaitKubeProxy(ctx context.Context, n *node.Node) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"path/filepath"
 	"testing"
 
@@ -29,6 +30,12 @@ func (s stub) Inspect(context.Context, drivers.Machine) (drivers.Status, error) 
 func (stub) Start(context.Context, drivers.Machine, drivers.Boot) error {
 	return errors.New("told to start")
 }
+
+func (stub) Dial(context.Context, drivers.Machine, uint16) (net.Conn, error) {
+	return nil, errors.New("refused")
+}
+
+func (stub) Stop(context.Context, drivers.Machine) error { return nil }
 
 func (stub) SaveDisk(context.Context, drivers.Machine, string) error {
 	return errors.New("the copy failed")

@@ -31,7 +31,7 @@ func (c *cluster) converge(ctx context.Context, g goal) error {
 	touched, err := c.attempt(ctx, g)
 	fallback := c.state.Fallback
 	switch reason, _ := fault.Explain(err); {
-	case err == nil || fallback == nil || !touched || ctx.Err() != nil || reason == fault.DiskFull:
+	case err == nil || fallback == nil || !touched || ctx.Err() != nil || reason == fault.DiskFull || reason == fault.StateUnreadable:
 		return err
 	case fallback.New && slices.Contains([]fault.Reason{fault.BadInput, fault.ComponentFailed, fault.PodCrash}, reason):
 		return c.forgetOptions(err)
@@ -96,7 +96,7 @@ func (c *cluster) onTrial(component spec.Component) bool {
 
 // noteUsable gives a new cluster something to go back to, should an addon fail.
 func (c *cluster) noteUsable() error {
-	if c.state.Fallback == nil || !c.state.Fallback.New {
+	if c.hasWorked() {
 		return nil
 	}
 	c.state.Fallback = &store.Fallback{Options: c.state.Spec.Options, Files: c.state.Spec.Files, KubernetesVersion: c.state.Spec.KubernetesVersion}

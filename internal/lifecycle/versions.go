@@ -11,9 +11,19 @@ import (
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
-func (c *cluster) release(ctx context.Context) (nodeimage.Kubernetes, error) {
+func (c *cluster) release() nodeimage.Release {
 	s := c.state.Spec
-	return c.Images.Kubernetes(ctx, nodeimage.Release{Version: s.KubernetesVersion, Mirror: s.BinaryMirror, Dir: s.Local.Dir, ID: s.Local.ID})
+	return nodeimage.Release{Version: s.KubernetesVersion, Mirror: s.BinaryMirror, Dir: s.Local.Dir, ID: s.Local.ID}
+}
+
+// upgrades reports whether the cluster, which may be new, has had its API up with another version.
+func (c *cluster) upgrades(before *cluster) bool {
+	return before != nil && before.state.Kubeconfigs != nil && before.state.Spec.KubernetesVersion != c.state.Spec.KubernetesVersion
+}
+
+// snapshotsFirst reports whether prepareRelease will stop the nodes.
+func (c *cluster) snapshotsFirst(before *cluster) bool {
+	return c.upgrades(before) && hasSnapshots(c.backend)
 }
 
 // prepareRelease gets another Kubernetes than the nodes have before anything changes, and takes
@@ -26,7 +36,7 @@ func (c *cluster) prepareRelease(ctx context.Context, before *cluster) (snapshot
 	if s := c.state.Spec; s.NoKubernetes || s.Release() == had.Release() {
 		return "", nil
 	}
-	if _, err := c.release(ctx); err != nil || before == nil || before.state.Kubeconfigs == nil || had.KubernetesVersion == c.state.Spec.KubernetesVersion {
+	if _, err := c.Images.Kubernetes(ctx, c.release()); err != nil || !c.upgrades(before) {
 		return "", err
 	}
 	if !hasSnapshots(c.backend) {

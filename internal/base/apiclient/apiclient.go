@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 )
@@ -29,4 +30,12 @@ func Direct(config *rest.Config, connect time.Duration) {
 			return outer
 		}
 	})
+}
+
+// IgnoreNotFound returns nil for an object that does not exist, and any other error as it is.
+func IgnoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }

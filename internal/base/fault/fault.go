@@ -29,6 +29,7 @@ const (
 	NodeUnreachable  Reason = "NODE_UNREACHABLE"
 	ComponentFailed  Reason = "COMPONENT_FAILED"
 	Admission        Reason = "BLOCKED_BY_OBJECT"
+	NodeHasVolumes   Reason = "NODE_HAS_VOLUMES"
 	PodTaint         Reason = "POD_BLOCKED_BY_TAINT"
 	PodLabel         Reason = "POD_BLOCKED_BY_LABEL"
 	PodPort          Reason = "POD_BLOCKED_BY_PORT"
@@ -79,3 +80,17 @@ func Explain(err error) (Reason, string) {
 	}
 	return Failed, ""
 }
+
+// IfInterrupted replaces whatever a cancelled command failed with, such as a child's "signal: killed", by the cancellation itself.
+func IfInterrupted(ctx context.Context, err error) error {
+	if err == nil || !errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	return New(Interrupted, "%w", interruption{}).Advise("Run it again to finish it. If it has left nodes stopped, run 'drydock start'.")
+}
+
+// interruption is context.Canceled in a user's words.
+type interruption struct{}
+
+func (interruption) Error() string { return "the command was interrupted" }
+func (interruption) Unwrap() error { return context.Canceled }

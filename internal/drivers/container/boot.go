@@ -2,7 +2,6 @@ package container
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -35,14 +34,6 @@ func readBoot(m drivers.Machine) (boot bootRecord, err error) {
 	return boot, nil
 }
 
-func sizes(m drivers.Machine) []string {
-	// Docker refuses --cpus above the host's count.
-	return []string{
-		"--cpu-period=100000", fmt.Sprint("--cpu-quota=", m.CPUs*100000),
-		fmt.Sprintf("--memory=%dm", m.MemoryMiB), fmt.Sprintf("--memory-swap=%dm", m.MemoryMiB),
-	}
-}
-
 func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine, mounts []drivers.Mount) error {
 	if err := d.checkImage(ctx, c, m); err != nil {
 		return err
@@ -55,7 +46,11 @@ func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine, mount
 			return err
 		}
 	}
-	_, err := d.Engine.run(ctx, slices.Concat([]string{
+	size, err := d.sizeOf(ctx, m, "")
+	if err != nil {
+		return err
+	}
+	_, err = d.Engine.run(ctx, slices.Concat([]string{
 		"create", "--name=" + c.name(m), "--hostname=" + m.Name, c.label(), "--pull=never",
 		"--privileged", "--cgroupns=private", "--pids-limit=-1", "--init=false", "--tty", "--tmpfs=/run:exec",
 		// It takes all that the node writes, so a container can be replaced.
@@ -63,7 +58,7 @@ func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine, mount
 		"--network=" + c.network(), "--ip=" + c.address(m).Addr().String(), "--publish=127.0.0.1::22",
 		// The signal is SIGRTMIN+4, on which systemd shuts down.
 		"--restart=unless-stopped", "--stop-signal=38", "--stop-timeout=30",
-	}, sizes(m), mountFlags(mounts), d.Engine.create, []string{c.Image, entryPoint})...)
+	}, size.flags(), mountFlags(mounts), d.Engine.create, []string{c.Image, entryPoint})...)
 	return err
 }
 
@@ -72,7 +67,7 @@ func (d *Driver) reuse(ctx context.Context, c cluster, m drivers.Machine, found 
 	if err := d.unpause(ctx, found); err != nil {
 		return false, err
 	}
-	if _, err := d.Engine.run(ctx, slices.Concat([]string{"update"}, sizes(m), []string{found.ID})...); err != nil {
+	if err := d.resize(ctx, m, found); err != nil {
 		return false, err
 	}
 	if last, err := readBoot(m); found.running() && err == nil && last.Offline == m.Offline {

@@ -27,7 +27,7 @@ var (
 
 // Traits implements drivers.Driver.
 func (*Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: drivers.Archive, Slowdown: 1, Mounts: true, Reboots: true}
+	return drivers.Traits{Image: drivers.Archive, Slowdown: 1, SharesKernel: true, Mounts: true, Reboots: true}
 }
 
 // Check implements drivers.Driver.

@@ -23,6 +23,8 @@ type Engine struct {
 	program string
 	// traits is a template for "info". It prints the system, and "rootless" if that is so.
 	traits string
+	// cpus is another, which prints the version of cgroups and the number of CPUs.
+	cpus string
 	// endpoint, if set, is a command that prints where the engine is.
 	endpoint []string
 	create   []string
@@ -33,7 +35,7 @@ type Engine struct {
 // Docker is Docker Engine or Docker Desktop.
 func Docker() Engine {
 	return Engine{
-		program: "docker", traits: "{{.OSType}} {{.SecurityOptions}}",
+		program: "docker", traits: "{{.OSType}} {{.SecurityOptions}}", cpus: "{{.CgroupVersion}} {{.NCPU}}",
 		endpoint: []string{"context", "inspect", "--format={{.Endpoints.docker.Host}}"},
 		wake:     "Start Docker. If that is not allowed to you, join the group docker and log in again.",
 		rootful:  "Switch to the system's daemon with 'docker context use default'.",
@@ -43,7 +45,7 @@ func Docker() Engine {
 // Podman is Podman on Linux, or its machine elsewhere.
 func Podman() Engine {
 	return Engine{
-		program: "podman", traits: "{{.Host.OS}} {{if .Host.Security.Rootless}}rootless{{end}}",
+		program: "podman", traits: "{{.Host.OS}} {{if .Host.Security.Rootless}}rootless{{end}}", cpus: "{{.Host.CgroupsVersion}} {{.Host.CPUs}}",
 		create:  []string{"--http-proxy=false"},
 		wake:    "On macOS and Windows, run 'podman machine start'.",
 		rootful: "Run drydock with sudo or, on macOS and Windows, run 'podman machine set --rootful'.",
@@ -134,6 +136,7 @@ type object struct {
 		Image  string
 		Labels map[string]string
 	}
+	HostConfig      struct{ CpusetCpus string }
 	NetworkSettings struct {
 		Ports    map[string][]struct{ HostPort string }
 		Networks map[string]struct{ NetworkID string }

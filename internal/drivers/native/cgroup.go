@@ -99,7 +99,10 @@ func (c cgroup) limit(ctx context.Context, m drivers.Machine) error {
 	}
 	for _, h := range c.Hierarchies {
 		if h.has("cpu") {
-			errs = append(errs, setNumber(h.Dir, "cpu.cfs_quota_us", quota))
+			errs = append(errs, os.WriteFile(filepath.Join(h.Dir, "cpu.cfs_quota_us"), []byte("-1"), 0))
+		}
+		if h.has("cpuset") {
+			errs = append(errs, h.confine(ctx, m))
 		}
 		if h.has("memory") {
 			errs = append(errs, setNumber(h.Dir, "memory.limit_in_bytes", bytes))
@@ -107,7 +110,7 @@ func (c cgroup) limit(ctx context.Context, m drivers.Machine) error {
 	}
 	if err := errors.Join(errs...); err != nil {
 		return fault.New(fault.HostUnsuitable, "limit %s to %d CPUs and %d MiB: %w", m.Name, m.CPUs, m.MemoryMiB, err).
-			Advise("Cgroup v1 refuses a limit below what the node's pods have, or above your own. Give other values, or stop the cluster first.")
+			Advise("Cgroup v1 refuses a memory limit below what the node uses. Give a higher one, or stop the cluster first.")
 	}
 	return nil
 }

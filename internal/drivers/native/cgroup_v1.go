@@ -3,14 +3,21 @@
 package native
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+	"k8s.io/utils/cpuset"
+
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/drivers/internal/cpulimit"
 )
 
 // hierarchy is a node's place in one cgroup v1 hierarchy.
@@ -81,4 +88,25 @@ func (h hierarchy) create(pid int) error {
 		}
 	}
 	return setNumber(h.Dir, "cgroup.procs", uint64(pid))
+}
+
+// confine gives the node its share of the CPUs that its parent has.
+func (h hierarchy) confine(ctx context.Context, m drivers.Machine) error {
+	available, availableErr := readCPUs(filepath.Dir(h.Dir))
+	present, presentErr := readCPUs(h.Dir)
+	wanted := cpulimit.Pick(m, available)
+	if err := errors.Join(availableErr, presentErr); err != nil || wanted.Equals(present) {
+		return err
+	}
+	command := cpulimit.Command(h.Dir, wanted)
+	_, err := shell.Run(exec.CommandContext(ctx, command[0], command[1:]...))
+	return err
+}
+
+func readCPUs(dir string) (cpuset.CPUSet, error) {
+	list, err := os.ReadFile(filepath.Join(dir, "cpuset.cpus"))
+	if err != nil {
+		return cpuset.CPUSet{}, err
+	}
+	return cpuset.Parse(strings.TrimSpace(string(list)))
 }

@@ -41,7 +41,7 @@ func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "p
 
 // Traits implements drivers.Driver.
 func (Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: drivers.Root, Slowdown: 1, Mounts: true, Hides: netip.MustParsePrefix(natNetwork)}
+	return drivers.Traits{Image: drivers.Root, Slowdown: 1, SharesKernel: true, Mounts: true, Hides: netip.MustParsePrefix(natNetwork)}
 }
 
 // Check implements drivers.Driver.

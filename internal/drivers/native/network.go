@@ -34,6 +34,10 @@ func networkPath(m drivers.Machine) string { return filepath.Join(m.Dir, "networ
 
 // Dial implements drivers.Driver.
 func (Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Conn, error) {
+	// Nothing would refuse the connection, and the caller may have other nodes to try.
+	if !readInit(m).alive() {
+		return nil, fmt.Errorf("%s is not running", m.Name)
+	}
 	var conn net.Conn
 	err := inNetwork(networkPath(m), func() (err error) {
 		// With a literal address the socket is made on this thread.

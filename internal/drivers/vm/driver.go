@@ -38,7 +38,10 @@ const hostReserveMiB = 1024
 func New(backend Backend, slowdown int) *Driver {
 	return &Driver{backend: backend, traits: sync.OnceValue(func() drivers.Traits {
 		own, caveat := backend.Speed()
-		return drivers.Traits{Image: drivers.Disk, OwnClock: true, Reboots: true, RebootsToResize: true, Slowdown: cmp.Or(slowdown, own), Caveat: caveat}
+		return drivers.Traits{
+			Image: drivers.Disk, OwnClock: true, Reboots: true, RebootsToResize: true,
+			Slowdown: cmp.Or(slowdown, own), Emulated: own > HardwareSlowdown, Caveat: caveat,
+		}
 	})}
 }
 

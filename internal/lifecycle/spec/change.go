@@ -125,6 +125,9 @@ func (s *Spec) applyOptions(c Change) error {
 		if err != nil {
 			return err
 		}
+		if err := option.checkOutput(); err != nil {
+			return err
+		}
 		set = append(set, option)
 	}
 	if len(set) > MaxOptions {

@@ -86,7 +86,7 @@ func (s Spec) Restarts(next Spec) []string {
 			names = append(names, string(c))
 		}
 	}
-	if !s.NoKubernetes && (s.Offline != next.Offline || s.HA() != next.HA()) {
+	if !s.NoKubernetes && (s.Offline != next.Offline || len(s.ControlPlanes()) != len(next.ControlPlanes())) {
 		names = append(names, "coredns")
 	}
 	return names

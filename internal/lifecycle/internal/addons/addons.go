@@ -4,24 +4,21 @@ package addons
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/drydock/drydock/internal/base/apiclient"
+	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/internal/lifecycle/internal/manifest"
 	"github.com/drydock/drydock/internal/lifecycle/spec"
 )
 
@@ -49,61 +46,63 @@ func Named(name string) Addon {
 // Selector matches the addon's pods.
 func (a Addon) Selector() string { return "app.kubernetes.io/name=" + a.Deployment }
 
-func (a Addon) objects() ([]*unstructured.Unstructured, error) {
-	var objects []*unstructured.Unstructured
-	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(a.manifest)); ; {
-		object := &unstructured.Unstructured{}
-		if err := decoder.Decode(object); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, err
-		}
-		object.SetLabels(map[string]string{label: a.Name})
-		objects = append(objects, object)
-	}
+// change is an object that the API lacks, or has as it was rendered from other input.
+type change struct {
+	wanted *unstructured.Unstructured
+	exists bool
 }
 
-func resource(client dynamic.Interface, object *unstructured.Unstructured) dynamic.ResourceInterface {
-	plural, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-	return client.Resource(plural).Namespace(object.GetNamespace())
-}
-
-// owned reports whether the object exists, and whether it is the addon's.
-func (a Addon) owned(ctx context.Context, client dynamic.Interface, object *unstructured.Unstructured) (exists, ours bool, err error) {
-	current, err := resource(client, object).Get(ctx, object.GetName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return false, false, nil
-	}
-	return err == nil, err == nil && current.GetLabels()[label] == a.Name, err
-}
-
-// Apply creates or updates the objects. The controller talks to apiServer
-// directly, so that it works without kube-proxy too.
-func (a Addon) Apply(ctx context.Context, client dynamic.Interface, image string, apiServer netip.AddrPort) error {
-	objects, err := a.objects()
+func (a Addon) changes(ctx context.Context, client dynamic.Interface, image string) (changes []change, err error) {
+	objects, err := manifest.Parse(a.manifest)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, object := range objects {
-		exists, ours, err := a.owned(ctx, client, object)
-		if err != nil {
-			return err
-		}
-		if exists && !ours {
-			return fmt.Errorf("the %s %q exists and is not drydock's; delete it first", object.GetKind(), object.GetName())
-		}
+		object.SetLabels(map[string]string{label: a.Name})
 		if object.GetKind() == "Deployment" {
-			if err := fillIn(object, image, apiServer); err != nil {
-				return err
+			if err := fillIn(object, image, kubeadm.Endpoint()); err != nil {
+				return nil, err
 			}
 		}
-		if _, err := resource(client, object).Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "drydock", Force: true}); err != nil {
-			return fmt.Errorf("apply the %s %s: %w", object.GetKind(), object.GetName(), err)
+		rendered, err := object.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		revision := kubeadm.Revision(rendered)
+		if err := unstructured.SetNestedField(object.Object, revision, "metadata", "annotations", kubeadm.RevisionKey); err != nil {
+			return nil, err
+		}
+		switch current, err := manifest.Find(ctx, client, object); {
+		case err != nil:
+			return nil, err
+		case current != nil && current.GetLabels()[label] != a.Name:
+			return nil, fmt.Errorf("%s exists and is not drydock's; delete it first", manifest.Describe(object))
+		case current == nil || current.GetAnnotations()[kubeadm.RevisionKey] != revision:
+			changes = append(changes, change{wanted: object, exists: current != nil})
 		}
 	}
-	return nil
+	return changes, nil
 }
 
+// Apply creates the objects that are missing, and updates those that drydock now renders
+// differently. The rest are left alone, with whatever the user has edited in them.
+func (a Addon) Apply(ctx context.Context, client dynamic.Interface, image string) error {
+	changes, err := a.changes(ctx, client, image)
+	for _, c := range changes {
+		if _, err := manifest.Resource(client, c.wanted).Apply(ctx, c.wanted.GetName(), c.wanted, metav1.ApplyOptions{FieldManager: "drydock", Force: true}); err != nil {
+			return fmt.Errorf("apply %s: %w", manifest.Describe(c.wanted), err)
+		}
+	}
+	return err
+}
+
+// WouldRestart reports whether Apply would replace the addon's pod.
+func (a Addon) WouldRestart(ctx context.Context, client dynamic.Interface, image string) (bool, error) {
+	changes, err := a.changes(ctx, client, image)
+	return slices.ContainsFunc(changes, func(c change) bool { return c.exists && c.wanted.GetKind() == "Deployment" }), err
+}
+
+// fillIn has the controller talk to apiServer directly, so that it works without kube-proxy too.
 func fillIn(object *unstructured.Unstructured, image string, apiServer netip.AddrPort) (err error) {
 	var deployment appsv1.Deployment
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &deployment); err != nil {
@@ -120,17 +119,17 @@ func fillIn(object *unstructured.Unstructured, image string, apiServer netip.Add
 
 // Remove deletes the objects. The controller's pods end a moment later.
 func (a Addon) Remove(ctx context.Context, client dynamic.Interface) error {
-	objects, err := a.objects()
+	objects, err := manifest.Parse(a.manifest)
 	if err != nil {
 		return err
 	}
 	for _, object := range slices.Backward(objects) {
-		_, ours, err := a.owned(ctx, client, object)
-		if ours {
-			err = resource(client, object).Delete(ctx, object.GetName(), metav1.DeleteOptions{})
+		current, err := manifest.Find(ctx, client, object)
+		if current != nil && current.GetLabels()[label] == a.Name {
+			err = manifest.Resource(client, object).Delete(ctx, object.GetName(), metav1.DeleteOptions{})
 		}
-		if err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("delete the %s %s: %w", object.GetKind(), object.GetName(), err)
+		if apiclient.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("delete %s: %w", manifest.Describe(object), err)
 		}
 	}
 	return nil

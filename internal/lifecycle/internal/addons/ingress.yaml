@@ -68,8 +68,14 @@ spec:
     # No priority class: it would evict a user's pod that holds port 80.
     spec:
       serviceAccountName: drydock-ingress
-      nodeSelector:
-        drydock.internal/primary: "true"
+      # Only a preference, so that a drain can move it.
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              preference:
+                matchExpressions:
+                  - {key: drydock.internal/primary, operator: Exists}
       tolerations:
         - key: node-role.kubernetes.io/control-plane
           effect: NoSchedule

@@ -67,8 +67,14 @@ spec:
         drydock.internal/revision: metrics-server
     spec:
       serviceAccountName: drydock-metrics-server
-      nodeSelector:
-        drydock.internal/primary: "true"
+      # Only a preference, so that a drain can move it.
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              preference:
+                matchExpressions:
+                  - {key: drydock.internal/primary, operator: Exists}
       tolerations:
         - key: node-role.kubernetes.io/control-plane
           effect: NoSchedule

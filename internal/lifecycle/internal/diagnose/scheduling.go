@@ -35,7 +35,7 @@ func unscheduled(pod *corev1.Pod, nodes []corev1.Node, others []corev1.Pod, wait
 		if !selector.Matches(labels.Set(n.Labels)) {
 			continue
 		}
-		cause := cmp.Or(noNetwork(pod, n), taint(pod, n), takenPort(pod, n, others))
+		cause := cmp.Or(noNetwork(pod, n), taint(pod, n), TakenPort("pod "+pod.Name, hostPorts(pod), n.Name, others))
 		if cause == nil && waited > schedulerBackoff && (strings.Contains(verdict, "Insufficient") || strings.Contains(verdict, "Too many pods")) {
 			cause = fault.New(fault.PodResources, "%w", uncertain).Advise("Remove some pods from the node, or lower their requests.")
 		}
@@ -86,16 +86,16 @@ func taint(pod *corev1.Pod, n corev1.Node) *fault.Error {
 	return cause.Advise("Run: kubectl taint node %s %s-", n.Name, found.Key)
 }
 
-func takenPort(pod *corev1.Pod, n corev1.Node, others []corev1.Pod) *fault.Error {
-	wanted := hostPorts(pod)
+// TakenPort names the pod that holds one of the wanted host ports, such as "80/TCP", on the node.
+func TakenPort(who string, wanted []string, nodeName string, others []corev1.Pod) *fault.Error {
 	for _, other := range others {
 		ended := other.Status.Phase == corev1.PodSucceeded || other.Status.Phase == corev1.PodFailed
-		if other.Spec.NodeName != n.Name || other.DeletionTimestamp != nil || ended {
+		if other.Spec.NodeName != nodeName || other.DeletionTimestamp != nil || ended {
 			continue
 		}
 		for _, port := range hostPorts(&other) {
 			if slices.Contains(wanted, port) {
-				return fault.New(fault.PodPort, "pod %s cannot run: port %s on node %s is held by pod %s/%s", pod.Name, port, n.Name, other.Namespace, other.Name).
+				return fault.New(fault.PodPort, "%s cannot run: port %s on node %s is held by pod %s/%s", who, port, nodeName, other.Namespace, other.Name).
 					Advise("Delete that pod, or move it to another port.")
 			}
 		}

@@ -13,8 +13,10 @@ import (
 type Route struct {
 	Machine drivers.Machine `json:"machine"`
 	// Others take the connections that Machine does not.
-	Others   []drivers.Machine `json:"others,omitempty"`
-	NodePort uint16            `json:"nodePort"`
+	Others []drivers.Machine `json:"others,omitempty"`
+	// InOrder tries Machine first for every connection. Otherwise the one that last answered is.
+	InOrder  bool   `json:"inOrder,omitempty"`
+	NodePort uint16 `json:"nodePort"`
 	// HostPort, on the loopback, is used if it is free; otherwise the system picks one.
 	HostPort uint16 `json:"hostPort"`
 	// Exact, if set, is the only place to listen.
@@ -82,6 +84,9 @@ func (s *server) updateRoutes(ctx context.Context, routes map[string]Route) erro
 
 func (d *door) dial(ctx context.Context, nodes Nodes) (conn net.Conn, err error) {
 	route, first := d.route.Load(), int(d.last.Load())
+	if route.InOrder {
+		first = 0
+	}
 	machines := append([]drivers.Machine{route.Machine}, route.Others...)
 	for i := range machines {
 		i = (first + i) % len(machines)

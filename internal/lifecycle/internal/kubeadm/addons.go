@@ -1,11 +1,14 @@
 package kubeadm
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"regexp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	appsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
@@ -58,24 +61,35 @@ func IsOwnCorefile(text, domain string) bool {
 	return slices.Contains([]string{"", corefile(domain, true, host), corefile(domain, false, host)}, text)
 }
 
-// corednsPatch keeps a replica on each control plane, where no worker's "node stop" takes DNS away.
-func corednsPatch(revision string, replicas int, apiServer netip.AddrPort) *appsv1.DeploymentApplyConfiguration {
+// corednsPatch asks for a replica on each control plane, where the loss of a worker does not take DNS away.
+// That is only a preference, so that a drain can move them.
+func corednsPatch(revision string, replicas int, apiServer netip.AddrPort) ([]byte, error) {
 	container := corev1.Container().WithName("coredns").
 		WithReadinessProbe(corev1.Probe().WithPeriodSeconds(1).WithTimeoutSeconds(10).WithFailureThreshold(30)).
 		// Through the Service it would race kube-proxy at each boot, and back off for seconds.
 		WithEnv(corev1.EnvVar().WithName("KUBERNETES_SERVICE_HOST").WithValue(apiServer.Addr().String()),
 			corev1.EnvVar().WithName("KUBERNETES_SERVICE_PORT").WithValue(fmt.Sprint(apiServer.Port())))
-	pod := corev1.PodSpec().WithNodeSelector(map[string]string{ControlPlaneLabel: ""}).WithContainers(container)
+	affinity := corev1.Affinity().WithNodeAffinity(corev1.NodeAffinity().WithPreferredDuringSchedulingIgnoredDuringExecution(
+		corev1.PreferredSchedulingTerm().WithWeight(100).WithPreference(corev1.NodeSelectorTerm().WithMatchExpressions(
+			corev1.NodeSelectorRequirement().WithKey(ControlPlaneLabel).WithOperator("Exists")))))
 	if replicas > 1 {
 		// Only among those of one revision, so that a new pod can start beside the old.
-		pod.WithAffinity(corev1.Affinity().WithPodAntiAffinity(corev1.PodAntiAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
+		affinity.WithPodAntiAffinity(corev1.PodAntiAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
 			corev1.PodAffinityTerm().WithTopologyKey("kubernetes.io/hostname").WithMatchLabelKeys("pod-template-hash").
-				WithLabelSelector(metav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"})))))
+				WithLabelSelector(metav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"}))))
 	}
-	return new(appsv1.DeploymentApplyConfiguration).WithSpec(appsv1.DeploymentSpec().WithReplicas(int32(replicas)).
+	patch, err := runtime.DefaultUnstructuredConverter.ToUnstructured(new(appsv1.DeploymentApplyConfiguration).WithSpec(appsv1.DeploymentSpec().WithReplicas(int32(replicas)).
 		// A control plane that is stopped must not keep an old pod on another.
 		WithStrategy(appsv1.DeploymentStrategy().WithRollingUpdate(appsv1.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt(max(replicas-1, 1))))).
-		WithTemplate(corev1.PodTemplateSpec().WithAnnotations(map[string]string{RevisionKey: revision}).WithSpec(pod)))
+		WithTemplate(corev1.PodTemplateSpec().WithAnnotations(map[string]string{RevisionKey: revision}).WithSpec(corev1.PodSpec().WithAffinity(affinity).WithContainers(container)))))
+	if err != nil {
+		return nil, err
+	}
+	// A stored cluster's Deployment may require a control plane.
+	if err := unstructured.SetNestedField(patch, nil, "spec", "template", "spec", "nodeSelector", ControlPlaneLabel); err != nil {
+		return nil, err
+	}
+	return json.Marshal(patch)
 }
 
 // kubeProxyPatch replaces all pods at once: their rules stay in the kernel meanwhile.

@@ -31,7 +31,7 @@ const (
 	RevisionKey = "drydock.internal/revision"
 	// ControlPlaneLabel is Kubernetes' own, and has no value.
 	ControlPlaneLabel = "node-role.kubernetes.io/control-plane"
-	// PrimaryLabel marks the node that the host's ports lead to.
+	// PrimaryLabel marks the first node, which the addons prefer.
 	PrimaryLabel = "drydock.internal/primary"
 )
 

@@ -47,7 +47,7 @@ func HasJoined(ctx context.Context, n *node.Node) (bool, error) {
 
 // HasData reports whether etcd has ever run on the node.
 func HasData(ctx context.Context, n *node.Node) (bool, error) {
-	out, err := n.Run(ctx, "sh", "-c", "[ ! -e /var/lib/etcd/member/wal ] || echo yes")
+	out, err := n.Run(ctx, "sh", "-c", "[ ! -e /var/lib/etcd/member/wal ] && [ ! -e /var/lib/etcd/member/snap/db ] || echo yes")
 	return out != "", err
 }
 

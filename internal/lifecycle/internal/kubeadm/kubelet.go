@@ -29,7 +29,7 @@ const (
 	KubeletHealth = "http://127.0.0.1:10248/healthz"
 )
 
-func renderKubeletConfig(s spec.Spec, n node.Identity) ([]byte, error) {
+func renderKubeletConfig(s spec.Spec, n node.Identity, reserved Reservation) ([]byte, error) {
 	// kubeadm gives DNS the tenth address of the range.
 	dns := s.Options.ServiceRange().Addr()
 	for range 10 {
@@ -48,8 +48,9 @@ func renderKubeletConfig(s spec.Spec, n node.Identity) ([]byte, error) {
 		// They are for other programs, and would outlive the cluster on a machine of the user's.
 		MakeIPTablesUtilChains: new(false),
 		// The disk is a workstation's: nearly full is normal, and is not the pods' doing.
-		EvictionHard:                map[string]string{"memory.available": "100Mi", "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
+		EvictionHard:                map[string]string{"memory.available": fmt.Sprint(evictionMiB, "Mi"), "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
 		ImageGCHighThresholdPercent: new(int32(100)),
+		SystemReserved:              reserved.quantities(),
 	}
 	config.Authentication.X509.ClientCAFile = caPath
 	return yaml.Marshal(config)
@@ -66,38 +67,64 @@ func kubeletCommand(s spec.Spec, n node.Identity) []string {
 	return command
 }
 
-// SyncKubelet makes the node's running kubelet the one that the spec describes,
-// and reports whether that took a start or a restart.
-func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node) (restarted bool, err error) {
-	config, err := renderKubeletConfig(s, n.Identity)
-	if err != nil {
-		return false, err
+// kubeletFiles is what a kubelet runs from.
+type kubeletFiles struct {
+	config, script []byte
+	revision       string
+}
+
+func renderKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved Reservation) (files kubeletFiles, err error) {
+	if files.config, err = renderKubeletConfig(s, n.Identity, reserved); err != nil {
+		return files, err
 	}
 	credentials, err := n.ReadFile(ctx, kubeletKubeconfig)
-	if err != nil {
-		return false, err
-	}
 	command := shell.Join(kubeletCommand(s, n.Identity)...)
-	revision := Revision(config, []byte(command), credentials, fmt.Appendln(nil, s.Release(), s.FilesOf(spec.Kubelet)))
-	if _, err := n.SyncFile(ctx, kubeletConfigPath, config); err != nil {
-		return false, err
-	}
-	script := fmt.Appendf(nil, "printf %s >%s\nexec %s\n", revision, kubeletRevisionPath, command)
-	changed, err := n.SyncFile(ctx, kubeletScriptPath, script)
-	if err != nil {
-		return false, err
+	files.revision = Revision(files.config, []byte(reserved.prelude()+command), credentials, fmt.Appendln(nil, s.Release(), s.FilesOf(spec.Kubelet)))
+	files.script = fmt.Appendf(nil, "printf %s >%s\n%sexec %s\n", files.revision, kubeletRevisionPath, reserved.prelude(), command)
+	return files, err
+}
+
+func (f kubeletFiles) stale(ctx context.Context, n *node.Node) (bool, error) {
+	script, err := n.ReadFile(ctx, kubeletScriptPath)
+	if err != nil || !bytes.Equal(script, f.script) {
+		return true, err
 	}
 	running, err := n.ReadFile(ctx, kubeletRevisionPath)
+	// With no revision yet, a booting node is about to start it from these files.
+	return len(running) > 0 && (string(running) != f.revision || backingOff(ctx, n)), err
+}
+
+// KubeletIsStale reports whether SyncKubelet would restart it.
+func KubeletIsStale(ctx context.Context, s spec.Spec, n *node.Node, reserved Reservation) (bool, error) {
+	files, err := renderKubelet(ctx, s, n, reserved)
 	if err != nil {
 		return false, err
 	}
-	// With no revision yet, a booting node is about to start it from these files.
+	return files.stale(ctx, n)
+}
+
+// SyncKubelet makes the node's running kubelet the one that the spec describes.
+func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved Reservation) error {
+	files, err := renderKubelet(ctx, s, n, reserved)
+	if err != nil {
+		return err
+	}
+	stale, err := files.stale(ctx, n)
+	if err != nil {
+		return err
+	}
+	if _, err := n.SyncFile(ctx, kubeletConfigPath, files.config); err != nil {
+		return err
+	}
+	if _, err := n.SyncFile(ctx, kubeletScriptPath, files.script); err != nil {
+		return err
+	}
 	verb := "start"
-	if changed || (len(running) > 0 && (!bytes.Equal(running, []byte(revision)) || backingOff(ctx, n))) {
+	if stale {
 		verb = "restart"
 	}
 	_, err = n.Run(ctx, "systemctl", verb, "kubelet")
-	return verb == "restart", err
+	return err
 }
 
 // backingOff reports whether one of drydock's pods is waiting out a crash. The

@@ -39,6 +39,13 @@ func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.
 	return worker.WriteFile(ctx, kubeletKubeconfig, []byte(strings.Replace(kubeconfig, t.server, relayedServer, 1)))
 }
 
+// CredentialsExpire reports whether IssueCredentials would replace a worker's certificate for its age or for damage.
+func CredentialsExpire(ctx context.Context, worker *node.Node) (bool, error) {
+	current, currentErr := worker.ReadFile(ctx, kubeletKubeconfig)
+	ca, caErr := worker.ReadFile(ctx, caPath)
+	return Trust{pem: ca}.checkKubeconfig(current, relayedServer) != nil, cmp.Or(currentErr, caErr)
+}
+
 // SyncAuthority gives a worker the certificate by which its kubelet knows its clients, and reports whether it differed.
 func (t Trust) SyncAuthority(ctx context.Context, worker *node.Node) (changed bool, err error) {
 	return worker.SyncFile(ctx, caPath, t.pem)

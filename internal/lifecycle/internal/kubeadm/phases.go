@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -69,4 +70,12 @@ func preflight(ctx context.Context, s spec.Spec, n *node.Node) error {
 	}
 	_, err := n.Run(ctx, "sh", "-ec", `rm "$0"; sync "${0%/*}"`, uncheckedPath)
 	return err
+}
+
+// PrintPhase returns, as YAML documents, the objects that an addon's phase would write.
+func PrintPhase(ctx context.Context, n *node.Node, phase string) (string, error) {
+	out, err := n.Run(ctx, slices.Concat([]string{"kubeadm", "init", "phase"}, strings.Split(phase, "/"), []string{"--print-manifest", "--config=" + configPath})...)
+	// kubeadm 1.37 first logs the patches that it applies, and leaves out the line break between a separator and a patched object.
+	_, documents, _ := strings.Cut(out, "---")
+	return strings.ReplaceAll(documents, "---apiVersion:", "---\napiVersion:"), err
 }

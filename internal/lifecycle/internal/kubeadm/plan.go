@@ -28,22 +28,24 @@ type Plan struct {
 	ConfigRevision, CoreDNSRevision, KubeProxyRevision string
 	// KubeProxyPatch, in JSON, is for a kubeadm before 1.37, which does not apply it.
 	KubeProxyPatch []byte
+	// CoreDNSPatch, in JSON, turns kubeadm's Deployment, or an earlier one of drydock's, into the present one.
+	CoreDNSPatch []byte
 	// KubeProxyHealth is where, within a node, kube-proxy says that it works.
 	KubeProxyHealth string
 
 	spec spec.Spec
 	// shared is the part of kubeadm's configuration that all control planes have.
-	shared, dnsPatch []byte
+	shared []byte
 }
 
-// NewPlan renders the spec of the cluster whose first node is given. The host's address is for pods, and may be unset.
-func NewPlan(s spec.Spec, first node.Identity, host netip.Addr) (Plan, error) {
+// NewPlan renders the spec of the named cluster, given any of its nodes. The host's address is for pods, and may be unset.
+func NewPlan(s spec.Spec, name string, n node.Identity, host netip.Addr) (Plan, error) {
 	proxy, err := proxyConfig(s)
 	if err != nil {
 		return Plan{}, err
 	}
-	clusterYAML, clusterErr := renderCluster(s, first.Name)
-	kubeletYAML, kubeletErr := renderKubeletConfig(s, first)
+	clusterYAML, clusterErr := renderCluster(s, name)
+	kubeletYAML, kubeletErr := renderKubeletConfig(s, n, Reservation{})
 	proxyYAML, proxyErr := yaml.Marshal(proxy)
 	endpoint, planes := Endpoint(), len(s.ControlPlanes())
 	plan := Plan{
@@ -53,9 +55,9 @@ func NewPlan(s spec.Spec, first node.Identity, host netip.Addr) (Plan, error) {
 		KubeProxyHealth:   proxyHealthURL(proxy.HealthzBindAddress),
 		spec:              s, shared: bytes.Join([][]byte{clusterYAML, kubeletYAML, proxyYAML}, []byte("---\n")),
 	}
-	plan.CoreDNSRevision = Revision([]byte(plan.Corefile), fmt.Appendln(nil, endpoint, planes))
+	plan.CoreDNSRevision = Revision([]byte(plan.Corefile), fmt.Appendln(nil, endpoint, planes, "prefers control planes"))
 	var dnsErr, patchErr error
-	plan.dnsPatch, dnsErr = yaml.Marshal(corednsPatch(plan.CoreDNSRevision, planes, endpoint))
+	plan.CoreDNSPatch, dnsErr = corednsPatch(plan.CoreDNSRevision, planes, endpoint)
 	plan.KubeProxyPatch, patchErr = json.Marshal(kubeProxyPatch(plan.KubeProxyRevision, endpoint))
 	return plan, errors.Join(clusterErr, kubeletErr, proxyErr, dnsErr, patchErr)
 }
@@ -65,7 +67,7 @@ func (p Plan) files(n node.Identity) (map[string][]byte, error) {
 	own, err := renderInit(p.spec, n)
 	return map[string][]byte{
 		configPath:                            slices.Concat(own, []byte("---\n"), p.shared),
-		patchDir + "/corednsdeployment.yaml":  p.dnsPatch,
+		patchDir + "/corednsdeployment.yaml":  p.CoreDNSPatch,
 		patchDir + "/kubeproxydaemonset.yaml": p.KubeProxyPatch,
 	}, err
 }

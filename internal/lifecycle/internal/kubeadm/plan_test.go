@@ -19,7 +19,7 @@ func plan(t *testing.T, change spec.Change) Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := NewPlan(s, node.Identity{Name: "dev", Address: netip.MustParsePrefix("192.0.2.1/24"), ControlPlane: true}, netip.MustParseAddr("192.0.2.254"))
+	p, err := NewPlan(s, "dev", node.Identity{Name: "dev", Address: netip.MustParsePrefix("192.0.2.1/24"), ControlPlane: true}, netip.MustParseAddr("192.0.2.254"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -72,15 +72,18 @@ func StopKubelet(ctx context.Context, n *node.Node) error {
 	return err
 }
 
-// NoteAPIRestart records that the API server is about to restart, and reports whether
-// its clients still remember the last time.
-func NoteAPIRestart(ctx context.Context, n *node.Node) (again bool, err error) {
+const restartedPath = stagingDir + "/restarted"
+
+// NoteAPIRestart records that the API server is about to restart.
+func NoteAPIRestart(ctx context.Context, n *node.Node) error {
+	return n.WriteFile(ctx, restartedPath, []byte(time.Now().Format(time.RFC3339)))
+}
+
+// APIRestartedLately reports whether the API server's clients still remember its last restart.
+func APIRestartedLately(ctx context.Context, n *node.Node) (bool, error) {
 	// client-go forgets after two minutes in which it did not have to retry, which begin once the API is back.
-	const path, memory = stagingDir + "/restarted", 3 * time.Minute
-	text, err := n.ReadFile(ctx, path)
-	if err != nil {
-		return false, err
-	}
+	const memory = 3 * time.Minute
+	text, err := n.ReadFile(ctx, restartedPath)
 	last, _ := time.Parse(time.RFC3339, string(text)) // With no file, it is long ago.
-	return time.Since(last) < memory, n.WriteFile(ctx, path, []byte(time.Now().Format(time.RFC3339)))
+	return time.Since(last) < memory, err
 }

@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -44,11 +45,39 @@ func ControlPlanePods() []StaticPod {
 
 // RenderStaticPods returns ControlPlanePods as they should be.
 func RenderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node) ([]StaticPod, error) {
+	return renderStaticPods(ctx, s, pki, n, stagingDir, configPath)
+}
+
+// PreviewStaticPods is RenderStaticPods for a plan that the node has not been given.
+// It also reports whether the kubelet's certificate would be renewed.
+func PreviewStaticPods(ctx context.Context, plan Plan, n *node.Node) (pods []StaticPod, renews bool, err error) {
+	dir := stagingDir + "/preview-" + rand.Text()
+	defer func() { _, _ = n.Run(context.WithoutCancel(ctx), "rm", "-rf", dir) }()
+	files, err := plan.files(n.Identity)
+	if err != nil {
+		return nil, false, err
+	}
+	if err := n.WriteFile(ctx, dir+"/config", files[configPath]); err != nil {
+		return nil, false, err
+	}
+	pki, err := inspectPKI(ctx, n)
+	if err != nil {
+		return nil, false, err
+	}
+	// These kubeconfigs are not in the pods' revision.
+	if slices.ContainsFunc(pki.unfit, func(path string) bool { return path != kubeletKubeconfig && !strings.HasSuffix(path, "admin.conf") }) {
+		pki.Revision = "renewed"
+	}
+	pods, err = renderStaticPods(ctx, plan.spec, pki, n, dir, dir+"/config")
+	return pods, slices.Contains(pki.unfit, kubeletKubeconfig), err
+}
+
+func renderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node, dir, config string) ([]StaticPod, error) {
 	// kubeadm writes only to the folder that the kubelet watches, so it is shown
 	// another in its place.
 	if _, err := n.Work(ctx, "unshare", "--mount", "sh", "-ec", `mkdir -p "$1" "$2"; rm -f "$1"/*.yaml; mount --bind "$1" "$2"
 kubeadm init phase etcd local --config="$3" & kubeadm init phase control-plane all --config="$3"; wait $!`,
-		"render", stagingDir, manifestDir, configPath); err != nil {
+		"render", dir, manifestDir, config); err != nil {
 		return nil, err
 	}
 	members, err := n.ReadFile(ctx, membersPath)
@@ -57,7 +86,7 @@ kubeadm init phase etcd local --config="$3" & kubeadm init phase control-plane a
 	}
 	pods := ControlPlanePods()
 	for i := range pods {
-		rendered, err := n.ReadFile(ctx, stagingDir+"/"+pods[i].Name+".yaml")
+		rendered, err := n.ReadFile(ctx, dir+"/"+pods[i].Name+".yaml")
 		if err != nil {
 			return nil, err
 		}
@@ -133,7 +162,6 @@ func (p *StaticPod) adapt(rendered []byte, s spec.Spec, pkiRevision, members str
 	if err != nil {
 		return err
 	}
-	slowdown := int32(n.Slowdown)
 	container := &pod.Spec.Containers[0]
 	if p.Component == spec.Etcd {
 		container.Command = etcdCommand(container.Command, members)
@@ -147,6 +175,14 @@ func (p *StaticPod) adapt(rendered []byte, s spec.Spec, pkiRevision, members str
 		const name = "drydock-files"
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: spec.FilesDir}}})
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: spec.FilesDir, ReadOnly: true})
+	}
+	for i, dir := range s.OutputDirs(p.Component) {
+		if !slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.MountPath == dir }) {
+			name := fmt.Sprint("drydock-output-", i)
+			source := corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: dir, Type: new(corev1.HostPathDirectoryOrCreate)}}
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
+			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: dir})
+		}
 	}
 	for i, word := range container.Command {
 		// The kubelet would expand $(NAME) and halve $$.
@@ -164,12 +200,13 @@ func (p *StaticPod) adapt(rendered []byte, s spec.Spec, pkiRevision, members str
 	if container.ReadinessProbe != nil {
 		container.ReadinessProbe.PeriodSeconds = 5
 	}
-	// A slow node spends its CPU on answering probes, and would then be killed for answering late.
-	for _, probe := range probes(*container) {
-		probe.PeriodSeconds *= max(slowdown/2, 1)
-		probe.TimeoutSeconds *= max(slowdown/2, 1)
+	// An emulated node spends its CPU on answering probes, and would then be killed for answering late.
+	if n.Emulated {
+		for _, probe := range probes(*container) {
+			probe.PeriodSeconds *= 6
+			probe.TimeoutSeconds *= 6
+		}
 	}
-
 	p.Health = healthURL(*container, n.IP())
 
 	unmarked, err := yaml.Marshal(pod)

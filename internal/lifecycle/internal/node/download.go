@@ -5,15 +5,13 @@ import (
 	"fmt"
 
 	content "github.com/containerd/containerd/api/services/content/v1"
-	"google.golang.org/grpc/metadata"
 
 	"github.com/drydock/drydock/internal/base/wait"
 )
 
 // Downloading returns how far the node's image pulls have come, or nil if there are none.
 func (n *Node) Downloading(ctx context.Context) *wait.Progress {
-	response, err := content.NewContentClient(n.runtime).ListStatuses(
-		metadata.AppendToOutgoingContext(ctx, "containerd-namespace", "k8s.io"), &content.ListStatusesRequest{})
+	response, err := content.NewContentClient(n.runtime).ListStatuses(inKubernetesNamespace(ctx), &content.ListStatusesRequest{})
 	if err != nil || len(response.Statuses) == 0 {
 		return nil
 	}

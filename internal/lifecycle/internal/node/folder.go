@@ -7,33 +7,49 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
-// SyncFolder makes the files, by their relative paths, all that a folder of drydock's holds.
+// SyncFolder makes a folder hold the files, by their relative paths, and removes those
+// that an earlier call put there. Files that the user has added stay.
 func (n *Node) SyncFolder(ctx context.Context, dir string, files map[string][]byte) error {
-	// A note of what is there saves a question for each file.
-	var note []byte
-	names := slices.Sorted(maps.Keys(files))
-	for _, name := range names {
-		note = fmt.Appendf(note, "%x %s\n", sha256.Sum256(files[name]), name)
+	// The list is in the format of sha256sum.
+	var wanted []byte
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		wanted = fmt.Appendf(wanted, "%x %s\n", sha256.Sum256(files[name]), name)
 	}
-	notePath := dir + ".sha256"
-	if current, err := n.ReadFile(ctx, notePath); err != nil || bytes.Equal(current, note) {
+	listPath := dir + ".sha256"
+	listed, err := n.ReadFile(ctx, listPath)
+	if err != nil {
 		return err
 	}
-	if err := n.WriteFile(ctx, notePath, []byte("unfinished")); err != nil {
-		return err
-	}
-	others := []string{"sh", "-ec", `mkdir -p "$0"; find "$0" -mindepth 1 "(" -type d -empty -o ! -type d "$@" ")" -delete`, dir}
-	for _, name := range names {
-		if _, err := n.SyncFile(ctx, path.Join(dir, name), files[name]); err != nil {
+	// Listed before they are written, so that an interruption leaves none unaccounted for.
+	if !bytes.Equal(listed, wanted) {
+		if err := n.WriteFile(ctx, listPath, slices.Concat(wanted, listed)); err != nil {
 			return err
 		}
-		others = append(others, "!", "-path", path.Join(dir, name))
 	}
-	if _, err := n.Run(ctx, others...); err != nil {
+	for name, content := range files {
+		if _, err := n.SyncFile(ctx, path.Join(dir, name), content); err != nil {
+			return err
+		}
+	}
+	if bytes.Equal(listed, wanted) {
+		return nil
+	}
+	for line := range strings.Lines(string(listed)) {
+		_, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		if _, kept := files[name]; !kept && filepath.IsLocal(name) {
+			if _, err := n.Run(ctx, "rm", "-f", path.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	// containerd takes a registry's empty folder for its settings, in place of the default ones.
+	if _, err := n.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || find "$0" -mindepth 1 -type d -empty -delete`, dir); err != nil {
 		return err
 	}
-	return n.WriteFile(ctx, notePath, note)
+	return n.WriteFile(ctx, listPath, wanted)
 }

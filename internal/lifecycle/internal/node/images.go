@@ -2,8 +2,16 @@ package node
 
 import (
 	"context"
+	"errors"
 	"os"
+	"path"
+	"slices"
+	"time"
 
+	content "github.com/containerd/containerd/api/services/content/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
@@ -13,6 +21,18 @@ func (n *Node) HasImage(ctx context.Context, ref string) (bool, error) {
 	return response.GetImage() != nil, n.runtimeError(err)
 }
 
+// Images returns every name under which a pod could use an image without a pull.
+func (n *Node) Images(ctx context.Context) (map[string]bool, error) {
+	response, err := cri.NewImageServiceClient(n.runtime).ListImages(ctx, &cri.ListImagesRequest{})
+	names := map[string]bool{}
+	for _, image := range response.GetImages() {
+		for _, name := range slices.Concat(image.RepoTags, image.RepoDigests) {
+			names[name] = true
+		}
+	}
+	return names, n.runtimeError(err)
+}
+
 // LoadImage imports an image archive from the host.
 func (n *Node) LoadImage(ctx context.Context, file string) error {
 	archive, err := os.Open(file)
@@ -20,8 +40,43 @@ func (n *Node) LoadImage(ctx context.Context, file string) error {
 		return err
 	}
 	defer archive.Close()
-	_, err = n.Feed(ctx, archive, "ctr", "--namespace=k8s.io", "images", "import", "--local", "--sync-fs", "-")
+	n.importing.Lock()
+	defer n.importing.Unlock()
+	if err := n.DiscardPartialImports(ctx); err != nil {
+		return err
+	}
+	// In a session of its own, so that an interruption only ends its input. A ctr that is
+	// signalled keeps its lease, and so all that it has read, for a day.
+	_, err = n.Feed(ctx, archive, "setsid", "--fork", "--wait", "flock", n.importLock(), "ctr", "--namespace=k8s.io", "images", "import", "--local", "--sync-fs", "-")
+	if err != nil {
+		tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), n.slowed(3*time.Second))
+		defer cancel()
+		_ = n.DiscardPartialImports(tidying) // Failing that, the next import or start does it.
+	}
 	return err
+}
+
+// importLock is a directory that exists whenever containerd runs.
+func (n *Node) importLock() string { return path.Dir(n.RuntimeSocket) }
+
+// DiscardPartialImports drops the unfinished layers of an import that was cut short. containerd 2.4
+// keeps them under their names in the archive, and would append to them any later file of that name.
+func (n *Node) DiscardPartialImports(ctx context.Context) error {
+	if _, err := n.Run(ctx, "flock", n.importLock(), "true"); err != nil {
+		return err
+	}
+	ctx, store := inKubernetesNamespace(ctx), content.NewContentClient(n.runtime)
+	response, err := store.ListStatuses(ctx, &content.ListStatusesRequest{Filters: []string{`ref~="^tar-"`}})
+	for _, partial := range response.GetStatuses() {
+		if _, abortErr := store.Abort(ctx, &content.AbortRequest{Ref: partial.Ref}); status.Code(abortErr) != codes.NotFound {
+			err = errors.Join(err, abortErr)
+		}
+	}
+	return n.runtimeError(err)
+}
+
+func inKubernetesNamespace(ctx context.Context) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "containerd-namespace", "k8s.io")
 }
 
 // RemoveImage takes a name from an image, and the image with its last name.

@@ -9,12 +9,14 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/drivers"
@@ -30,8 +32,10 @@ type Identity struct {
 	// OwnName is true if the machine's host name is not the node's.
 	OwnName bool
 	nodeimage.Layout
-	// Slowdown multiplies every time that is meant for the bare host.
+	// Slowdown multiplies every time limit.
 	Slowdown int
+	// Emulated is true of a virtual machine whose CPU is emulated, on which the control plane must be started with care.
+	Emulated bool
 }
 
 // IP returns the node's address as text.
@@ -53,6 +57,8 @@ type Node struct {
 	// health keeps its connections: a handshake at every poll takes CPU from what is waited for.
 	health *http.Client
 	watch  watch
+	// importing keeps one import from discarding the unfinished layers of another.
+	importing sync.Mutex
 }
 
 // New takes over a connection, and checks that it leads to the node meant.
@@ -104,3 +110,6 @@ func (n *Node) Close() {
 	n.health.CloseIdleConnections()
 	n.conn.Close()
 }
+
+// Runtime returns a client of the node's CRI.
+func (n *Node) Runtime() cri.RuntimeServiceClient { return cri.NewRuntimeServiceClient(n.runtime) }

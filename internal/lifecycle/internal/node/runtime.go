@@ -61,7 +61,7 @@ func (n *Node) Container(ctx context.Context, match PodMatch) (Container, error)
 
 // Containers is Container for every pod that matches.
 func (n *Node) Containers(ctx context.Context, match PodMatch) ([]Container, error) {
-	pods, err := cri.NewRuntimeServiceClient(n.runtime).ListPodSandbox(ctx, &cri.ListPodSandboxRequest{
+	pods, err := n.Runtime().ListPodSandbox(ctx, &cri.ListPodSandboxRequest{
 		Filter: &cri.PodSandboxFilter{State: &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY}},
 	})
 	if err != nil {
@@ -81,7 +81,7 @@ func (n *Node) Containers(ctx context.Context, match PodMatch) ([]Container, err
 }
 
 func (n *Node) newest(ctx context.Context, podID string) (Container, error) {
-	runtime := cri.NewRuntimeServiceClient(n.runtime)
+	runtime := n.Runtime()
 	list, err := runtime.ListContainers(ctx, &cri.ListContainersRequest{Filter: &cri.ContainerFilter{PodSandboxId: podID}})
 	if err != nil || len(list.Containers) == 0 {
 		return Container{}, n.runtimeError(err)
@@ -102,7 +102,7 @@ func (n *Node) newest(ctx context.Context, podID string) (Container, error) {
 
 // StopPods ends the pods in kube-system that have the labels, behind the kubelet's back, and returns their UIDs.
 func (n *Node) StopPods(ctx context.Context, labels map[string]string, grace time.Duration) (uids []string, err error) {
-	runtime := cri.NewRuntimeServiceClient(n.runtime)
+	runtime := n.Runtime()
 	selector := map[string]string{"io.kubernetes.pod.namespace": "kube-system"}
 	maps.Copy(selector, labels)
 	pods, err := runtime.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: &cri.PodSandboxFilter{LabelSelector: selector}})

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/drydock/drydock/internal/base/fault"
 	"github.com/drydock/drydock/internal/lifecycle/internal/node"
 )
 
@@ -121,7 +122,7 @@ func (v volumes) provision(ctx context.Context, api kubernetes.Interface, claim 
 		}, metav1.CreateOptions{})
 		return err
 	})
-	if errors.Is(err, ErrNoNode) {
+	if reason, _ := fault.Explain(err); errors.Is(err, ErrNoNode) || reason == fault.NotRunning {
 		// The scheduler then chooses again, and the controller manager asks anew.
 		delete(claim.Annotations, selectedKey)
 		delete(claim.Annotations, wantedKey)

@@ -175,3 +175,8 @@ func (c Cluster) DeleteSnapshot(name string) error {
 	}
 	return errors.Join(atomicfile.Discard(dir), removeWhere(c.snapshotsDir(), isPartial))
 }
+
+// DiscardPartial removes the halves of archives and snapshots that killed commands have left. The caller holds the lock.
+func (c Cluster) DiscardPartial(state State) error {
+	return errors.Join(c.KeepArchives(state.Images), removeWhere(c.snapshotsDir(), isPartial))
+}

@@ -1,0 +1,35 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// The engine stands for any child that the interruption kills.
+func TestAnInterruptedCommandSaysSo(t *testing.T) {
+	dir := sandbox(t)
+	started := filepath.Join(dir, "started")
+	if err := errors.Join(os.MkdirAll(filepath.Join(dir, "DRYDOCK_HOME/clusters/drydock/machines/docker/nodes/drydock"), 0o700),
+		syscall.Mkfifo(started, 0o600), os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\n: >\"${0%/*}/started\"\nexec sleep 60\n"), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		_, _ = os.ReadFile(started)
+		interrupt()
+	}()
+	var stderr strings.Builder
+	code := run(ctx, []string{"delete"}, streams{out: io.Discard, err: &stderr})
+	if text := stderr.String(); code != 1 || !strings.Contains(text, "(INTERRUPTED): the command was interrupted") || strings.Contains(text, "killed") {
+		t.Errorf("exit %d:\n%s", code, text)
+	}
+}
