@@ -5,6 +5,8 @@ runs:
     required: true
     mustPass:
       - addons/metrics
+      - extraconfig/audit-log
+      - extraconfig/dry-run
       - extraconfig/existing
       - extraconfig/minimal
       - extraconfig/new
@@ -24,8 +26,13 @@ runs:
       - host/private
       - host/proxy
       - host/residue
+      - host/sizes
+      - host/slowdown
+      - images/damaged
+      - images/interrupted
       - images/load
       - images/mirror
+      - images/stopped
       - ingress/cause-image
       - ingress/cause-label
       - ingress/cause-network
@@ -36,7 +43,9 @@ runs:
       - ingress/routes
       - ingress/slow-pull
       - ingress/tls
+      - multinode/drain
       - multinode/ha
+      - multinode/ha-addons
       - multinode/identity
       - multinode/membership
       - multinode/network
@@ -50,7 +59,9 @@ runs:
       - recovery/disk-full
       - recovery/failed-start
       - recovery/interrupted
+      - recovery/lost-data
       - recovery/power-loss
+      - recovery/repair
       - recovery/status
       - selfcheck/dropped-options
       - selfcheck/false-ingress
@@ -65,6 +76,9 @@ runs:
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
+      - stopstart/grace-period
+      - stopstart/graceful
+      - stopstart/graceful-restarts
       - stopstart/noop
       - stopstart/pause
       - stopstart/settings
@@ -72,6 +86,8 @@ runs:
       - stopstart/stopped
       - stopstart/usable
       - storage/mounts
+      - storage/node-delete
+      - storage/stopped-node
       - storage/volumes
       - versions/upgrade
   - tool: drydock
@@ -115,6 +131,7 @@ runs:
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
+      - stopstart/graceful
       - stopstart/noop
       - stopstart/pause
       - stopstart/settings
@@ -153,6 +170,7 @@ runs:
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
+      - stopstart/graceful
       - stopstart/noop
       - stopstart/settings
       - stopstart/ssh
@@ -181,6 +199,7 @@ runs:
       - ingress/slow-pull
       - ingress/tls
       - stopstart/data
+      - stopstart/graceful
       - stopstart/noop
       - stopstart/settings
       - stopstart/stopped
@@ -216,6 +235,7 @@ runs:
       - sshconfig/jump
       - sshconfig/remote
       - stopstart/data
+      - stopstart/graceful
       - stopstart/noop
       - stopstart/settings
       - stopstart/ssh
@@ -249,6 +269,7 @@ runs:
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
+      - stopstart/graceful
       - stopstart/noop
       - stopstart/settings
       - stopstart/ssh
@@ -281,6 +302,7 @@ runs:
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
+      - stopstart/graceful
       - stopstart/noop
       - stopstart/settings
       - stopstart/ssh
@@ -313,6 +335,7 @@ runs:
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
+      - stopstart/graceful
       - stopstart/noop
       - stopstart/settings
       - stopstart/ssh

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/extras"
 	"github.com/drydock/drydock/internal/suites/harness"
 )
 
@@ -43,6 +44,14 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "extraconfig/oidc", Level: reports.Extended, Needs: []tool.Feature{tool.ExtraConfig, tool.ComponentFiles, tool.Restart}, Check: oidc,
 		Text: "With an issuer deployed in the cluster first, OIDC options added afterwards make its token authenticate.",
+	}, {
+		ID: "extraconfig/audit-log", Level: reports.Extended, Check: auditLog,
+		Needs: []tool.Feature{tool.ExtraConfig, tool.ComponentFiles, tool.Restart},
+		Text:  "The API server's audit log is a file on the node, which survives a restart.",
+	}, {
+		ID: "extraconfig/dry-run", Level: reports.Extended, Check: dryRun, Length: 2,
+		Needs: []tool.Feature{tool.ExtraConfig, extras.OwnCommands},
+		Text:  "A dry run names exactly the components that the start then restarts, and restarts none itself.",
 	}}
 }
 

@@ -7,10 +7,11 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 )
 
-// The features of a FileTool and a Successor, which no other adapter can be.
+// The features of a FileTool, a Successor and a Commander, which no other adapter can be.
 const (
 	ClusterFile     tool.Feature = "cluster-file"
 	PreviousRelease tool.Feature = "previous-release"
+	OwnCommands     tool.Feature = "drydock-commands"
 )
 
 // FileTool is a Tool that reads drydock.yaml.
@@ -26,4 +27,10 @@ type FileTool interface {
 type Successor interface {
 	// Previous drives that release, in the same sandbox.
 	Previous() tool.Tool
+}
+
+// Commander is a Tool that takes drydock's command line, for the flags that no other tool has.
+type Commander interface {
+	// Command returns the standard output of a command on the cluster.
+	Command(ctx context.Context, args ...string) (string, error)
 }

@@ -1,12 +1,16 @@
 package harness
 
 import (
+	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/suites/extras"
 )
 
 // Has reports whether the tool declares a feature, for a spec that checks more with it.
@@ -26,4 +30,16 @@ func (l *Lab) NodesUpTo(count int) int {
 		return count
 	}
 	return 1
+}
+
+// Command runs one of drydock's commands, for a spec that needs extras.OwnCommands. It returns the standard output and the progress.
+func (l *Lab) Command(ctx context.Context, args ...string) (out, progress string) {
+	ginkgo.GinkgoHelper()
+	var stderr strings.Builder
+	l.Sandbox.Progress = &stderr
+	defer func() { l.Sandbox.Progress = nil }()
+	ginkgo.By("running drydock " + shell.Join(args...))
+	out, err := l.Tool.(extras.Commander).Command(ctx, args...)
+	Must(err)
+	return out, stderr.String()
 }

@@ -2,10 +2,16 @@ package harness
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
+	"path/filepath"
 	"strconv"
 
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -127,4 +133,27 @@ func (l *Lab) fetch(ctx context.Context, from corev1.Pod, url string) (string, e
 		return "", fmt.Errorf("reach the pod on %s through the API: %w", from.Spec.NodeName, err)
 	}
 	return string(body), nil
+}
+
+// WorkloadImage returns the workload's image with a changed configuration.
+func (l *Lab) WorkloadImage(edit func(*v1.Config)) v1.Image {
+	ginkgo.GinkgoHelper()
+	base, err := tarball.ImageFromPath(l.Workload, nil)
+	Arrange(err)
+	file, err := base.ConfigFile()
+	Arrange(err)
+	edit(&file.Config)
+	image, err := mutate.Config(base, file.Config)
+	Arrange(err)
+	return image
+}
+
+// SaveImage writes an archive in the sandbox, and returns its path.
+func (l *Lab) SaveImage(ref string, image v1.Image) string {
+	ginkgo.GinkgoHelper()
+	tag, err := name.NewTag(ref)
+	Arrange(err)
+	archive := filepath.Join(l.Sandbox.Dir, rand.Text()+".tar")
+	Arrange(tarball.WriteToFile(archive, tag, image))
+	return archive
 }

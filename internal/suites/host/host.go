@@ -11,6 +11,7 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/extras"
 	"github.com/drydock/drydock/internal/suites/harness"
 )
 
@@ -46,6 +47,14 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "host/private", Level: reports.Extended, Check: private,
 		Text: "Other users cannot read the cluster's keys, its helpers listen only on the loopback, and no join token stays valid.",
+	}, {
+		ID: "host/sizes", Level: reports.Extended, Check: sizes, Length: 2,
+		Needs: []tool.Feature{tool.Sizes, tool.Restart},
+		Text:  "A node offers the scheduler its own size and not the host's, also after a change. A pod whose CPU limit is above that size runs, and shrinking a node fails no pod.",
+	}, {
+		ID: "host/slowdown", Level: reports.Extended, Check: slowdown,
+		Needs: []tool.Feature{extras.OwnCommands},
+		Text:  "Longer time limits restart nothing and change nothing on a node.",
 	}}
 }
 

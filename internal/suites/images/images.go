@@ -20,7 +20,6 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	. "github.com/onsi/ginkgo/v2"
@@ -30,6 +29,7 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/extras"
 	"github.com/drydock/drydock/internal/suites/harness"
 	"github.com/drydock/drydock/internal/suites/outside"
 )
@@ -42,20 +42,29 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "images/mirror", Level: reports.Extended, Needs: []tool.Feature{tool.RegistryMirrors, tool.TestHost, tool.Restart}, Check: mirror, Alone: true,
 		Text: "A registry's mirror and a private CA can be added to an existing cluster, and pods then pull through them.",
+	}, {
+		ID: "images/damaged", Level: reports.Extended, Check: damaged,
+		Needs: []tool.Feature{tool.ImageSources, tool.MultiNode, tool.NodeCommands},
+		Text:  "An archive that does not match its digests is refused, and the image that was loaded under its name still reaches a new node.",
+	}, {
+		ID: "images/interrupted", Level: reports.Extended, Check: interrupted,
+		Needs: []tool.Feature{extras.OwnCommands},
+		Text:  "A load that is interrupted says so, leaves no partial data, and does not keep the next archive from loading.",
+	}, {
+		ID: "images/stopped", Level: reports.Extended, Check: whileStopped,
+		Needs: []tool.Feature{tool.ImageSources, tool.Restart},
+		Text:  "An image can be loaded while the cluster is stopped, and runs after the next start.",
 	}}
 }
 
 // edition is the workload, serving under a name of the image's own.
 func edition(lab *harness.Lab, answer string) v1.Image {
-	GinkgoHelper()
-	base, err := tarball.ImageFromPath(lab.Workload, nil)
-	harness.Arrange(err)
-	file, err := base.ConfigFile()
-	harness.Arrange(err)
-	file.Config.Cmd = []string{"serve", answer}
-	image, err := mutate.Config(base, file.Config)
-	harness.Arrange(err)
-	return image
+	return lab.WorkloadImage(func(config *v1.Config) { config.Cmd = []string{"serve", answer} })
+}
+
+// withImage is an edit for RunPod. A pod must answer with its own name, which only the right edition does.
+func withImage(ref string) func(*corev1.PodSpec) {
+	return func(spec *corev1.PodSpec) { spec.Containers[0].Image, spec.Containers[0].Args = ref, nil }
 }
 
 func tag(text string) name.Tag {
@@ -114,8 +123,7 @@ func load(ctx context.Context, lab *harness.Lab) {
 	for _, node := range lab.NodeNames(ctx) {
 		for answer, image := range map[string]string{"saved": saved, "laid-out": laidOut, "pulled": pulled} {
 			By("running " + image + " on " + node)
-			// A pod must answer with its own name, which only the right image does.
-			lab.RunPod(ctx, answer, node, func(spec *corev1.PodSpec) { spec.Containers[0].Image, spec.Containers[0].Args = image, nil })
+			lab.RunPod(ctx, answer, node, withImage(image))
 		}
 		harness.Must(lab.API.CoreV1().Pods(lab.Namespace(ctx)).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 	}

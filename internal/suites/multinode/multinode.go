@@ -32,6 +32,14 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "multinode/ha", Level: reports.Extended, Needs: []tool.Feature{tool.ControlPlanes, tool.MultiNode, tool.NodeCommands, tool.Restart}, Check: highAvailability, Length: 2,
 		Text: "Three control planes serve with any one down, and regain quorum from a full stop with one start, also if one has lost its data. As they are deleted and added, etcd's members stay exactly the control planes.",
+	}, {
+		ID: "multinode/drain", Level: reports.Extended, Check: drain,
+		Needs: []tool.Feature{tool.MultiNode, tool.IngressAddon},
+		Text:  "When the first node is drained, DNS and ingress move and serve at the same address. They move back when their node is stopped.",
+	}, {
+		ID: "multinode/ha-addons", Level: reports.Extended, Check: addonsWithoutFirst,
+		Needs: []tool.Feature{tool.ControlPlanes, tool.MultiNode, tool.NodeCommands, tool.IngressAddon},
+		Text:  "With the first of three control planes stopped, an addon can be enabled and serves.",
 	}}
 }
 

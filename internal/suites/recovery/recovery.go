@@ -40,5 +40,13 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "recovery/engine", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.DockerDaemon, tool.Restart}, Alone: true, Check: engine,
 		Text: "After the container engine restarts, the cluster comes back by itself, and it starts after its network was pruned.",
+	}, {
+		ID: "recovery/repair", Level: reports.Extended, Check: repair, Length: 2, Uses: []tool.Feature{tool.IngressAddon},
+		Needs: []tool.Feature{tool.Restart},
+		Text:  "Start puts back the tool's own objects, files and images that were removed from the API or a node, and keeps the user's edits.",
+	}, {
+		ID: "recovery/lost-data", Level: reports.Extended, Check: lostData, Length: 2,
+		Needs: []tool.Feature{tool.Restart},
+		Text:  "When a claim or the only control plane has lost its data, start fails and says so, and never passes an empty cluster off as the old one.",
 	}}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/suites/extras"
 	"github.com/drydock/drydock/internal/suites/harness"
 )
 
@@ -39,6 +40,18 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "stopstart/pause", Level: reports.Extended, Needs: []tool.Feature{tool.Pausing, tool.Restart}, Check: pause,
 		Text: "A paused cluster uses no CPU and resumes with its processes intact.",
+	}, {
+		ID: "stopstart/graceful", Level: reports.Core, Check: graceful,
+		Needs: []tool.Feature{tool.Restart},
+		Text:  "At stop, a pod gets its preStop hook, its image's stop signal and its own grace period, while the API, DNS and Services work. A pod without a controller comes back.",
+	}, {
+		ID: "stopstart/graceful-restarts", Level: reports.Extended, Check: gracefulRestarts, Length: 2,
+		Needs: []tool.Feature{tool.Restart, tool.MultiNode, tool.NodeCommands},
+		Text:  "Pods end as gracefully when one node stops, a snapshot is saved or a change restarts their node. Sidecars, and the pods behind a Service, outlast those that need them.",
+	}, {
+		ID: "stopstart/grace-period", Level: reports.Extended, Check: gracePeriod,
+		Needs: []tool.Feature{tool.Restart, extras.OwnCommands},
+		Text:  "A stop names the pods that it waits for, keeps DNS up through a long wait, and can be told to wait less.",
 	}}
 }
 

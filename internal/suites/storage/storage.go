@@ -27,6 +27,14 @@ func Promises() []harness.Promise {
 	}, {
 		ID: "storage/mounts", Level: reports.Extended, Needs: []tool.Feature{tool.Mounts, tool.Restart}, Check: mounts,
 		Text: "A folder of the host can be mounted on an existing cluster. Every node's pods read and write it, also after a restart. Neither unmounting nor deleting touches its files.",
+	}, {
+		ID: "storage/node-delete", Level: reports.Extended, Check: nodeDelete,
+		Needs: []tool.Feature{tool.Storage, tool.MultiNode, tool.NodeCommands},
+		Text:  "Deleting a node that holds a claim's data is refused, naming the claim. Once it is forced, no dead volume stays bound.",
+	}, {
+		ID: "storage/stopped-node", Level: reports.Extended, Check: stoppedNode,
+		Needs: []tool.Feature{tool.Storage, tool.MultiNode, tool.NodeCommands},
+		Text:  "Once a node's stop has returned, no new pod or volume is placed there, and no Service sends it requests.",
 	}}
 }
 

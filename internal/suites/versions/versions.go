@@ -4,6 +4,7 @@ package versions
 import (
 	"context"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -23,8 +24,8 @@ func Promises() []harness.Promise {
 		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart, tool.Releases}, Check: upgrade, Length: 2, OtherVersions: true,
 		Text: "The Kubernetes version changes only on request, one minor at a time, keeping data; a downgrade is refused.",
 	}, {
-		ID: "versions/old-state", Level: reports.Extended, Needs: []tool.Feature{extras.PreviousRelease}, Uses: []tool.Feature{tool.IngressAddon}, Check: oldState, OtherVersions: true,
-		Text: "A cluster made by the previous release of the tool starts under this one.",
+		ID: "versions/old-state", Level: reports.Extended, Needs: []tool.Feature{extras.PreviousRelease}, Uses: []tool.Feature{tool.IngressAddon}, Check: oldState, Length: 2, OtherVersions: true,
+		Text: "A cluster made by the previous release of the tool starts under this one, keeps its volumes and snapshots, and stops gracefully.",
 	}}
 }
 
@@ -49,6 +50,10 @@ func expectVersion(ctx context.Context, lab *harness.Lab, nodes int, version str
 		harness.Same("the version of the kubelet on "+node.Name, version, node.Status.NodeInfo.KubeletVersion)
 		versions := lab.Exec(ctx, node.Name, `for pid in $(pgrep -x 'kube-(controller|scheduler|proxy)'); do /proc/$pid/exe --version; done`)
 		Expect(strings.Split(versions, "\n")).To(harness.Each(HaveSuffix(version)), "the other components on %s", node.Name)
+	}
+	if lab.Has(extras.OwnCommands) {
+		out, _ := lab.Command(ctx, "kubectl", "--", "version", "--client")
+		Expect(out).To(HavePrefix("Client Version: "+version), "the tool's kubectl")
 	}
 	lab.ExpectUsable(ctx, nodes)
 }
@@ -85,6 +90,16 @@ func oldState(ctx context.Context, lab *harness.Lab) {
 	lab.Deploy(ctx, "mesh")
 	expectKept, before := lab.Remember(ctx), lab.ReadyNodes(ctx, nodes)
 
+	last := lab.NodeNames(ctx)[nodes-1]
+	keeper := lab.RunPod(ctx, "keeper", last, lab.Claim(ctx, "keeper"))
+	if lab.Has(tool.Snapshots) {
+		keeper.Write(ctx, "file", "in the snapshot")
+		harness.Must(lab.Tool.Snapshot(ctx, tool.Save, "old"))
+	}
+	keeper.Write(ctx, "file", "after the snapshot")
+	lab.LoadFlusher(ctx)
+	flusher := lab.RunFlusher(ctx, "flusher", last, 12*time.Second, nil)
+
 	lab.Tool = current
 	// First as it runs, with the old release's helpers, and then from a stop.
 	for _, start := range []func(context.Context){func(ctx context.Context) { lab.Start(ctx, tool.StartOptions{}) }, lab.Restart} {
@@ -98,5 +113,14 @@ func oldState(ctx context.Context, lab *harness.Lab) {
 		harness.Same("the option", value, lab.Process(ctx, status.Nodes[0].Name, "kube-apiserver").Last(flag))
 		lab.ExpectAnswer(ctx, status.IngressHTTP, "404")
 		lab.ExpectServing(ctx, "mesh", nodes)
+		harness.Same("the volume's file", "after the snapshot", keeper.Read(ctx, "file"))
+	}
+	flusher.ExpectEndedGracefully(ctx)
+	if lab.Has(tool.Snapshots) {
+		By("restoring the previous release's snapshot")
+		harness.Must(lab.Tool.Snapshot(ctx, tool.Restore, "old"))
+		lab.Connect()
+		expectKept()
+		harness.Same("the volume's file", "in the snapshot", keeper.Read(ctx, "file"))
 	}
 }

@@ -41,7 +41,7 @@ func (v verdict) features(hasOlder bool) []tool.Feature {
 		}
 	}
 	add(true, tool.Pausing, tool.Storage, tool.Ports, tool.LoadBalancers, tool.HostName, tool.ComponentFiles, tool.Versions,
-		tool.ImageSources, tool.RegistryMirrors, tool.MetricsAddon, extras.ClusterFile)
+		tool.ImageSources, tool.RegistryMirrors, tool.MetricsAddon, extras.ClusterFile, extras.OwnCommands)
 	add(v.Mounts, tool.Mounts)
 	add(v.Snapshots, tool.Snapshots)
 	add(hasOlder, extras.PreviousRelease)

@@ -29,6 +29,7 @@ var (
 	_ tool.Tool        = Tool{}
 	_ extras.FileTool  = Tool{}
 	_ extras.Successor = Tool{}
+	_ extras.Commander = Tool{}
 )
 
 func (t Tool) output(ctx context.Context, args ...string) (string, error) {
@@ -39,6 +40,11 @@ func (t Tool) output(ctx context.Context, args ...string) (string, error) {
 func (t Tool) run(ctx context.Context, args ...string) error {
 	_, err := t.output(ctx, args...)
 	return err
+}
+
+// Command implements extras.Commander.
+func (t Tool) Command(ctx context.Context, args ...string) (string, error) {
+	return t.output(ctx, args...)
 }
 
 // Status implements tool.Tool.

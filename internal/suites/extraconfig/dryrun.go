@@ -1,0 +1,60 @@
+package extraconfig
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/internal/suites/harness"
+)
+
+func dryRun(ctx context.Context, lab *harness.Lab) {
+	lab.Start(ctx, tool.StartOptions{})
+	node := lab.NodeNames(ctx)[0]
+	// By the names that a dry run gives the components.
+	processes := func() map[string]string {
+		pids := map[string]string{}
+		for line := range strings.Lines(lab.Exec(ctx, node, "pgrep -l -x 'etcd|kubelet|kube-.*|coredns|containerd'")) {
+			pid, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+			name = cmp.Or(map[string]string{"kube-apiserver": "apiserver", "kube-controller": "controller-manager", "kube-scheduler": "scheduler"}[name], name)
+			pids[name] += pid + " "
+		}
+		return pids
+	}
+	type change struct{ what, onNode, flag string }
+	changes := []change{
+		{what: "nothing"},
+		{what: "an option of the API server", flag: "--extra-config=apiserver.v=2"},
+		{what: "another soon after", flag: "--extra-config=apiserver.v=3"},
+		{what: "an option of kube-proxy", flag: "--extra-config=kube-proxy.nftables.syncPeriod=20s"},
+		{what: "a damaged certificate", onNode: ": >/etc/kubernetes/pki/apiserver.crt"},
+		{what: "the proxy of an earlier start", onNode: "echo '# none' >/etc/drydock/proxy.sh"},
+	}
+	if lab.Has(tool.Sizes) && !lab.Has(tool.OwnClock) {
+		changes = append(changes, change{what: "the node's memory", flag: "--memory=3g"})
+	}
+	for _, c := range changes {
+		By("changing " + c.what)
+		if c.onNode != "" {
+			lab.Exec(ctx, node, c.onNode)
+		}
+		command, before := strings.Fields("start "+c.flag), processes()
+		out, _ := lab.Command(ctx, append(command, "--dry-run", "--output=json")...)
+		var plan struct{ Restarts []string }
+		harness.Must(json.Unmarshal([]byte(out), &plan))
+		harness.Same("the processes after a dry run", before, processes())
+		lab.Command(ctx, command...)
+		restarted := []string{}
+		for name, pids := range processes() {
+			if pids != before[name] {
+				restarted = append(restarted, name)
+			}
+		}
+		Expect(plan.Restarts).To(ConsistOf(restarted), "what the dry run named, against what restarted, after changing %s", c.what)
+	}
+}
