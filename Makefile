@@ -83,7 +83,7 @@ host-packages: ## Install what DRIVER and the suites need on the host
 standin:
 	@[ -z "$$STANDIN" ] || [ "$$STANDIN" = 1 ] || { echo 'Give STANDIN=1, or leave it out.' >&2; exit 2; }
 	@[ -z "$$TESTHOST" ] || [ "$$TESTHOST" = 1 ] || { echo 'Give TESTHOST=1, or leave it out.' >&2; exit 2; }
-	@[ -z "$$STANDIN" ] || go build -o _tools/ ./internal/fixtures/standin
+	@[ -z "$$STANDIN" ] || go build -o _tools/ ./fixtures/fakehypervisor
 
 bundle: build ## Build every image into the file BUNDLE
 	@DRIVER=qemu scripts/host-packages
@@ -98,7 +98,7 @@ import: build ## Take the images from BUNDLE instead of building them
 
 contract: host-packages build standin ## Hold DRIVER to the drivers' contract, on real machines
 	case $$DRIVER in docker | podman) package=container test=$$DRIVER ;; *) package=$$DRIVER test= ;; esac; \
-	go test -tags contract -count=1 -timeout=2h -v -run "(?i)^TestContract$$test" -exec "'$(CURDIR)/scripts/with-driver' --enter" "./internal/drivers/$$package"
+	go test -tags contract -count=1 -timeout=2h -v -run "(?i)^TestContract$$test" -exec "'$(CURDIR)/scripts/with-driver' --enter" "./drivers/$$package"
 
 examples: host-packages build standin ## Run the examples of the Go packages, on real clusters
 	go test -tags contract -count=1 -timeout=2h -v -exec "'$(CURDIR)/scripts/with-driver' --enter" ./examples/gotest

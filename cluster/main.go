@@ -6,21 +6,21 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/drydock/drydock/internal/assembly"
-	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/app"
+	"github.com/drydock/drydock/internal/cmdline"
 )
 
 // Main calls run with a Manager, and returns the exit code that run returns. Call it first in main or TestMain:
 // a cluster has processes of its own, which are this program started again, and in those Main serves instead.
 func Main(run func(Manager) int) int {
-	if len(os.Args) < 2 || os.Args[1] != assembly.Helper {
+	if len(os.Args) < 2 || os.Args[1] != app.Helper {
 		return run(Manager{fromMain: true})
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	err := cli.Execute(ctx, assembly.HelperCommand(), os.Args[2:])
+	err := cmdline.Execute(ctx, app.HelperCommand(), os.Args[2:])
 	if err != nil {
-		cli.PrintError(os.Stderr, err)
+		cmdline.PrintError(os.Stderr, err)
 	}
-	return cli.ExitCode(err)
+	return cmdline.ExitCode(err)
 }

@@ -1,4 +1,4 @@
-// Package cluster gives a Go program or test real Kubernetes clusters. The folder examples/gotest shows how.
+// Package cluster gives a Go program or test real Kubernetes clusters. The directory examples/gotest shows how.
 //
 // They are the clusters of the drydock command, which can inspect, change and delete them.
 // It reads the same variables, but leaves the user's kubeconfig alone.
@@ -12,11 +12,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/drydock/drydock/internal/assembly"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/app"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/lifecycle"
 )
 
 // Manager acts on clusters by name. Get it from [Main]. It is safe for concurrent use.
@@ -38,7 +38,7 @@ func (m Manager) with(ctx context.Context, act func(*lifecycle.Manager) error) (
 	if m.Home != "" {
 		inner.Home, err = filepath.Abs(m.Home)
 	}
-	if err = cmp.Or(err, assembly.Equip(inner)); err != nil {
+	if err = cmp.Or(err, app.Equip(inner)); err != nil {
 		return err
 	}
 	inner.Contexts = filepath.Join(inner.Home, "contexts")

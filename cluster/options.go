@@ -3,9 +3,9 @@ package cluster
 import (
 	"context"
 
-	"github.com/drydock/drydock/internal/assembly"
-	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/app"
+	"github.com/drydock/drydock/lifecycle/config"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Options mean what the flags of "drydock start" do. A zero field keeps the stored value, or takes the default.
@@ -21,8 +21,8 @@ type Options struct {
 }
 
 func (o Options) change(ctx context.Context) (spec.Change, error) {
-	return assembly.Change(ctx, clusterfile.UnlessZero(o.File), clusterfile.Settings{
-		Driver: clusterfile.UnlessZero(o.Driver), Nodes: clusterfile.UnlessZero(o.Nodes), Offline: clusterfile.UnlessZero(o.Offline),
+	return app.Change(ctx, config.UnlessZero(o.File), config.Settings{
+		Driver: config.UnlessZero(o.Driver), Nodes: config.UnlessZero(o.Nodes), Offline: config.UnlessZero(o.Offline),
 		Addons: o.Addons, ExtraConfig: o.ExtraConfig,
 	})
 }

@@ -1,5 +1,5 @@
 // Package conformance is the whole of drydock-conformance, for a program that adds adapters of its own.
-// The folder examples/adapter has one.
+// The directory examples/adapter has one.
 package conformance
 
 import (
@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/drydock/drydock/conformance/internal/command"
 	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/suites/cli"
 )
 
 // Adapter makes a tool known to the suite.
@@ -25,9 +25,9 @@ type Adapter struct {
 // Main runs the command line of the process, and returns its exit code. The first adapter is the default of --tool.
 // It must be all that the program does, since it starts the program again for each spec.
 func Main(adapters ...Adapter) int {
-	suite := command.Suite{Program: "drydock-conformance"}
+	suite := cli.Suite{Program: "drydock-conformance"}
 	for _, adapter := range adapters {
-		suite.Program, suite.Added = filepath.Base(os.Args[0]), append(suite.Added, command.Adapter(adapter))
+		suite.Program, suite.Added = filepath.Base(os.Args[0]), append(suite.Added, cli.Adapter(adapter))
 	}
 	// Further signals are ignored too, so that the clusters do get deleted.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -8,8 +8,8 @@ import (
 	"net"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/base/trace"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/internal/trace"
 )
 
 // Conn is root's access to one running machine. It is safe for concurrent use.
@@ -17,7 +17,7 @@ type Conn interface {
 	Link
 	// ReadFile returns a file's content, which is empty if the file does not exist.
 	ReadFile(ctx context.Context, name string) ([]byte, error)
-	// WriteFile replaces a file atomically, readable by root alone, and makes its folder.
+	// WriteFile replaces a file atomically, readable by root alone, and makes its directory.
 	WriteFile(ctx context.Context, name string, content []byte) error
 }
 

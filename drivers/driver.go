@@ -6,6 +6,8 @@ import (
 	"context"
 	"net"
 	"net/netip"
+
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 // Driver supplies machines. Every method is safe to repeat, also after a crash,
@@ -29,23 +31,29 @@ type Driver interface {
 	Dial(ctx context.Context, machine Machine, port uint16) (net.Conn, error)
 }
 
+// Named is a driver under the name that users give.
+type Named struct {
+	Name string
+	Driver
+}
+
 // Console is a Driver that keeps what a machine prints as it boots.
 type Console interface {
 	// Console returns the end of the last boot's output, as plain text.
 	Console(ctx context.Context, machine Machine) (string, error)
 }
 
-// Brought is a Driver whose machines are the user's. They exist before Start and
+// Existing is a Driver whose machines are the user's. They exist before Start and
 // after Delete, and keep their own names, keys, sizes and network. Such a machine
 // is Absent until the kit is on it, and Running while the kit's services are.
-type Brought interface {
+type Existing interface {
 	// Locate is Check, and also gives the address that the machine has as a node, if that can be known.
 	Locate(ctx context.Context, machine Machine) (netip.Prefix, error)
 	// Connect logs in, with the user's own login, to a machine that has the kit.
 	Connect(ctx context.Context, machine Machine) (Conn, error)
 }
 
-// Disks is a Driver that can keep a copy of a machine's disk in a folder.
+// Disks is a Driver that can keep a copy of a machine's disk in a directory.
 type Disks interface {
 	// SaveDisk copies the disk of a stopped machine into dir, which is empty.
 	SaveDisk(ctx context.Context, machine Machine, dir string) error
@@ -59,7 +67,7 @@ const SSHPort = 22
 // Traits is what the users of a driver must allow for.
 type Traits struct {
 	// Image is the form of the node image that Start takes.
-	Image Form
+	Image imageform.Form
 	// Slowdown, from 1, is how many times longer than on the bare host work may take.
 	Slowdown int
 	// Emulated is true if the machines' CPUs are known to be emulated.
@@ -80,27 +88,12 @@ type Traits struct {
 	Caveat string
 }
 
-// Form is a shape of the node image.
-type Form string
-
-// The forms.
-const (
-	// Root is a folder with a root file system.
-	Root Form = "root"
-	// Archive is that folder as a tar archive.
-	Archive Form = "archive"
-	// Kit is a tar archive of the programs and images alone, for a system that is there already.
-	Kit Form = "kit"
-	// Disk is a raw disk that boots through EFI.
-	Disk Form = "disk"
-)
-
 // MaxIndex is the highest Machine.Index that every driver has an address for.
 const MaxIndex = 99
 
 // Machine says which machine is meant and how it should be.
 type Machine struct {
-	// Dir is the cluster's private folder. Machines with the same Dir share a
+	// Dir is the cluster's private directory. Machines with the same Dir share a
 	// network. The driver may keep files anywhere in it, and keeps those of one
 	// machine in nodes/NAME, so that a cluster can be deleted without its state.
 	Dir  string `json:"dir"`
@@ -119,7 +112,7 @@ type Machine struct {
 	Login Login `json:"login,omitzero"`
 }
 
-// Mount shows a folder of the host in a machine. Both paths are absolute.
+// Mount shows a directory of the host in a machine. Both paths are absolute.
 type Mount struct {
 	Host string `json:"host"`
 	Node string `json:"node"`
@@ -142,23 +135,12 @@ type Login struct {
 type Boot struct {
 	// Image is given only while all the cluster's machines are Absent. Later
 	// machines are made from the same one, so a cluster never mixes releases.
-	Image    Image
+	Image    imageform.Image
 	Identity Identity
 	// Avoid lists ranges that a new cluster's network should not overlap.
 	Avoid []netip.Prefix
 	// Mounts are all that the machine should have. None lies within another.
 	Mounts []Mount
-}
-
-// Image is a built node image.
-type Image struct {
-	// Path is the image, in the driver's Form. It may be removed once a machine is made.
-	Path string
-	// ID differs between images that do.
-	ID string
-	// Immutable lists folders in a Root whose files a node may delete but never
-	// changes, so that nodes can share them.
-	Immutable []string
 }
 
 // Identity makes a machine itself.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/lockfile"
 )
 
-// NodesDir is the folder, within Machine.Dir, that holds one folder per machine.
+// NodesDir is the directory, within Machine.Dir, that holds one directory per machine.
 const NodesDir = "nodes"
 
-// NodeDir is the machine's own folder.
+// NodeDir is the machine's own directory.
 func (m Machine) NodeDir() string { return filepath.Join(m.Dir, NodesDir, m.Name) }
 
 // LockCluster guards what the machines of one Dir share, such as the image and the network.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/transfer"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/transfer"
 )
 
 // onNode runs fn on a running node. No node name means the first.
@@ -93,7 +93,7 @@ type Location struct {
 	Node, Path string
 }
 
-// Copy copies a file or a folder.
+// Copy copies a file or a directory.
 func (m *Manager) Copy(ctx context.Context, name string, source, target Location) error {
 	with := func(l Location, fn func(transfer.End) error) error {
 		if !l.OnNode {

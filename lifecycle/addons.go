@@ -3,8 +3,8 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // EnableAddon returns when the addon serves. If it cannot, the cluster's addons

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/wait"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // await waits for something that the node's kubelet must do, and gives up as

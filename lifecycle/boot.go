@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 // boot returns the node once it answers. One that has just lost power can still be seen
 // running, while the kernel ends its processes, and is then started when it has gone off.
-func (c *cluster) boot(ctx context.Context, number int, image drivers.Image) (n *node.Node, err error) {
+func (c *cluster) boot(ctx context.Context, number int, image imageform.Image) (n *node.Node, err error) {
 	machine := c.machine(number)
 	before, err := c.backend.Inspect(ctx, machine)
 	if err != nil {
@@ -52,7 +53,7 @@ func (c *cluster) boot(ctx context.Context, number int, image drivers.Image) (n 
 	return n, err
 }
 
-func (c *cluster) powerOn(ctx context.Context, number int, image drivers.Image) (*node.Node, error) {
+func (c *cluster) powerOn(ctx context.Context, number int, image imageform.Image) (*node.Node, error) {
 	machine := c.machine(number)
 	keys, err := c.stored.Keys(machine.Name)
 	if err != nil {
@@ -76,7 +77,7 @@ func (c *cluster) awaitSSH(ctx context.Context, number int) (n *node.Node, err e
 		case hopeless && known.Reason == fault.NotRunning:
 			return fault.New(fault.NodeUnreachable, "%s powered off while booting", machine.Name)
 		// Only a machine with a disk has a kernel of its own.
-		case err != nil && c.traits.Image == drivers.Disk && strings.Contains(c.console(ctx, machine), panicMark):
+		case err != nil && c.traits.Image == imageform.Disk && strings.Contains(c.console(ctx, machine), panicMark):
 			return fault.New(fault.NodeUnreachable, "the kernel of %s has panicked", machine.Name)
 		}
 		return err

@@ -6,21 +6,21 @@ import (
 	"os"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-func isBrought(driver drivers.Driver) bool {
-	_, brought := driver.(drivers.Brought)
+func usesExisting(driver drivers.Driver) bool {
+	_, brought := driver.(drivers.Existing)
 	return brought
 }
 
 // checkMachines refuses what the driver cannot do, before anything has changed.
 func (c *cluster) checkMachines(ctx context.Context, change spec.Change) error {
 	s := c.state.Spec
-	backend, brought := c.backend.(drivers.Brought)
+	backend, brought := c.backend.(drivers.Existing)
 	switch {
 	case !c.traits.Remote && !s.Remote.IsZero():
 		return fault.New(fault.BadInput, "the --ssh flags do not apply to the %s driver", s.Driver).Advise("Leave them out, or add --driver=ssh.")
@@ -63,7 +63,7 @@ func (c *cluster) checkAddresses(addresses []netip.Prefix) error {
 func (c *cluster) checkRanges(nodes netip.Prefix) error {
 	options := c.state.Spec.Options
 	// A network of the user's may be wide, and only the node's own address must stay reachable.
-	if isBrought(c.backend) {
+	if usesExisting(c.backend) {
 		nodes = netip.PrefixFrom(nodes.Addr(), 32)
 	}
 	if options.PodRange().Overlaps(nodes) || options.ServiceRange().Overlaps(nodes) {
@@ -92,8 +92,8 @@ func (c *cluster) checkMounts() error {
 				Advise("Copy the files with 'drydock cp', or use one of these drivers: %s.", c.driversThat(hasMounts))
 		}
 		if info, err := os.Stat(mount.Host); err != nil || !info.IsDir() {
-			return fault.New(fault.BadInput, "%s is not a folder, so it cannot be mounted at %s", mount.Host, mount.Node).
-				Advise("Make the folder, or do without the mount: %s", shell.Join("drydock", "start", "-p", c.stored.Name, "--unset-mount="+mount.Node))
+			return fault.New(fault.BadInput, "%s is not a directory, so it cannot be mounted at %s", mount.Host, mount.Node).
+				Advise("Make the directory, or do without the mount: %s", shell.Join("drydock", "start", "-p", c.stored.Name, "--unset-mount="+mount.Node))
 		}
 	}
 	return nil

@@ -9,15 +9,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // located is a driver of brought machines, which have the addresses in the order of their nodes.
 type located struct {
 	stub
-	drivers.Brought
+	drivers.Existing
 	addresses []string
 }
 
@@ -45,7 +45,7 @@ func TestBroughtAddressesAreJudgedBeforeAnythingChanges(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := &Manager{
 				Home: t.TempDir(), Contexts: filepath.Join(t.TempDir(), "config"),
-				Drivers: []NamedDriver{{"stub", located{addresses: c.addresses}}}, Progress: progress.New(io.Discard, 0),
+				Drivers: []drivers.Named{{Name: "stub", Driver: located{addresses: c.addresses}}}, Progress: progress.New(io.Discard, 0),
 			}
 			c.change.Nodes = new(len(c.addresses))
 			_, _, err := m.plan(t.Context(), "dev", c.change, "stub")

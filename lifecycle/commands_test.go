@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func failure(_ Status, err error) error { return err }
@@ -84,7 +84,7 @@ func TestAPreviewCountsFromARestoreThatWasCutShort(t *testing.T) {
 }
 
 func TestAdviceNamesTheDriversThatCan(t *testing.T) {
-	c := cluster{Manager: &Manager{Drivers: []NamedDriver{{"silent", silent{}}, {"stub", stub{}}}}, backend: silent{}}
+	c := cluster{Manager: &Manager{Drivers: []drivers.Named{{Name: "silent", Driver: silent{}}, {Name: "stub", Driver: stub{}}}}, backend: silent{}}
 	_, err := c.disks()
 	if _, advice := fault.Explain(err); advice != "These do: stub." {
 		t.Errorf("got %q", advice)

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // connect makes one attempt to log in to a node. It is the only place where a
@@ -34,12 +34,12 @@ func (c *cluster) connect(ctx context.Context, number int) (*node.Node, error) {
 	return node.New(ctx, node.Identity{
 		Emulated: c.traits.Emulated,
 		Name:     machine.Name, Address: status.Address, ControlPlane: c.state.Spec.IsControlPlane(number),
-		Layout: nodeimage.LayoutOf(c.traits.Image), Slowdown: c.traits.Slowdown, OwnName: isBrought(c.backend),
+		Layout: nodeimage.LayoutOf(c.traits.Image), Slowdown: c.traits.Slowdown, OwnName: usesExisting(c.backend),
 	}, conn)
 }
 
 func (c *cluster) logIn(ctx context.Context, machine drivers.Machine) (drivers.Conn, error) {
-	if brought, ok := c.backend.(drivers.Brought); ok {
+	if brought, ok := c.backend.(drivers.Existing); ok {
 		return brought.Connect(ctx, machine)
 	}
 	keys, err := c.stored.Keys(machine.Name)

@@ -11,11 +11,11 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/base/trace"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/trace"
+	"github.com/drydock/drydock/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // goal is what one run should achieve beyond the spec.
@@ -36,7 +36,7 @@ type run struct {
 	*cluster
 	goal goal
 
-	image drivers.Image
+	image imageform.Image
 	nodes []*node.Node
 	// reservations are in the order of the nodes.
 	reservations []reservation

@@ -3,9 +3,9 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
 // Delete removes the cluster and all its data, and reports whether there was one.

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Verdict says whether a driver could make a new cluster on this host.
@@ -22,8 +23,8 @@ type Verdict struct {
 	// Slowdown multiplies every time limit.
 	Slowdown int  `json:"slowdown"`
 	OwnClock bool `json:"ownClock"`
-	// Brought drivers take over machines of the user's, so they are used only by name. Remote ones need addresses.
-	Brought   bool `json:"brought"`
+	// Existing drivers take over machines of the user's, so they are used only by name. Remote ones need addresses.
+	Existing  bool `json:"brought"`
 	Remote    bool `json:"remote"`
 	Mounts    bool `json:"mounts"`
 	Snapshots bool `json:"snapshots"`
@@ -35,7 +36,7 @@ type Verdicts []Verdict
 // Best returns the first usable driver without a caveat, or else the first with one, or "".
 func (v Verdicts) Best() string {
 	for _, tolerant := range []bool{false, true} {
-		if i := slices.IndexFunc(v, func(d Verdict) bool { return d.Usable && !d.Brought && (tolerant || d.Caveat == "") }); i >= 0 {
+		if i := slices.IndexFunc(v, func(d Verdict) bool { return d.Usable && !d.Existing && (tolerant || d.Caveat == "") }); i >= 0 {
 			return v[i].Name
 		}
 	}
@@ -63,14 +64,14 @@ func (m *Manager) Doctor(ctx context.Context, change spec.Change) (Verdicts, err
 	return verdicts, ctx.Err()
 }
 
-func (m *Manager) judge(ctx context.Context, driver NamedDriver, wanted spec.Spec) Verdict {
+func (m *Manager) judge(ctx context.Context, driver drivers.Named, wanted spec.Spec) Verdict {
 	wanted.Driver = driver.Name
-	// In the home itself, which is on the right file system and is no cluster's folder.
+	// In the home itself, which is on the right file system and is no cluster's directory.
 	c := cluster{stored: store.Cluster{Name: "doctor", Dir: m.Home}, state: store.State{Spec: wanted}}
 	traits := m.traitsOf(driver)
-	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Brought: isBrought(driver.Driver), Remote: traits.Remote}
+	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Existing: usesExisting(driver.Driver), Remote: traits.Remote}
 	verdict.Mounts, verdict.Snapshots = traits.Mounts, hasSnapshots(driver.Driver)
-	c.state.Spec.Offline = wanted.Offline && !verdict.Brought
+	c.state.Spec.Offline = wanted.Offline && !verdict.Existing
 	if err := driver.Check(ctx, c.machine(spec.FirstNode)); err != nil {
 		_, verdict.Advice = fault.Explain(err)
 		verdict.Cause = err.Error()
@@ -85,7 +86,7 @@ func (m *Manager) BestDriver(ctx context.Context, wanted spec.Spec) (string, err
 	var verdicts Verdicts
 	var lines []string
 	for _, driver := range m.Drivers {
-		if isBrought(driver.Driver) {
+		if usesExisting(driver.Driver) {
 			continue
 		}
 		verdict := m.judge(ctx, driver, wanted)

@@ -9,11 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // silent is a driver whose machines run and never answer.
@@ -24,7 +25,7 @@ type silent struct {
 }
 
 func (s silent) Traits() drivers.Traits {
-	return drivers.Traits{Image: drivers.Disk, Slowdown: 1, Caveat: s.caveat}
+	return drivers.Traits{Image: imageform.Disk, Slowdown: 1, Caveat: s.caveat}
 }
 func (s silent) Check(context.Context, drivers.Machine) error             { return s.lack }
 func (s silent) Console(context.Context, drivers.Machine) (string, error) { return s.console, nil }
@@ -38,8 +39,8 @@ func (silent) Dial(context.Context, drivers.Machine, uint16) (net.Conn, error) {
 }
 
 func TestBestDriver(t *testing.T) {
-	broken, slow, good := NamedDriver{"broken", silent{lack: errors.New("needs root")}}, NamedDriver{"slow", silent{caveat: "emulated"}}, NamedDriver{"good", silent{}}
-	for want, list := range map[string][]NamedDriver{"good": {broken, slow, good}, "slow": {broken, slow}, "": {broken}} {
+	broken, slow, good := drivers.Named{Name: "broken", Driver: silent{lack: errors.New("needs root")}}, drivers.Named{Name: "slow", Driver: silent{caveat: "emulated"}}, drivers.Named{Name: "good", Driver: silent{}}
+	for want, list := range map[string][]drivers.Named{"good": {broken, slow, good}, "slow": {broken, slow}, "": {broken}} {
 		m := Manager{Drivers: list}
 		best, bestErr := m.BestDriver(t.Context(), spec.Default("", ""))
 		verdicts, err := m.Doctor(t.Context(), spec.Change{})
@@ -53,7 +54,7 @@ func TestBestDriver(t *testing.T) {
 }
 
 func TestTheUsersSlowdownReplacesAnyDrivers(t *testing.T) {
-	m := &Manager{Drivers: []NamedDriver{{"silent", silent{}}}, Slowdown: 7}
+	m := &Manager{Drivers: []drivers.Named{{Name: "silent", Driver: silent{}}}, Slowdown: 7}
 	c := cluster{Manager: m, state: store.State{Spec: spec.Default("silent", "")}}
 	verdicts, err := m.Doctor(t.Context(), spec.Change{})
 	if err := errors.Join(err, c.findDriver()); err != nil || verdicts[0].Slowdown != 7 || c.slowed(time.Second) != 7*time.Second {
@@ -72,7 +73,7 @@ func TestSilentGuestFailsWithReasonAndConsole(t *testing.T) {
 		if err := errors.Join(err, stored.EnsureKeys("dev")); err != nil {
 			t.Fatal(err)
 		}
-		m := &Manager{Drivers: []NamedDriver{{"silent", silent{console: console}}}, WaitTimeout: 50 * time.Millisecond, Progress: progress.New(io.Discard, 0)}
+		m := &Manager{Drivers: []drivers.Named{{Name: "silent", Driver: silent{console: console}}}, WaitTimeout: 50 * time.Millisecond, Progress: progress.New(io.Discard, 0)}
 		c := cluster{Manager: m, stored: stored, state: store.State{Spec: spec.Default("silent", "")}}
 		if err := c.findDriver(); err != nil {
 			t.Fatal(err)

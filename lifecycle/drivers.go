@@ -4,15 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 )
-
-// NamedDriver is a driver under the name that users give.
-type NamedDriver struct {
-	Name string
-	drivers.Driver
-}
 
 // DriverNames lists the drivers, the preferred one first.
 func (m *Manager) DriverNames() []string {

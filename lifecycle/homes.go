@@ -1,6 +1,6 @@
 package lifecycle
 
-import "github.com/drydock/drydock/internal/lifecycle/internal/store"
+import "github.com/drydock/drydock/lifecycle/internal/store"
 
 // Located is a cluster's name, with the manager of the home that it is in.
 type Located struct {

@@ -5,7 +5,7 @@ import (
 	"net"
 	"net/netip"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // hostAddress is the one from which the host would reach the node, and is unset if it has no route.

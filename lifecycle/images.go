@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/imagetar"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/imagetar"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // MaxImages limits the names of loaded images.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // inspection is what the driver says of nodes, by their numbers.

@@ -7,11 +7,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/provide"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/provide"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // hasWorked reports whether the cluster has ever been usable, and so may hold data.
@@ -60,7 +60,7 @@ func (c *cluster) dataLost(advice string) error {
 }
 
 func (c *cluster) snapshotAdvice() string {
-	// An unreadable folder offers nothing to restore.
+	// An unreadable directory offers nothing to restore.
 	if names, _ := c.stored.Snapshots(); len(names) > 0 {
 		return fmt.Sprintf("To go back to a snapshot, run 'drydock snapshot restore NAME -p %s' with one of: %s.", c.stored.Name, strings.Join(names, ", "))
 	}

@@ -9,20 +9,20 @@ import (
 	"context"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
-// Manager acts on the clusters in one home folder.
+// Manager acts on the clusters in one home directory.
 type Manager struct {
-	// Home is the absolute path of the state folder.
+	// Home is the absolute path of the state directory.
 	Home string
 	// Contexts, if set, is the file that gets them in place of the user's kubeconfig.
 	Contexts string
 	// Drivers are in the order of preference.
-	Drivers []NamedDriver
+	Drivers []drivers.Named
 	Images  nodeimage.Builder
 	// ForwardCommand returns a command line that calls ServePorts for the cluster.
 	ForwardCommand func(cluster string) []string
@@ -70,7 +70,7 @@ func (m *Manager) locked(ctx context.Context, name string, fn func(store.Cluster
 
 // hold runs fn on a cluster that exists, under its lock.
 func (m *Manager) hold(ctx context.Context, name string, fn func(*cluster) error) error {
-	// Looked at first, so that a mistyped name makes no folder.
+	// Looked at first, so that a mistyped name makes no directory.
 	if _, err := m.open(name); err != nil {
 		return err
 	}

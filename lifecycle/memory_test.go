@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // memory is a driver whose machines are entries in a map.
@@ -23,7 +23,7 @@ type memory struct {
 }
 
 // As a brought one it needs no SSH.
-var _ drivers.Brought = (*memory)(nil)
+var _ drivers.Existing = (*memory)(nil)
 
 type memoryMachine struct {
 	// One that is dying is seen running until it is next told to start.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
-	"github.com/drydock/drydock/internal/lifecycle/internal/provide"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/provide"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // AddNode adds a node to a running cluster. The address is for a driver that needs one, and otherwise "".

@@ -3,8 +3,8 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // Pause holds the pods and Kubernetes still, with their memory. SSH goes on working.

@@ -10,14 +10,14 @@ import (
 
 	"k8s.io/client-go/dynamic"
 
-	"github.com/drydock/drydock/internal/base/apiclient"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/addons"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/manifest"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/pullproxy"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/apiclient"
+	"github.com/drydock/drydock/lifecycle/internal/addons"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/manifest"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/pullproxy"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Preview is what a start would do.

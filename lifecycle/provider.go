@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/provide"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/provide"
 )
 
 // provider reads the state anew each time, since it outlives the commands that change it.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // restart is what it takes to replace a control plane's static pods.

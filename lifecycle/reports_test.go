@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 )
 
 func TestOnlyAReadyOfAnotherBootIsTakenBack(t *testing.T) {

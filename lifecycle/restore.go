@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
 // RestoreSnapshot takes the cluster back to a snapshot, and starts it.

@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/lifecycle"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
-	"github.com/drydock/drydock/internal/suites/mishap"
-	"github.com/drydock/drydock/internal/suites/soak/model"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/filedamage"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/soakmodel"
+	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 const soaked = "dev"
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 func manager(home string, driver *memory) *lifecycle.Manager {
 	self, _ := os.Executable()
 	return &lifecycle.Manager{
-		Home: home, Drivers: []lifecycle.NamedDriver{{Name: "memory", Driver: driver}}, Progress: progress.New(io.Discard, 0),
+		Home: home, Drivers: []drivers.Named{{Name: "memory", Driver: driver}}, Progress: progress.New(io.Discard, 0),
 		ForwardCommand: func(string) []string { return []string{self, "forward", home} },
 	}
 }
@@ -40,8 +41,8 @@ func manager(home string, driver *memory) *lifecycle.Manager {
 func TestSoak(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "kubeconfig"))
 	for seed := int64(1); seed <= 5; seed++ {
-		steps := model.Draw(seed, 40, []tool.Feature{tool.NodeCommands, tool.PowerCut})
-		replay := func(steps []model.Step) (int, error) {
+		steps := soakmodel.Draw(seed, 40, []tool.Feature{tool.NodeCommands, tool.PowerCut})
+		replay := func(steps []soakmodel.Step) (int, error) {
 			driver := &memory{machines: map[string]*memoryMachine{}, tick: func() {}}
 			w := memoryWorld{manager: manager(t.TempDir(), driver), driver: driver}
 			defer func() {
@@ -49,10 +50,10 @@ func TestSoak(t *testing.T) {
 					t.Errorf("delete left %d machines: %v", len(driver.machines), err)
 				}
 			}()
-			return model.Run(t.Context(), w, steps, func(int) {})
+			return soakmodel.Run(t.Context(), w, steps, func(int) {})
 		}
 		if taken, err := replay(steps); err != nil {
-			t.Fatalf("seed %d, step %d: %v\nIt shrinks to %q", seed, taken, err, model.Shrink(steps[:taken], 30, func(steps []model.Step) int {
+			t.Fatalf("seed %d, step %d: %v\nIt shrinks to %q", seed, taken, err, soakmodel.Shrink(steps[:taken], 30, func(steps []soakmodel.Step) int {
 				if taken, err := replay(steps); err != nil {
 					return taken
 				}
@@ -63,7 +64,7 @@ func TestSoak(t *testing.T) {
 }
 
 type memoryWorld struct {
-	model.World
+	soakmodel.World
 	manager *lifecycle.Manager
 	driver  *memory
 }
@@ -92,7 +93,7 @@ func (w memoryWorld) Status(ctx context.Context) (tool.Status, error) {
 }
 
 // Interrupt counts the driver's changes in place of lines.
-func (w memoryWorld) Interrupt(ctx context.Context, kill model.Kill, command func(context.Context) error) (bool, error) {
+func (w memoryWorld) Interrupt(ctx context.Context, kill soakmodel.Kill, command func(context.Context) error) (bool, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	left := kill.Lines % 6
@@ -113,17 +114,17 @@ func (w memoryWorld) CutPower(_ context.Context, node string) error {
 	return nil
 }
 
-func (w memoryWorld) Damage(pick int, harm mishap.Harm) error {
-	paths, err := mishap.StateFiles(w.manager.Home)
+func (w memoryWorld) Damage(pick int, harm filedamage.Harm) error {
+	paths, err := filedamage.StateFiles(w.manager.Home)
 	if err == nil {
-		_, err = mishap.Damage(paths[pick%len(paths)], harm)
+		_, err = filedamage.Damage(paths[pick%len(paths)], harm)
 	}
 	return err
 }
 
 // Observe asks the driver, so that it sees a machine that the manager has lost track of.
-func (w memoryWorld) Observe(context.Context) (model.Seen, error) {
-	seen := model.Seen{Nodes: map[string]string{}}
+func (w memoryWorld) Observe(context.Context) (soakmodel.Seen, error) {
+	seen := soakmodel.Seen{Nodes: map[string]string{}}
 	for name, machine := range w.driver.machines {
 		seen.Nodes[name] = fmt.Sprintf("%+v", *machine)
 	}

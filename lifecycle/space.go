@@ -5,9 +5,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/diskspace"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/diskspace"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // minFreeMiB is twice what etcd sets aside for its log as it starts.

@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Spec returns what was asked of a cluster, without what does not apply to its driver.
@@ -10,7 +10,7 @@ func (m *Manager) Spec(name string) (spec.Spec, error) {
 	if err != nil {
 		return spec.Spec{}, err
 	}
-	if isBrought(c.backend) {
+	if usesExisting(c.backend) {
 		c.state.Spec.CPUs, c.state.Spec.MemoryMiB = 0, 0
 	}
 	return c.state.Spec, nil

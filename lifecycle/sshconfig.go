@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // SSHConfig returns an ssh_config with a host for each node of a running cluster.
@@ -18,7 +18,7 @@ func (m *Manager) SSHConfig(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if isBrought(c.backend) {
+	if usesExisting(c.backend) {
 		return "", fault.New(fault.BadInput, "the %s driver has no ssh-config, since its machines are yours", c.state.Spec.Driver).
 			Advise("Log in as you always do, or with 'drydock ssh'.")
 	}

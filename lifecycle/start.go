@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Start makes the cluster run as asked, whether it is absent, half made,
@@ -21,7 +21,7 @@ func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (s
 			return status, err
 		}
 	}
-	// Planned once before the lock too, so that bad input makes no folder.
+	// Planned once before the lock too, so that bad input makes no directory.
 	planned, _, err := m.plan(ctx, name, change, "")
 	if err != nil {
 		return status, err

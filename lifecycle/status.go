@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // statusTimeout keeps a hung cluster from hanging the command that asks about it.
@@ -71,7 +71,7 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 		if observed.Address.IsValid() {
 			n.Address = observed.Address.Addr().String()
 		}
-		if isBrought(c.backend) {
+		if usesExisting(c.backend) {
 			n.SSHUser, n.SSHKey = observed.SSHUser, observed.SSHKey
 		}
 		if c.state.Spec.IsControlPlane(number) {
@@ -118,7 +118,7 @@ func (c *cluster) describe(ports forward.Ports) Status {
 	status := newStatus(c.stored.Name, Running)
 	status.Home = c.Home
 	status.Driver, status.CPUs, status.MemoryMiB, status.Offline = s.Driver, s.CPUs, s.MemoryMiB, s.Offline
-	if isBrought(c.backend) {
+	if usesExisting(c.backend) {
 		status.CPUs, status.MemoryMiB = 0, 0
 	}
 	status.APIServer = endpoint("https://", ports[apiRoute])

@@ -7,10 +7,10 @@ import (
 	"net/netip"
 	"sync"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/addons"
-	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/addons"
+	"github.com/drydock/drydock/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // ComponentStatus is one of the things that a running node must have, as observed.

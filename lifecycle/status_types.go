@@ -1,8 +1,8 @@
 package lifecycle
 
 import (
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // State sums up a cluster.

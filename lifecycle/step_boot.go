@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // findImage builds the node image only for a cluster that has no machine yet.

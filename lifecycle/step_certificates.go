@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 func (r *run) issueCertificates(ctx context.Context) (err error) {

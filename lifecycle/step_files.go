@@ -3,10 +3,10 @@ package lifecycle
 import (
 	"context"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/registries"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/registries"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // placeFiles gives each node what the user gave the cluster: files, registries and images.
@@ -21,10 +21,10 @@ func (r *run) placeFiles(ctx context.Context) error {
 	}
 	images := r.imageSet(r.state.Images)
 	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if err := n.SyncFolder(ctx, spec.FilesDir, files); err != nil {
+		if err := n.SyncDirectory(ctx, spec.FilesDir, files); err != nil {
 			return err
 		}
-		if err := n.SyncFolder(ctx, nodeimage.RegistriesDir, hosts); err != nil {
+		if err := n.SyncDirectory(ctx, nodeimage.RegistriesDir, hosts); err != nil {
 			return err
 		}
 		if err := r.restoreSystemImages(ctx, n); err != nil {

@@ -11,10 +11,10 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/base/lockfile"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
 )
 
 func (r *run) server() string { return "https://" + forward.Address(r.state.Ports[apiRoute]) }
@@ -65,7 +65,7 @@ func (m *Manager) contexts() kubeconfig.Files {
 // editKubeconfig takes turns with commands on other clusters. Unlike kubectl's
 // lock, this one ends with its holder.
 func (m *Manager) editKubeconfig(ctx context.Context, edit func() error) error {
-	// Not kubeconfig.lock, which would be kubectl's own for a kubeconfig in this folder.
+	// Not kubeconfig.lock, which would be kubectl's own for a kubeconfig in this directory.
 	release, err := lockfile.Acquire(ctx, filepath.Join(m.Home, "edit-contexts.lock"), func() {})
 	if err != nil {
 		return err

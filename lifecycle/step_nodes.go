@@ -16,15 +16,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"github.com/drydock/drydock/internal/base/apiclient"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/diagnose"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/podnet"
-	"github.com/drydock/drydock/internal/lifecycle/internal/provide"
-	"github.com/drydock/drydock/internal/lifecycle/internal/shutdown"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/apiclient"
+	"github.com/drydock/drydock/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/podnet"
+	"github.com/drydock/drydock/lifecycle/internal/provide"
+	"github.com/drydock/drydock/lifecycle/internal/shutdown"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func (r *run) joinNodes(ctx context.Context) error {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 func TestAWorkerWhoseKubeletFailsGetsTheAuthorityAgain(t *testing.T) {

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 const checkOptionsStep = "check options"
@@ -57,7 +58,7 @@ func (c *cluster) checkOptions(ctx context.Context, next spec.Spec) error {
 			return err
 		}
 		// As it is stored, so a node that runs is left as it is.
-		n, err := c.boot(ctx, spec.FirstNode, drivers.Image{})
+		n, err := c.boot(ctx, spec.FirstNode, imageform.Image{})
 		if err != nil {
 			return err
 		}

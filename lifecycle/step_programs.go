@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // installPrograms lays the spec's Kubernetes over what each node has. It restarts nothing.

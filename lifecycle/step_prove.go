@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"context"
 	"os"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/pullproxy"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/pullproxy"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // proxy is that of the command that is running, since it changes with the network that a laptop is on.

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // reservation is what a node's kubelet should keep from the scheduler, and what it is started with for now.
@@ -46,7 +46,7 @@ func (c *cluster) checkFit(ctx context.Context, api kubernetes.Interface, nodeNa
 // checkSizes refuses, before anything changes, to make a node of a running cluster too small for its pods.
 func (c *cluster) checkSizes(ctx context.Context) error {
 	s := c.state.Spec
-	if isBrought(c.backend) || s.Options.Values("kubelet.system-reserved") != nil {
+	if usesExisting(c.backend) || s.Options.Values("kubelet.system-reserved") != nil {
 		return nil
 	}
 	running, err := c.running(ctx)

@@ -10,10 +10,10 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
-	"github.com/drydock/drydock/internal/lifecycle/internal/shutdown"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/shutdown"
+	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
 // Stop powers the cluster off and keeps everything. It works with damaged state too.

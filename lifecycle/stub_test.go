@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // stub is a driver whose machines stay as they are, and which can neither start nor copy one.
@@ -53,7 +53,7 @@ func stubCluster(t *testing.T, status drivers.Status) *cluster {
 	t.Helper()
 	m := &Manager{
 		Home: t.TempDir(), Contexts: filepath.Join(t.TempDir(), "config"),
-		Drivers: []NamedDriver{{"stub", stub{status: status}}}, Progress: progress.New(io.Discard, 0),
+		Drivers: []drivers.Named{{Name: "stub", Driver: stub{status: status}}}, Progress: progress.New(io.Discard, 0),
 	}
 	stored, err := store.Open(m.Home, "dev")
 	must(t, err)

@@ -14,11 +14,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/redact"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/lifecycle/internal/store"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // supportVersion is the format of a support archive.
@@ -44,7 +44,7 @@ func (m *Manager) WriteSupportArchive(ctx context.Context, name string, lines in
 		Version int    `json:"version"`
 		Drydock string `json:"drydock"`
 		Host    string `json:"host"`
-	}{supportVersion, cli.Version(), runtime.GOOS + "/" + runtime.GOARCH}, "", "  "))
+	}{supportVersion, cmdline.Version(), runtime.GOOS + "/" + runtime.GOARCH}, "", "  "))
 	archive.addJSON("status.json")(json.MarshalIndent(status, "", "  "))
 	archive.addJSON("state.json")(json.MarshalIndent(withoutContents(c.state), "", "  "))
 	archive.add("warnings.log", c.warnings(ctx))

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func (c *cluster) release() nodeimage.Release {

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/textfile"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/textfile"
 )
 
 // BenchFile holds a Bench, in the format BenchVersion.
@@ -133,7 +133,7 @@ func ReadBench(dir string) (b Bench, err error) {
 		err = fmt.Errorf("it has format %d, and this program reads format %d", b.Version, BenchVersion)
 	}
 	if err != nil {
-		return b, fault.New(fault.BadInput, "cannot use %s: %w", path, err).Advise("Give a folder that 'drydock-conformance bench' wrote.")
+		return b, fault.New(fault.BadInput, "cannot use %s: %w", path, err).Advise("Give a directory that 'drydock-conformance bench' wrote.")
 	}
 	return b, nil
 }

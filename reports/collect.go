@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Limits of a search. Three levels reach into downloaded CI artifacts.
@@ -19,16 +19,16 @@ const (
 	maxReports = 5000
 )
 
-// Run is everything that some folders hold on one subject.
+// Run is everything that some directories hold on one subject.
 type Run struct {
 	Report
-	// Dirs are the folders of its reports.
+	// Dirs are the directories of its reports.
 	Dirs []string
 	// Evidence holds the path of each result's evidence, by ID.
 	Evidence map[string]string
 }
 
-// Collect reads the reports in and below the folders, and joins those of each subject: the shards
+// Collect reads the reports in and below the directories, and joins those of each subject: the shards
 // of a run, and by Result.And separate runs, such as one on the host and one in a test host.
 func Collect(dirs ...string) ([]Run, error) {
 	found, err := find(dirs)
@@ -88,7 +88,7 @@ func (r *Run) add(part Run) {
 		r.Started = part.Started
 	}
 	for _, result := range part.Results {
-		// For the join, so that the folder goes with whichever result is kept.
+		// For the join, so that the directory goes with whichever result is kept.
 		relative := result.Evidence
 		if relative != "" {
 			result.Evidence = filepath.Join(part.Dirs[0], relative)
@@ -105,13 +105,13 @@ func (r *Run) add(part Run) {
 	}
 }
 
-// HasRuns reports whether Collect would find anything in or below the folder.
+// HasRuns reports whether Collect would find anything in or below the directory.
 func HasRuns(dir string) bool {
 	found, err := search(dir, maxDepth)
 	return found != nil || err != nil
 }
 
-// find returns each folder that holds a report, once.
+// find returns each directory that holds a report, once.
 func find(dirs []string) ([]string, error) {
 	var found []string
 	seen := map[string]bool{}
@@ -121,7 +121,7 @@ func find(dirs []string) ([]string, error) {
 			err = errors.New("there is no " + JSONFile + " in or below it")
 		}
 		if err != nil {
-			return nil, fault.New(fault.BadInput, "cannot use %s: %w", dir, err).Advise("Give a folder that 'drydock-conformance run' wrote, or one above it.")
+			return nil, fault.New(fault.BadInput, "cannot use %s: %w", dir, err).Advise("Give a directory that 'drydock-conformance run' wrote, or one above it.")
 		}
 		for _, path := range below {
 			absolute, err := filepath.Abs(path)
@@ -134,7 +134,7 @@ func find(dirs []string) ([]string, error) {
 		}
 	}
 	if len(found) > maxReports {
-		return nil, fault.New(fault.BadInput, "these folders hold %d reports, and the limit is %d", len(found), maxReports)
+		return nil, fault.New(fault.BadInput, "these directories hold %d reports, and the limit is %d", len(found), maxReports)
 	}
 	return found, nil
 }

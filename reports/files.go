@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/textfile"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/textfile"
 )
 
-// Names within a report's folder.
+// Names within a report's directory.
 const (
 	JSONFile    = "report.json"
 	JUnitFile   = "junit.xml"
@@ -52,7 +52,7 @@ func Read(dir string) (Report, error) {
 	}
 	if err != nil {
 		return Report{}, fault.New(fault.BadInput, "cannot use %s: %w", path, err).
-			Advise("Give a folder that 'drydock-conformance run' wrote.")
+			Advise("Give a directory that 'drydock-conformance run' wrote.")
 	}
 	return r, nil
 }
@@ -77,7 +77,7 @@ func (r Report) check() error {
 			return fmt.Errorf("%s has the unknown outcome %q", result.ID, result.Outcome)
 		}
 		if result.Evidence != "" && filepath.Dir(filepath.Clean(result.Evidence)) != EvidenceDir {
-			return fmt.Errorf("the evidence of %s is outside its folder", result.ID)
+			return fmt.Errorf("the evidence of %s is outside its directory", result.ID)
 		}
 	}
 	return nil

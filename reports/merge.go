@@ -3,7 +3,7 @@ package reports
 import (
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // MaxShards is the most parts that a run can be split into.
@@ -24,7 +24,7 @@ func checkShards(shards []Report) error {
 	count := shards[0].ShardCount
 	for i := range count {
 		if len(numbers) != count || numbers[i] != i+1 {
-			return fault.New(fault.BadInput, "the run has %d shards, and these reports hold %v", count, numbers).Advise("Give the folder of each shard once.")
+			return fault.New(fault.BadInput, "the run has %d shards, and these reports hold %v", count, numbers).Advise("Give the directory of each shard once.")
 		}
 	}
 	slices.Sort(ids)

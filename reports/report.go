@@ -122,7 +122,7 @@ type Result struct {
 	Seconds float64 `json:"seconds"`
 	// Message says why the outcome is not Passed.
 	Message string `json:"message,omitempty"`
-	// Evidence is a folder, relative to the report.
+	// Evidence is a directory, relative to the report.
 	Evidence string `json:"evidence,omitempty"`
 	Steps    []Step `json:"steps,omitempty"`
 	// Rerun is the command that checks this promise alone.
@@ -189,7 +189,7 @@ func (r Report) Summary() string {
 	return counts
 }
 
-// Text renders the result for a terminal. dir is the report's folder.
+// Text renders the result for a terminal. dir is the report's directory.
 func (r Result) Text(dir string) string {
 	text := fmt.Sprintf("%-11s %-26s %6.1fs", r.Outcome, r.ID, r.Seconds)
 	if r.Runs > 1 {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 func result(id string, level reports.Level, outcome reports.Outcome) reports.Result {

@@ -5,25 +5,25 @@ package suites
 import (
 	"slices"
 
-	"github.com/drydock/drydock/internal/suites/addons"
-	"github.com/drydock/drydock/internal/suites/extraconfig"
-	"github.com/drydock/drydock/internal/suites/file"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/host"
-	"github.com/drydock/drydock/internal/suites/images"
-	"github.com/drydock/drydock/internal/suites/ingress"
-	"github.com/drydock/drydock/internal/suites/multinode"
-	"github.com/drydock/drydock/internal/suites/network"
-	"github.com/drydock/drydock/internal/suites/recovery"
-	"github.com/drydock/drydock/internal/suites/snapshot"
-	"github.com/drydock/drydock/internal/suites/sshconfig"
-	"github.com/drydock/drydock/internal/suites/stopstart"
-	"github.com/drydock/drydock/internal/suites/storage"
-	"github.com/drydock/drydock/internal/suites/versions"
+	"github.com/drydock/drydock/suites/addons"
+	"github.com/drydock/drydock/suites/extraconfig"
+	"github.com/drydock/drydock/suites/file"
+	"github.com/drydock/drydock/suites/host"
+	"github.com/drydock/drydock/suites/images"
+	"github.com/drydock/drydock/suites/ingress"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/multinode"
+	"github.com/drydock/drydock/suites/network"
+	"github.com/drydock/drydock/suites/recovery"
+	"github.com/drydock/drydock/suites/snapshot"
+	"github.com/drydock/drydock/suites/sshconfig"
+	"github.com/drydock/drydock/suites/stopstart"
+	"github.com/drydock/drydock/suites/storage"
+	"github.com/drydock/drydock/suites/versions"
 )
 
 // Promises returns every promise.
-func Promises() []harness.Promise {
+func Promises() []framework.Promise {
 	return slices.Concat(stopstart.Promises(), multinode.Promises(), extraconfig.Promises(),
 		sshconfig.Promises(), ingress.Promises(), recovery.Promises(), host.Promises(),
 		storage.Promises(), snapshot.Promises(), network.Promises(), images.Promises(), versions.Promises(), file.Promises(), addons.Promises())

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/drydock/drydock/internal/suites"
+	"github.com/drydock/drydock/suites"
 )
 
 func TestPromisesHaveDistinctIDs(t *testing.T) {

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 func nodeFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().StringP("node", "n", "", "the node (default: the first)")
 }
 
-func (a *app) ipCommand() *cobra.Command {
+func (a *cli) ipCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "ip", Short: "Show a node's address on the cluster's private network", Args: cobra.NoArgs, Example: "  drydock ip -n m02"}
 	node := nodeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -30,7 +30,7 @@ func (a *app) ipCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) kubectlCommand() *cobra.Command {
+func (a *cli) kubectlCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "kubectl -- ARGS", Short: "Run a kubectl of the cluster's version against it",
 		Example: "  drydock kubectl -- get pods -A",
@@ -51,7 +51,7 @@ func (a *app) kubectlCommand() *cobra.Command {
 	}
 }
 
-func (a *app) runKubectl(ctx context.Context, program, config string, args []string) error {
+func (a *cli) runKubectl(ctx context.Context, program, config string, args []string) error {
 	// Not through KUBECONFIG, which would split a path that has a colon.
 	kubectl := exec.CommandContext(ctx, program, append([]string{"--kubeconfig=" + config}, args...)...)
 	kubectl.Stdin, kubectl.Stdout, kubectl.Stderr = a.in, a.out, a.err

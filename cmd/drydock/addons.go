@@ -7,25 +7,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/lifecycle"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-func (a *app) addonsCommand() *cobra.Command {
+func (a *cli) addonsCommand() *cobra.Command {
 	var image string
 	enable := &cobra.Command{
-		Use: "enable ADDON", Short: "Enable an addon and wait until it serves", Args: cli.Named,
+		Use: "enable ADDON", Short: "Enable an addon and wait until it serves", Args: cmdline.Named,
 		Example: "  drydock addons enable metrics-server", ValidArgsFunction: a.first(fixed(spec.AddonNames()...)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.showAddons(a.manager.EnableAddon(cmd.Context(), a.cluster, spec.Addon{Name: args[0], Image: image}))
 		},
 	}
 	enable.Flags().StringVar(&image, "image", "", "run this image instead of the addon's own")
-	return cli.Group("addons", "List, enable and disable addons",
+	return cmdline.Group("addons", "List, enable and disable addons",
 		a.waiting(enable),
 		a.waiting(&cobra.Command{
-			Use: "disable ADDON", Short: "Remove everything that an addon made", Args: cli.Named,
+			Use: "disable ADDON", Short: "Remove everything that an addon made", Args: cmdline.Named,
 			Example: "  drydock addons disable ingress", ValidArgsFunction: a.first(fixed(spec.AddonNames()...)),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showAddons(a.manager.DisableAddon(cmd.Context(), a.cluster, args[0]))
@@ -39,7 +39,7 @@ func (a *app) addonsCommand() *cobra.Command {
 		})
 }
 
-func (a *app) showAddons(status lifecycle.Status, err error) error {
+func (a *cli) showAddons(status lifecycle.Status, err error) error {
 	if err != nil {
 		return err
 	}

@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
-func (a *app) bundleCommand() *cobra.Command {
-	return cli.Group("bundle", "Carry the node image to a host that cannot build it", a.bundleExportCommand(), &cobra.Command{
-		Use: "import FILE", Short: "Check a bundle and add its images to the cache", Args: cli.Named,
+func (a *cli) bundleCommand() *cobra.Command {
+	return cmdline.Group("bundle", "Carry the node image to a host that cannot build it", a.bundleExportCommand(), &cobra.Command{
+		Use: "import FILE", Short: "Check a bundle and add its images to the cache", Args: cmdline.Named,
 		Example: "  drydock bundle import drydock.bundle",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			names, err := a.manager.Images.Import(cmd.Context(), args[0])
@@ -23,9 +23,9 @@ func (a *app) bundleCommand() *cobra.Command {
 	})
 }
 
-func (a *app) bundleExportCommand() *cobra.Command {
+func (a *cli) bundleExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "export FILE", Short: "Build the images, if need be, and write them to a new file", Args: cli.Named,
+		Use: "export FILE", Short: "Build the images, if need be, and write them to a new file", Args: cmdline.Named,
 		Example: "  drydock bundle export drydock.bundle --driver=virtualbox --addons=ingress",
 	}
 	driver := driverFlag(cmd, "only the image of this driver (default: those of all)")
@@ -36,13 +36,13 @@ func (a *app) bundleExportCommand() *cobra.Command {
 		if err := cmp.Or(driverErr, addonsErr); err != nil {
 			return err
 		}
-		forms := []drivers.Form{drivers.Root, drivers.Disk, drivers.Kit}
+		forms := []imageform.Form{imageform.Root, imageform.Disk, imageform.Binaries}
 		if name != nil {
 			backend, err := a.manager.Driver(*name)
 			if err != nil {
 				return err
 			}
-			forms = []drivers.Form{backend.Traits().Image}
+			forms = []imageform.Form{backend.Traits().Image}
 		}
 		names, err := a.manager.Images.Export(cmd.Context(), args[0], forms, wanted)
 		if err != nil {

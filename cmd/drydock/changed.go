@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle"
 )
 
 // waiting gives a command --wait-timeout.
-func (a *app) waiting(cmd *cobra.Command) *cobra.Command {
+func (a *cli) waiting(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", 0, "the longest that any one wait may take (default: 3m times the driver's slowdown)")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if cmd.Flags().Changed("wait-timeout") && a.manager.WaitTimeout <= 0 {
@@ -26,7 +26,7 @@ func (a *app) waiting(cmd *cobra.Command) *cobra.Command {
 }
 
 // stopping gives --grace-period to a command that may power nodes off.
-func (a *app) stopping(cmd *cobra.Command) *cobra.Command {
+func (a *cli) stopping(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().Func("grace-period", "the longest `duration` that a pod gets to end if its node stops, such as 10s (default: the pod's own)", func(text string) error {
 		// kubectl's flag of this name takes seconds.
 		if _, err := strconv.Atoi(text); err == nil {
@@ -48,7 +48,7 @@ type changed struct {
 	Steps []progress.Timing `json:"steps"`
 }
 
-func (a *app) showChanged(status lifecycle.Status, err error) error {
+func (a *cli) showChanged(status lifecycle.Status, err error) error {
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // lister returns the words that a shell may complete. An error means none.
 type lister func() ([]string, error)
 
-func (a *app) completing(list lister) cobra.CompletionFunc {
+func (a *cli) completing(list lister) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		words, _ := list()
 		return words, cobra.ShellCompDirectiveNoFileComp
@@ -20,7 +20,7 @@ func (a *app) completing(list lister) cobra.CompletionFunc {
 }
 
 // first completes a command's only argument.
-func (a *app) first(list lister) cobra.CompletionFunc {
+func (a *cli) first(list lister) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -31,10 +31,10 @@ func (a *app) first(list lister) cobra.CompletionFunc {
 
 func fixed(words ...string) lister { return func() ([]string, error) { return words, nil } }
 
-func (a *app) nodeNames() ([]string, error)  { return a.manager.NodeNames(a.cluster) }
-func (a *app) imageNames() ([]string, error) { return a.manager.LoadedImages(a.cluster) }
+func (a *cli) nodeNames() ([]string, error)  { return a.manager.NodeNames(a.cluster) }
+func (a *cli) imageNames() ([]string, error) { return a.manager.LoadedImages(a.cluster) }
 
-func (a *app) snapshotNames() (names []string, err error) {
+func (a *cli) snapshotNames() (names []string, err error) {
 	list, err := a.manager.Snapshots(a.cluster)
 	for _, snapshot := range list {
 		names = append(names, snapshot.Name)
@@ -43,7 +43,7 @@ func (a *app) snapshotNames() (names []string, err error) {
 }
 
 // complete gives flags of one name the same words in every command, and a group the examples of its commands.
-func (a *app) complete(cmd *cobra.Command) {
+func (a *cli) complete(cmd *cobra.Command) {
 	for name, list := range map[string]lister{
 		"profile": a.manager.Names, "node": a.nodeNames, "addons": fixed(spec.AddonNames()...), "output": fixed("text", "json"),
 		"driver": func() ([]string, error) { return a.manager.DriverNames(), nil }, "cni": fixed(string(spec.CNIAuto), string(spec.CNINone)),

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/lifecycle/config"
 )
 
-func (a *app) configCommand() *cobra.Command {
-	return cli.Group("config", "Print a cluster as drydock.yaml, or that file's schema",
+func (a *cli) configCommand() *cobra.Command {
+	return cmdline.Group("config", "Print a cluster as drydock.yaml, or that file's schema",
 		&cobra.Command{
 			Use: "show", Short: "Print a file from which 'start -f' makes a cluster like this one", Args: cobra.NoArgs,
 			Example: "  drydock config show > drydock.yaml",
@@ -19,7 +19,7 @@ func (a *app) configCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				text, err := clusterfile.Render(a.cluster, s)
+				text, err := config.Render(a.cluster, s)
 				if err != nil {
 					return err
 				}
@@ -30,7 +30,7 @@ func (a *app) configCommand() *cobra.Command {
 			Use: "schema", Short: "Print the JSON Schema of drydock.yaml, for an editor", Args: cobra.NoArgs,
 			Example: "  drydock config schema > drydock.schema.json",
 			RunE: func(*cobra.Command, []string) error {
-				_, err := io.WriteString(a.out, clusterfile.Schema)
+				_, err := io.WriteString(a.out, config.Schema)
 				return err
 			},
 		})

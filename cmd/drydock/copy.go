@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle"
 )
 
-func (a *app) copyCommand() *cobra.Command {
+func (a *cli) copyCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "cp SOURCE TARGET", Short: "Copy a file or a folder to, from or between nodes", Args: cobra.ExactArgs(2),
+		Use: "cp SOURCE TARGET", Short: "Copy a file or a directory to, from or between nodes", Args: cobra.ExactArgs(2),
 		Long:    "A path on a node is NODE:/PATH, or :/PATH on the first. If neither has a colon, the target is on the first node.",
 		Example: "  drydock cp ./seed m02:/srv\n  drydock cp :/etc/kubernetes/manifests .",
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 type diagnosis struct {
@@ -20,7 +20,7 @@ type diagnosis struct {
 	Image string `json:"image"`
 }
 
-func (a *app) doctorCommand() *cobra.Command {
+func (a *cli) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Say which drivers can run here, and why the others cannot; exit 1 if none can", Args: cobra.NoArgs,
 		Example: "  drydock doctor\n  drydock doctor --driver=virtualbox --memory=8g",
@@ -59,7 +59,7 @@ func (d diagnosis) print(w io.Writer) {
 	fmt.Fprintln(w, "DRIVER\tUSABLE\tWHY")
 	for _, v := range d.Drivers {
 		usable, why := "yes", v.Caveat
-		if v.Brought {
+		if v.Existing {
 			why = "only with --driver, since it installs Kubernetes on a machine of yours"
 		}
 		if !v.Usable {

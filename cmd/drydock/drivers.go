@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/drydock/drydock/internal/assembly"
+	"github.com/drydock/drydock/drivers/all"
 )
 
 // driverFlag adds --driver and its old spelling. The result is nil if it is left out.
@@ -21,7 +21,7 @@ func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
 		if !flags.Changed("driver") {
 			return nil, nil
 		}
-		name, err := assembly.DriverName(*value)
+		name, err := all.Name(*value)
 		return &name, err
 	}
 }

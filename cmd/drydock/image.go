@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/lifecycle"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-func (a *app) imageCommand() *cobra.Command {
-	return cli.Group("image", "Load container images, and build the node image", a.imageLoadCommand(), a.imageBuildCommand(),
+func (a *cli) imageCommand() *cobra.Command {
+	return cmdline.Group("image", "Load container images, and build the node image", a.imageLoadCommand(), a.imageBuildCommand(),
 		&cobra.Command{
 			Use: "list", Short: "List the loaded images", Args: cobra.NoArgs, Example: "  drydock image list",
 			RunE: func(*cobra.Command, []string) error {
@@ -24,7 +24,7 @@ func (a *app) imageCommand() *cobra.Command {
 			},
 		},
 		&cobra.Command{
-			Use: "remove NAME", Short: "Take a loaded image from every node", Args: cli.Named,
+			Use: "remove NAME", Short: "Take a loaded image from every node", Args: cmdline.Named,
 			Example: "  drydock image remove shop:dev", ValidArgsFunction: a.first(a.imageNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				if err := a.manager.RemoveImage(cmd.Context(), a.cluster, args[0]); err != nil {
@@ -35,11 +35,11 @@ func (a *app) imageCommand() *cobra.Command {
 		})
 }
 
-func (a *app) imageLoadCommand() *cobra.Command {
+func (a *cli) imageLoadCommand() *cobra.Command {
 	var source lifecycle.ImageSource
 	cmd := &cobra.Command{
-		Use: "load FILE|FOLDER|NAME", Short: "Give every node an image, also the nodes that are added later", Args: cli.Named,
-		Long:    "A file is an archive as from 'docker save', and a folder an OCI layout.\nA name is looked for in Docker, in Podman and then in its registry.",
+		Use: "load FILE|DIRECTORY|NAME", Short: "Give every node an image, also the nodes that are added later", Args: cmdline.Named,
+		Long:    "A file is an archive as from 'docker save', and a directory an OCI layout.\nA name is looked for in Docker, in Podman and then in its registry.",
 		Example: "  drydock image load shop:dev\n  drydock image load shop.tar\n  drydock image load ./layout --name shop:dev",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source.Text = args[0]
@@ -55,7 +55,7 @@ func (a *app) imageLoadCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) imageBuildCommand() *cobra.Command {
+func (a *cli) imageBuildCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "build", Short: "Build the node image now instead of at the first start", Args: cobra.NoArgs,
 		Example: "  drydock image build --driver=qemu --addons=ingress",

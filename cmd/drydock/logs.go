@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	bundleLogLines = 5000
 )
 
-func (a *app) logsCommand() *cobra.Command {
+func (a *cli) logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "logs", Short: "Show the logs of a node's services and system pods", Args: cobra.NoArgs,
 		Example: "  drydock logs -n m02\n  drydock logs --problems\n  drydock logs --bundle support.zip",
@@ -58,10 +58,10 @@ func (a *app) logsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) writeSupportArchive(ctx context.Context, path string, lines int) error {
+func (a *cli) writeSupportArchive(ctx context.Context, path string, lines int) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {
-		return fault.New(fault.BadInput, "--bundle: %w", err).Advise("Name a new file in a folder that you can write to.")
+		return fault.New(fault.BadInput, "--bundle: %w", err).Advise("Name a new file in a directory that you can write to.")
 	}
 	if err := errors.Join(a.manager.WriteSupportArchive(ctx, a.cluster, lines, file), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))

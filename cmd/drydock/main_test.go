@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// sandbox points every folder at an empty one, which it returns.
+// sandbox points every directory at an empty one, which it returns.
 func sandbox(t *testing.T) string {
 	dir := t.TempDir()
 	for _, variable := range []string{"DRYDOCK_HOME", "DRYDOCK_CACHE", "KUBECONFIG"} {
@@ -68,7 +68,7 @@ func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 		{"image load .", 2, "OCI layout"},
 		{"image load a --from=nerdctl", 2, "docker, podman, registry"},
 		{"start -f missing.yaml", 2, "no such file"},
-		{"start -f ../../internal/lifecycle/clusterfile/testdata/v1.yaml --unset-ports=80", 2, "out of the file"},
+		{"start -f ../../lifecycle/config/testdata/v1.yaml --unset-ports=80", 2, "out of the file"},
 		{"start --mount=src", 2, "HOST:NODE"},
 		{"start --component-file=missing.yaml", 2, "no such file"},
 		{"start --kubernetes-dir=.", 2, "kube-apiserver"},

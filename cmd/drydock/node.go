@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/lifecycle"
 )
 
-func (a *app) nodeCommand() *cobra.Command {
+func (a *cli) nodeCommand() *cobra.Command {
 	named := func(verb, short string, act func(ctx context.Context, cluster, node string) (lifecycle.Status, error)) *cobra.Command {
 		return &cobra.Command{
-			Use: verb + " NODE", Short: short, Args: cli.Named,
+			Use: verb + " NODE", Short: short, Args: cmdline.Named,
 			Example: "  drydock node " + verb + " m02", ValidArgsFunction: a.first(a.nodeNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(act(cmd.Context(), a.cluster, args[0]))
@@ -31,7 +31,7 @@ func (a *app) nodeCommand() *cobra.Command {
 		return a.manager.DeleteNode(ctx, cluster, node, deleteVolumes)
 	})
 	remove.Flags().BoolVar(&deleteVolumes, "delete-volumes", false, "also delete the volumes on the node, and their claims; without this, a node that has any is refused")
-	return cli.Group("node", "Add, delete, start, stop and list nodes",
+	return cmdline.Group("node", "Add, delete, start, stop and list nodes",
 		a.waiting(add),
 		a.stopping(a.waiting(remove)),
 		a.waiting(named("start", "Start one node", a.manager.StartNode)),

@@ -8,8 +8,8 @@ import (
 	"io"
 	"text/tabwriter"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Exit codes of status, beside those in package cli.
@@ -33,18 +33,18 @@ type failure struct {
 }
 
 // finish reports the error, if any, and picks the exit code.
-func (a *app) finish(ctx context.Context, err error) int {
+func (a *cli) finish(ctx context.Context, err error) int {
 	if _, ownCode := errors.AsType[exit](err); !ownCode {
 		err = fault.IfInterrupted(ctx, err)
 	}
-	code := cli.ExitCode(err)
+	code := cmdline.ExitCode(err)
 	if special, ok := errors.AsType[exit](err); ok {
 		code, err = special.code, special.cause
 	}
 	if err == nil {
 		return code
 	}
-	cli.PrintError(a.err, err)
+	cmdline.PrintError(a.err, err)
 	if a.output == "json" {
 		reason, advice := fault.Explain(err)
 		_ = show(a, map[string]failure{"error": {Reason: reason, Cause: err.Error(), Advice: advice}}, nil)
@@ -53,7 +53,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 }
 
 // show prints a result as JSON, or has text print it with tab-separated columns.
-func show[T any](a *app, result T, text func(w io.Writer)) error {
+func show[T any](a *cli, result T, text func(w io.Writer)) error {
 	if a.output == "json" {
 		encoder := json.NewEncoder(a.out)
 		encoder.SetIndent("", "  ")
@@ -66,7 +66,7 @@ func show[T any](a *app, result T, text func(w io.Writer)) error {
 }
 
 // showList prints a result that is one list: in JSON under the key, or a line each.
-func showList(a *app, key string, items []string) error {
+func showList(a *cli, key string, items []string) error {
 	return show(a, map[string][]string{key: items}, func(w io.Writer) {
 		for _, item := range items {
 			fmt.Fprintln(w, item)
@@ -75,7 +75,7 @@ func showList(a *app, key string, items []string) error {
 }
 
 // showText prints a result that is a file: in JSON under the key, or byte for byte.
-func showText(a *app, key, text string) error {
+func showText(a *cli, key, text string) error {
 	if a.output == "json" {
 		return show(a, map[string]string{key: text}, nil)
 	}

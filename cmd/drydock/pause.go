@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) pauseCommand() *cobra.Command {
+func (a *cli) pauseCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "pause", Short: "Hold the pods and Kubernetes still, so that they use no CPU", Args: cobra.NoArgs, Example: "  drydock pause",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -13,7 +13,7 @@ func (a *app) pauseCommand() *cobra.Command {
 	}
 }
 
-func (a *app) unpauseCommand() *cobra.Command {
+func (a *cli) unpauseCommand() *cobra.Command {
 	return a.waiting(&cobra.Command{
 		Use: "unpause", Short: "Let a paused cluster go on", Args: cobra.NoArgs, Example: "  drydock unpause",
 		RunE: func(cmd *cobra.Command, _ []string) error {

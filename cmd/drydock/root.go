@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/drydock/drydock/internal/assembly"
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/lifecycle"
-	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
+	"github.com/drydock/drydock/internal/app"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/lifecycle/config"
 )
 
 type streams struct {
@@ -23,8 +23,8 @@ type streams struct {
 	out, err io.Writer
 }
 
-// app is what every command shares.
-type app struct {
+// cli is what every command shares.
+type cli struct {
 	streams
 	cluster string
 	// file is the path of a drydock.yaml, or nil.
@@ -35,12 +35,12 @@ type app struct {
 
 // run is the whole program, and returns its exit code.
 func run(ctx context.Context, args []string, s streams) int {
-	a := &app{streams: s}
-	root := cli.Group("drydock", "Manage local Kubernetes clusters that survive restarts and changes",
+	a := &cli{streams: s}
+	root := cmdline.Group("drydock", "Manage local Kubernetes clusters that survive restarts and changes",
 		a.startCommand(), a.stopCommand(), a.pauseCommand(), a.unpauseCommand(), a.deleteCommand(), a.statusCommand(), a.listCommand(), a.ipCommand(),
 		a.sshCommand(), a.sshConfigCommand(), a.copyCommand(), a.kubectlCommand(), a.logsCommand(), a.doctorCommand(), a.versionCommand(),
 		a.configCommand(), a.snapshotCommand(), a.nodeCommand(), a.addonsCommand(), a.imageCommand(), a.bundleCommand(),
-		assembly.HelperCommand(), cli.Reference())
+		app.HelperCommand(), cmdline.Reference())
 	root.PersistentFlags().StringVarP(&a.cluster, "profile", "p", "drydock", "the cluster's name; without it, that in --file or else in DRYDOCK_PROFILE")
 	file := root.PersistentFlags().StringP("file", "f", "", "the cluster's drydock.yaml `file`: start applies it, and other commands take the name from it")
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "text", "the format of results: text or json")
@@ -55,10 +55,10 @@ func run(ctx context.Context, args []string, s streams) int {
 	root.SetIn(s.in)
 	root.SetOut(s.out)
 	root.SetErr(s.err)
-	return a.finish(ctx, cli.Execute(ctx, root, args))
+	return a.finish(ctx, cmdline.Execute(ctx, root, args))
 }
 
-func (a *app) setUp(cmd *cobra.Command) error {
+func (a *cli) setUp(cmd *cobra.Command) error {
 	if a.output != "text" && a.output != "json" {
 		return fault.New(fault.BadInput, "--output=%q is not a format", a.output).Advise("Choose from: text, json.")
 	}
@@ -66,15 +66,15 @@ func (a *app) setUp(cmd *cobra.Command) error {
 		return err
 	}
 	a.manager.Progress = progress.New(a.err, terminalWidth(a.err))
-	return assembly.Equip(&a.manager)
+	return app.Equip(&a.manager)
 }
 
 // chooseCluster takes the name from --profile, the file or the environment, in that order.
-func (a *app) chooseCluster(cmd *cobra.Command) error {
-	var file clusterfile.Settings
+func (a *cli) chooseCluster(cmd *cobra.Command) error {
+	var file config.Settings
 	if a.file != nil {
 		var err error
-		if file, err = clusterfile.Read(*a.file); err != nil && cmd.ArgsLenAtDash() < 0 && slices.Contains([]string{"kubectl", "ssh"}, cmd.Name()) {
+		if file, err = config.Read(*a.file); err != nil && cmd.ArgsLenAtDash() < 0 && slices.Contains([]string{"kubectl", "ssh"}, cmd.Name()) {
 			return fault.New(fault.BadInput, "-f was given to drydock: %w", err).Advise("Put -- before the arguments that are not for drydock.")
 		} else if err != nil {
 			return err

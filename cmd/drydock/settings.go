@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/config"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 const addressFlag = "ssh-ip-address"
@@ -24,8 +24,8 @@ func optional[T comparable](cmd *cobra.Command, field **T, name, shorthand strin
 }
 
 // settingsFlags adds a flag for all that drydock.yaml can say. The result reads them.
-func settingsFlags(cmd *cobra.Command) func() (clusterfile.Settings, error) {
-	var s clusterfile.Settings
+func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
+	var s config.Settings
 	flags, defaults := cmd.Flags(), spec.Default("", "")
 	driver := driverFlag(cmd, "what nodes run on: native, docker, podman, qemu, virtualbox, vmware, ssh or none (default: the best that 'drydock doctor' finds)")
 	readers := []func(){
@@ -36,7 +36,7 @@ func settingsFlags(cmd *cobra.Command) func() (clusterfile.Settings, error) {
 		optional(cmd, &s.Memory, "memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory of each node, such as 2048m or 4g", flags.StringP),
 		optional(cmd, &s.DiskSize, "disk-size", "", "", "the disk size of each virtual machine; it can grow but not shrink (default 20g)", flags.StringP),
 		optional(cmd, &s.KubernetesVersion, "kubernetes-version", "", "", "the Kubernetes release; a newer one upgrades the cluster (default: the one in 'drydock version')", flags.StringP),
-		optional(cmd, &s.KubernetesDir, "kubernetes-dir", "", "", "take Kubernetes' programs from this `folder`", flags.StringP),
+		optional(cmd, &s.KubernetesDir, "kubernetes-dir", "", "", "take Kubernetes' programs from this `directory`", flags.StringP),
 		optional(cmd, &s.BinaryMirror, "binary-mirror", "", "", "download Kubernetes from this `URL`", flags.StringP),
 		optional(cmd, &s.CNI, "cni", "", string(defaults.CNI), "the pod network: auto, or none to install your own", flags.StringP),
 		optional(cmd, &s.Offline, "offline", "", false, "let nothing leave the cluster's network", flags.BoolP),
@@ -51,25 +51,25 @@ func settingsFlags(cmd *cobra.Command) func() (clusterfile.Settings, error) {
 		"set `COMPONENT.KEY=VALUE` for apiserver, controller-manager, scheduler, etcd, kubelet, kube-proxy or kubeadm; repeatable")
 	flags.StringSliceVar(&s.Addons, "addons", nil, "enable these `addons` too")
 	flags.StringSliceVar(&s.Ports, "ports", nil, "lead the host's TCP port to the nodes', as `[ADDRESS:]HOST:NODE`; repeatable")
-	flags.StringArrayVar(&s.Mounts, "mount", nil, "show the host's folder on every node, as `HOST:NODE`; repeatable")
+	flags.StringArrayVar(&s.Mounts, "mount", nil, "show the host's directory on every node, as `HOST:NODE`; repeatable")
 	flags.StringSliceVar(&s.RegistryMirrors, "registry-mirror", nil, "ask `[REGISTRY=]URL` for a registry's images first; repeatable")
 	flags.StringSliceVar(&s.SSH.Addresses, addressFlag, nil, "for the ssh driver, a machine for each node, as `[USER@]HOST[:PORT]`; the first is a control plane")
 	files := flags.StringArray("component-file", nil, "place the file `[NAME=]PATH` in "+spec.FilesDir+" for components; repeatable")
-	return func() (_ clusterfile.Settings, err error) {
+	return func() (_ config.Settings, err error) {
 		for _, read := range readers {
 			read()
 		}
 		for _, text := range *files {
-			file := clusterfile.File{Path: text}
+			file := config.File{Path: text}
 			if name, path, named := strings.Cut(text, "="); named {
-				file = clusterfile.File{Name: name, Path: path}
+				file = config.File{Name: name, Path: path}
 			}
 			s.Files = append(s.Files, file)
 		}
 		if s.Driver, err = driver(); err != nil {
 			return s, err
 		}
-		// A command with no relative path works in a folder that is gone.
+		// A command with no relative path works in a directory that is gone.
 		dir, _ := os.Getwd()
 		return s, s.Anchor(dir)
 	}

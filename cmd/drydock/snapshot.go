@@ -8,28 +8,28 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/lifecycle"
 )
 
-func (a *app) snapshotCommand() *cobra.Command {
-	return cli.Group("snapshot", "Save all nodes at one moment, and go back to it",
+func (a *cli) snapshotCommand() *cobra.Command {
+	return cmdline.Group("snapshot", "Save all nodes at one moment, and go back to it",
 		a.stopping(a.waiting(&cobra.Command{
-			Use: "save NAME", Short: "Stop the nodes, copy their disks and start them again", Args: cli.Named,
+			Use: "save NAME", Short: "Stop the nodes, copy their disks and start them again", Args: cmdline.Named,
 			Example: "  drydock snapshot save seeded",
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(a.manager.SaveSnapshot(cmd.Context(), a.cluster, args[0]))
 			},
 		})),
 		a.stopping(a.waiting(&cobra.Command{
-			Use: "restore NAME", Short: "Go back to a snapshot, giving up all that has happened since", Args: cli.Named,
+			Use: "restore NAME", Short: "Go back to a snapshot, giving up all that has happened since", Args: cmdline.Named,
 			Example: "  drydock snapshot restore seeded", ValidArgsFunction: a.first(a.snapshotNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(a.manager.RestoreSnapshot(cmd.Context(), a.cluster, args[0]))
 			},
 		})),
 		&cobra.Command{
-			Use: "delete NAME", Short: "Remove a snapshot", Args: cli.Named,
+			Use: "delete NAME", Short: "Remove a snapshot", Args: cmdline.Named,
 			Example: "  drydock snapshot delete seeded", ValidArgsFunction: a.first(a.snapshotNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				if err := a.manager.DeleteSnapshot(cmd.Context(), a.cluster, args[0]); err != nil {

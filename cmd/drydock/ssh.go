@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/shell"
 )
 
-func (a *app) sshCommand() *cobra.Command {
+func (a *cli) sshCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "ssh [-- COMMAND]", Short: "Run a command or a shell on a node, as root",
 		Long:    "One argument is a shell command line. Several are a command and its arguments, passed on unchanged.",
@@ -79,7 +79,7 @@ func followTerminal(ctx context.Context, files ...*os.File) *drivers.Terminal {
 	return &drivers.Terminal{Type: cmp.Or(os.Getenv("TERM"), "xterm"), Size: first, Resized: resized}
 }
 
-func (a *app) sshConfigCommand() *cobra.Command {
+func (a *cli) sshConfigCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "ssh-config", Short: "Print an ssh_config for the nodes, for ssh, scp, rsync or an editor", Args: cobra.NoArgs,
 		Example: "  drydock ssh-config > nodes.conf && ssh -F nodes.conf drydock",

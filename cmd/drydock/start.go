@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/assembly"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/app"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle"
 )
 
-func (a *app) startCommand() *cobra.Command {
+func (a *cli) startCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "start",
 		Short: "Create, start, change or repair a cluster",
@@ -34,7 +34,7 @@ func (a *app) startCommand() *cobra.Command {
 		if a.file != nil && !reflect.ValueOf(*unset).IsZero() {
 			return fault.New(fault.BadInput, "the --unset flags do not go with a file").Advise("Take the line out of the file instead.")
 		}
-		change, err := assembly.Change(cmd.Context(), a.file, asked)
+		change, err := app.Change(cmd.Context(), a.file, asked)
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (a *app) startCommand() *cobra.Command {
 	return a.stopping(a.waiting(traced(cmd)))
 }
 
-func (a *app) showPreview(p lifecycle.Preview, err error) error {
+func (a *cli) showPreview(p lifecycle.Preview, err error) error {
 	if err != nil {
 		return err
 	}

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle"
 )
 
-func (a *app) statusCommand() *cobra.Command {
+func (a *cli) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Args: cobra.NoArgs, Example: "  drydock status -p dev\n  drydock status -o json",
 		Short: "Show a cluster's state; exit 3 unless it is fully running, 4 if it does not exist",
@@ -91,7 +91,7 @@ func sumUp(components []lifecycle.ComponentStatus) string {
 	return "failing: " + strings.Join(failing, ", ")
 }
 
-func (a *app) listCommand() *cobra.Command {
+func (a *cli) listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the clusters", Args: cobra.NoArgs, Example: "  drydock list",
 		RunE: func(cmd *cobra.Command, _ []string) error {

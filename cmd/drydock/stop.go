@@ -10,22 +10,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle"
 )
 
-func (a *app) stopCommand() *cobra.Command {
+func (a *cli) stopCommand() *cobra.Command {
 	return a.stopping(a.sweepCommand("stop", "End a cluster's pods, power it off and keep its data", "stopped",
 		func(ctx context.Context, c lifecycle.Located) (bool, error) { return true, c.Stop(ctx, c.Name) }))
 }
 
-func (a *app) deleteCommand() *cobra.Command {
+func (a *cli) deleteCommand() *cobra.Command {
 	return a.sweepCommand("delete", "Remove a cluster with all its data", "deleted",
 		func(ctx context.Context, c lifecycle.Located) (bool, error) { return c.Delete(ctx, c.Name) })
 }
 
 // sweepCommand acts on one cluster or, with --all, on each.
-func (a *app) sweepCommand(verb, short, done string, act func(context.Context, lifecycle.Located) (existed bool, err error)) *cobra.Command {
+func (a *cli) sweepCommand(verb, short, done string, act func(context.Context, lifecycle.Located) (existed bool, err error)) *cobra.Command {
 	cmd := &cobra.Command{Use: verb, Short: short, Args: cobra.NoArgs, Example: "  drydock " + verb + " -p dev\n  drydock " + verb + " -f drydock.yaml\n  drydock " + verb + " --all"}
 	all := cmd.Flags().Bool("all", false, verb+" every cluster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -64,7 +64,7 @@ func (a *app) sweepCommand(verb, short, done string, act func(context.Context, l
 	return cmd
 }
 
-func (a *app) existing() ([]string, error) {
+func (a *cli) existing() ([]string, error) {
 	all, err := a.manager.All()
 	names := []string{}
 	for _, found := range all {

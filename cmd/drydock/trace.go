@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/trace"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/trace"
 )
 
 // traced gives a command --trace. The file is written even if the command fails.
@@ -19,7 +19,7 @@ func traced(cmd *cobra.Command) *cobra.Command {
 		}
 		file, err := os.Create(*path)
 		if err != nil {
-			return fault.New(fault.BadInput, "--trace: %w", err).Advise("Give a file in a folder that you can write to.")
+			return fault.New(fault.BadInput, "--trace: %w", err).Advise("Give a file in a directory that you can write to.")
 		}
 		ctx, timeline := trace.Start(cmd.Context())
 		cmd.SetContext(ctx)

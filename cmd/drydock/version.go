@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/cmdline"
 )
 
-func (a *app) versionCommand() *cobra.Command {
+func (a *cli) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Show the versions of drydock and of its Kubernetes", Args: cobra.NoArgs, Example: "  drydock version",
 		RunE: func(*cobra.Command, []string) error {
@@ -19,7 +19,7 @@ func (a *app) versionCommand() *cobra.Command {
 				Version           string   `json:"version"`
 				KubernetesVersion string   `json:"kubernetesVersion"`
 				Drivers           []string `json:"drivers"`
-			}{cli.Version(), nodeimage.KubernetesVersion, a.manager.DriverNames()}
+			}{cmdline.Version(), nodeimage.KubernetesVersion, a.manager.DriverNames()}
 			return show(a, v, func(w io.Writer) {
 				fmt.Fprintf(w, "drydock %s, Kubernetes %s, drivers: %s\n", v.Version, v.KubernetesVersion, strings.Join(v.Drivers, ", "))
 			})

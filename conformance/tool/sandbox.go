@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/suites/follow"
+	"github.com/drydock/drydock/internal/procwatch"
+	"github.com/drydock/drydock/internal/shell"
 )
 
-// Sandbox confines a tool to one cluster, one state folder and one kubeconfig,
+// Sandbox confines a tool to one cluster, one state directory and one kubeconfig,
 // and records every command. The suite makes it, and an adapter only reads its fields.
 type Sandbox struct {
 	// Cluster names the cluster. The specs use the kubeconfig context whose name contains it, or else the current one.
@@ -74,7 +74,7 @@ func (e *CommandError) Error() string {
 func (e *CommandError) Unwrap() error { return e.Err }
 
 // Unwatched is for the questions that an adapter asks before the command that does the work, which a spec may kill.
-func Unwatched(ctx context.Context) context.Context { return follow.Off(ctx) }
+func Unwatched(ctx context.Context) context.Context { return procwatch.Off(ctx) }
 
 // Run runs a program with more variables, and returns its standard output even if it fails.
 func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ...string) (string, error) {
@@ -92,7 +92,7 @@ func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ..
 	cmd.WaitDelay = 10 * time.Second
 
 	began := time.Now()
-	err := follow.Run(ctx, cmd)
+	err := procwatch.Run(ctx, cmd)
 	// Standard error last, since a message shows the end and the cause is there.
 	line, output := shell.Join(cmd.Args...), stdout.String()+stderr.String()
 	if s.Transcript != nil {

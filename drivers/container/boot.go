@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
-	"github.com/drydock/drydock/internal/drivers/internal/seed"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/drivers/internal/seed"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // The image's entry point unpacks the seed at each boot, also at one of the engine's own.

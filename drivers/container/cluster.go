@@ -10,8 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/record"
 )
 
 // cluster is what the containers of one Machine.Dir share.
@@ -25,7 +25,7 @@ type cluster struct {
 
 func clusterPath(m drivers.Machine) string { return filepath.Join(m.Dir, "cluster.json") }
 
-// clusterOf takes the ID from the folder's path, so that a lost record still lets delete find everything.
+// clusterOf takes the ID from the directory's path, so that a lost record still lets delete find everything.
 func clusterOf(m drivers.Machine) cluster {
 	var stored cluster
 	if record.Read(clusterPath(m), &stored) != nil {
@@ -52,7 +52,7 @@ func (c cluster) address(m drivers.Machine) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4(address), c.Subnet.Bits())
 }
 
-// join makes the machine's folder and what the cluster lacks, and returns the engine's ID of its network.
+// join makes the machine's directory and what the cluster lacks, and returns the engine's ID of its network.
 func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot) (c cluster, networkID string, err error) {
 	release, err := m.LockCluster(ctx)
 	if err != nil {
@@ -62,7 +62,7 @@ func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 	if err := record.CheckVersion(clusterPath(m)); err != nil {
 		return c, "", err
 	}
-	// First, since delete goes by these folders.
+	// First, since delete goes by these directories.
 	if err := os.MkdirAll(m.NodeDir(), 0o700); err != nil {
 		return c, "", err
 	}
@@ -76,7 +76,7 @@ func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 	return c, networkID, record.Write(clusterPath(m), &c)
 }
 
-// leave removes the machine's folder, and the network with the last one.
+// leave removes the machine's directory, and the network with the last one.
 func (d *Driver) leave(ctx context.Context, m drivers.Machine) error {
 	release, err := m.LockCluster(ctx)
 	if err != nil {

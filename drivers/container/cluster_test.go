@@ -8,8 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 const oldImage, newImage = "drydock.internal/node:old", "drydock.internal/node:new"
@@ -46,7 +47,7 @@ func started(t *testing.T) *lab {
 func (l *lab) start(id string) error {
 	boot := l.boot
 	if id != "" {
-		boot.Image = drivers.Image{Path: filepath.Join(l.t.TempDir(), "root.tar"), ID: id}
+		boot.Image = imageform.Image{Path: filepath.Join(l.t.TempDir(), "root.tar"), ID: id}
 		must(l.t, os.WriteFile(boot.Image.Path, nil, 0o600))
 	}
 	return l.Start(l.t.Context(), l.m, boot)

@@ -8,10 +8,11 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/pool"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/pool"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 // Driver supplies the containers of its Engine.
@@ -27,7 +28,7 @@ var (
 
 // Traits implements drivers.Driver.
 func (*Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: drivers.Archive, Slowdown: 1, SharesKernel: true, Mounts: true, Reboots: true}
+	return drivers.Traits{Image: imageform.Archive, Slowdown: 1, SharesKernel: true, Mounts: true, Reboots: true}
 }
 
 // Check implements drivers.Driver.
@@ -81,7 +82,7 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 
 // find returns nil for a machine that has no container.
 func (d *Driver) find(ctx context.Context, m drivers.Machine) (*object, error) {
-	// The folder is made first and removed last, so without it the engine need not even run.
+	// The directory is made first and removed last, so without it the engine need not even run.
 	if _, err := os.Stat(m.NodeDir()); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

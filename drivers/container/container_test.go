@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 func TestASubnetHidesNoRoute(t *testing.T) {

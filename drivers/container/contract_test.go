@@ -5,8 +5,8 @@ package container_test
 import (
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers/container"
-	"github.com/drydock/drydock/internal/drivers/drivertest"
+	"github.com/drydock/drydock/drivers/container"
+	"github.com/drydock/drydock/drivers/drivertest"
 )
 
 func TestContractDocker(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"net"
 	"net/netip"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
 )
 
 // Dial implements drivers.Driver. With Docker Desktop the host has no route to

@@ -5,14 +5,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/lockfile"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/lockfile"
 )
 
 // chooseImage keeps the cluster's image while the engine has it. Another is offered
 // once every container is pruned, but the volumes were written by the old one.
-func (d *Driver) chooseImage(ctx context.Context, c cluster, m drivers.Machine, offered drivers.Image) (ref string, err error) {
+func (d *Driver) chooseImage(ctx context.Context, c cluster, m drivers.Machine, offered imageform.Image) (ref string, err error) {
 	if ref = c.Image; ref == "" {
 		if ref, err = d.imageInUse(ctx, c, m); err != nil {
 			return "", err
@@ -58,7 +59,7 @@ func (d *Driver) checkImage(ctx context.Context, c cluster, m drivers.Machine) e
 }
 
 // load gives the engine the image, which all clusters of a release share and none removes.
-func (d *Driver) load(ctx context.Context, image drivers.Image) (ref string, err error) {
+func (d *Driver) load(ctx context.Context, image imageform.Image) (ref string, err error) {
 	release, err := lockfile.Acquire(ctx, image.Path+".lock", func() {})
 	if err != nil {
 		return "", err

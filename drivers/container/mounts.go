@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/seed"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/seed"
 )
 
 // mountsLabel tells which mounts a container was made with, since an engine cannot change them.
@@ -19,7 +19,7 @@ func mountsMark(mounts []drivers.Mount) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", mounts)))
 }
 
-// mountFlags puts the folders where the image's entry point takes them from.
+// mountFlags puts the directories where the image's entry point takes them from.
 func mountFlags(mounts []drivers.Mount) []string {
 	flags := []string{"--label=" + mountsLabel + "=" + mountsMark(mounts)}
 	for i, mount := range mounts {

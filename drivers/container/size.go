@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/utils/cpuset"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/cpulimit"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/cpulimit"
 )
 
 // size is a node's limits, as its engine can apply them.

@@ -8,23 +8,24 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/brought"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/existing"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
-// RunBrought holds a way to machines to the contract of drivers.Brought. It takes
+// RunBrought holds a way to machines to the contract of drivers.Existing. It takes
 // them over, so it runs only in a test host. Without logins, that is the one machine.
-func RunBrought(t *testing.T, way brought.Way, logins ...drivers.Login) {
+func RunBrought(t *testing.T, way existing.Way, logins ...drivers.Login) {
 	if !testhost.Inside() {
 		t.Fatal("this takes over whole machines; run it with 'make contract', which makes a test host")
 	}
 	if logins == nil {
 		logins = []drivers.Login{{}}
 	}
-	s := newSubject(t, &brought.Driver{Way: way}, logins...)
+	s := newSubject(t, &existing.Driver{Way: way}, logins...)
 	s.way = way
 	runClauses(t, s, []clause{
 		{"every call is safe to repeat", repeatable},
@@ -55,7 +56,7 @@ func (m *machine) snapshot() string { m.t.Helper(); return m.asOwner(testhost.Sn
 
 func (m *machine) locate() netip.Prefix {
 	m.t.Helper()
-	address, err := m.subject.driver.(drivers.Brought).Locate(m.t.Context(), m.Machine)
+	address, err := m.subject.driver.(drivers.Existing).Locate(m.t.Context(), m.Machine)
 	must(m.t, err)
 	return address
 }
@@ -66,7 +67,7 @@ func restartBrought(t *testing.T, s subject) {
 	start(m)
 	m.run("ctr namespaces create kept")
 	m.stop()
-	same(t, "the kit's processes after stop", "", m.asOwner("pgrep -af '^"+nodeimage.KitDir+"' || true"))
+	same(t, "the kit's processes after stop", "", m.asOwner("pgrep -af '^"+nodeimage.InstallDir+"' || true"))
 	start(m)
 	same(t, "the namespaces", "k8s.io\nkept", m.run("ctr namespaces list --quiet"))
 	same(t, "the address", address, m.status().Address)
@@ -114,7 +115,7 @@ func changedMachine(t *testing.T, s subject) {
 	m.asOwner("echo 0123456789abcdef0123456789abcdef >/run/other-id; mount --bind /run/other-id /etc/machine-id")
 	t.Cleanup(func() { m.asOwner("umount /etc/machine-id; rm /run/other-id") })
 	before := m.snapshot()
-	_, connectErr := s.driver.(drivers.Brought).Connect(t.Context(), m.Machine)
+	_, connectErr := s.driver.(drivers.Existing).Connect(t.Context(), m.Machine)
 	for _, err := range []error{
 		m.status().Cause, connectErr, s.driver.Start(t.Context(), m.Machine, drivers.Boot{}),
 		s.driver.Stop(t.Context(), m.byName()), s.driver.Delete(t.Context(), m.byName()),
@@ -149,7 +150,7 @@ func cutShort(t *testing.T, s subject) {
 	defer whole.Close()
 	head, err := io.ReadAll(io.LimitReader(whole, 8<<20))
 	must(t, err)
-	cut := drivers.Image{Path: t.TempDir() + "/kit.tar"}
+	cut := imageform.Image{Path: t.TempDir() + "/kit.tar"}
 	must(t, os.WriteFile(cut.Path, head, 0o600))
 
 	for _, next := range []func(){m.delete, func() { must(t, os.Remove(m.Dir+"/kit.tar")); start(m); m.delete() }} {

@@ -12,9 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
-	"github.com/drydock/drydock/internal/fixtures/workload"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 const bootID = "cat /proc/sys/kernel/random/boot_id"
@@ -142,7 +143,7 @@ func sizes(t *testing.T, s subject) {
 	}
 	for step := range 3 {
 		m.CPUs, m.MemoryMiB = 1+step%2, 1024+512*step
-		if s.traits.Image == drivers.Disk {
+		if s.traits.Image == imageform.Disk {
 			m.DiskMiB = 4096 << step
 		}
 		start(m)
@@ -170,7 +171,7 @@ func deleteOne(t *testing.T, s subject) {
 
 	first.delete()
 	if _, err := os.Stat(first.NodeDir()); !errors.Is(err, fs.ErrNotExist) {
-		t.Fatalf("the deleted machine's folder is still there (%v)", err)
+		t.Fatalf("the deleted machine's directory is still there (%v)", err)
 	}
 	same(t, "the other machine's boot", boot, second.run(bootID))
 	start(first)

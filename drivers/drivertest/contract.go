@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // Run holds the driver to the contract. All its machines are offline.
@@ -149,7 +149,7 @@ func (m *machine) status() drivers.Status {
 }
 
 func (m *machine) connect() (drivers.Conn, error) {
-	if brought, ok := m.subject.driver.(drivers.Brought); ok {
+	if brought, ok := m.subject.driver.(drivers.Existing); ok {
 		return brought.Connect(m.t.Context(), m.Machine)
 	}
 	return sshclient.Connect(m.t.Context(), m.target)

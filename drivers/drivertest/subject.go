@@ -7,22 +7,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/brought"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/existing"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/userdirs"
 )
 
 // subject is a driver under test.
 type subject struct {
 	driver drivers.Driver
 	traits drivers.Traits
-	image  drivers.Image
+	image  imageform.Image
 	// dir is where clusters are made: beside the image, so that a driver can link to it.
 	dir string
 	// These are for a driver of brought machines.
-	way    brought.Way
+	way    existing.Way
 	logins []drivers.Login
 }
 

@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // RunUnderSystemd holds a driver that makes cgroups on the host to what the host's

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 const (
@@ -134,7 +134,7 @@ func (c cgroup) remove(ctx context.Context) error {
 	})
 }
 
-// removeTree removes folders only, deepest first: a cgroup's files go with it.
+// removeTree removes directories only, deepest first: a cgroup's files go with it.
 func removeTree(root string) error {
 	var dirs []string
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {

@@ -15,9 +15,9 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"k8s.io/utils/cpuset"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/cpulimit"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/cpulimit"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // hierarchy is a node's place in one cgroup v1 hierarchy.

@@ -6,9 +6,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers/drivertest"
-	"github.com/drydock/drydock/internal/drivers/native"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/drivers/drivertest"
+	"github.com/drydock/drydock/drivers/native"
+	"github.com/drydock/drydock/fixtures/testhost"
 )
 
 func TestContract(t *testing.T) {

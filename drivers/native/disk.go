@@ -13,13 +13,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/shell"
 )
 
-// A node's disk is an overlay on the cluster's image, and a plain folder for /var.
+// A node's disk is an overlay on the cluster's image, and a plain directory for /var.
 const (
 	imageDir = "image"
 	// rootDir is in imageDir.
@@ -39,12 +40,12 @@ func checkStorage(dir string) error {
 	}
 	if slices.Contains([]int64{unix.OVERLAYFS_SUPER_MAGIC, unix.NFS_SUPER_MAGIC, unix.ECRYPTFS_SUPER_MAGIC}, stat.Type) {
 		return fault.New(fault.HostUnsuitable, "%s is on overlayfs, NFS or eCryptfs, which cannot hold a node's disk", dir).
-			Advise("Set DRYDOCK_HOME to a folder on a local file system such as ext4, XFS or Btrfs.")
+			Advise("Set DRYDOCK_HOME to a directory on a local file system such as ext4, XFS or Btrfs.")
 	}
 	return nil
 }
 
-func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) error {
+func ensureDisk(ctx context.Context, m drivers.Machine, image imageform.Image) error {
 	shared, err := ensureImage(ctx, m, image)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) err
 			return err
 		}
 	}
-	// The upper folder's mode is that of the node's "/".
+	// The upper directory's mode is that of the node's "/".
 	if err := os.Chmod(filepath.Join(m.NodeDir(), upperDir), 0o755); err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func ensureDisk(ctx context.Context, m drivers.Machine, image drivers.Image) err
 
 // ensureImage gives the cluster its own links to the image's files, so that it
 // depends neither on the cache nor on the drydock release that made it.
-func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (string, error) {
+func ensureImage(ctx context.Context, m drivers.Machine, image imageform.Image) (string, error) {
 	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return "", err
@@ -88,7 +89,7 @@ func ensureImage(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 	})
 }
 
-// cloneVar links the immutable folders of the image's /var and copies the rest.
+// cloneVar links the immutable directories of the image's /var and copies the rest.
 func cloneVar(ctx context.Context, image, dest string, immutable []string) error {
 	source := filepath.Join(image, "var")
 	// unshareFile would drop the capabilities of the containers' programs.
@@ -142,7 +143,7 @@ func removeDisk(ctx context.Context, m drivers.Machine) error {
 	return atomicfile.Discard(filepath.Join(m.Dir, imageDir))
 }
 
-// nodeDirs lists the folders of the cluster's machines.
+// nodeDirs lists the directories of the cluster's machines.
 func nodeDirs(m drivers.Machine) ([]os.DirEntry, error) {
 	entries, err := os.ReadDir(filepath.Join(m.Dir, drivers.NodesDir))
 	if errors.Is(err, fs.ErrNotExist) {

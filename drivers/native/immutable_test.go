@@ -8,10 +8,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
-func TestADamagedListOfImmutableFoldersCostsOnlySpace(t *testing.T) {
+func TestADamagedListOfImmutableDirectoriesCostsOnlySpace(t *testing.T) {
 	harms := map[string]func(path string) error{
 		"missing": os.Remove,
 		"emptied": func(path string) error { return os.Truncate(path, 0) },
@@ -23,7 +24,7 @@ func TestADamagedListOfImmutableFoldersCostsOnlySpace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const data = "var/lib/data"
 			ctx, saved := t.Context(), t.TempDir()
-			image := drivers.Image{Path: t.TempDir(), Immutable: []string{"var/lib/blobs"}}
+			image := imageform.Image{Path: t.TempDir(), Immutable: []string{"var/lib/blobs"}}
 			first := drivers.Machine{Dir: t.TempDir(), Name: "first"}
 			second := drivers.Machine{Dir: first.Dir, Name: "second"}
 			if err := errors.Join(
@@ -36,7 +37,7 @@ func TestADamagedListOfImmutableFoldersCostsOnlySpace(t *testing.T) {
 			}
 
 			if err := errors.Join(
-				ensureDisk(ctx, second, drivers.Image{}),
+				ensureDisk(ctx, second, imageform.Image{}),
 				Driver{}.SaveDisk(ctx, first, saved),
 				os.WriteFile(filepath.Join(first.NodeDir(), data), []byte("new"), 0o600),
 				Driver{}.RestoreDisk(ctx, first, saved),

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/seed"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/seed"
 )
 
 const imageInit = "/usr/local/lib/drydock/init.sh"
@@ -51,7 +51,7 @@ func Init() error {
 	b.mountDev()
 	b.mountCgroups(o.Hierarchies)
 	b.writeIdentity(o)
-	b.do("share the host's folders", func() error { return attachTrees(trees) })
+	b.do("share the host's directories", func() error { return attachTrees(trees) })
 	b.do("run "+imageInit, func() error { return unix.Exec(imageInit, []string{imageInit}, nil) })
 	return b.err
 }
@@ -76,7 +76,7 @@ func (b *builder) mount(source, target, kind string, flags uintptr, options stri
 }
 
 func (b *builder) write(path, content string, mode os.FileMode) {
-	b.do("make the folder of "+path, func() error { return os.MkdirAll(filepath.Dir(path), 0o755) })
+	b.do("make the directory of "+path, func() error { return os.MkdirAll(filepath.Dir(path), 0o755) })
 	b.do("write "+path, func() error { return os.WriteFile(path, []byte(content), mode) })
 }
 

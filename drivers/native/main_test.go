@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers/native"
+	"github.com/drydock/drydock/drivers/native"
 )
 
 const initArgument = "node-init"

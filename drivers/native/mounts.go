@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/record"
 )
 
-// shared lists the host's folders that a running node may have.
+// shared lists the host's directories that a running node may have.
 type shared struct {
 	record.Header
 	Mounts []drivers.Mount `json:"mounts"`
@@ -30,7 +30,7 @@ func recordShared(m drivers.Machine, mounts []drivers.Mount) error {
 	return record.Write(sharedPath(m), &shared{Mounts: mounts})
 }
 
-// tree is a host's folder, detached, so that it can be attached after the host's root is out of reach.
+// tree is a host's directory, detached, so that it can be attached after the host's root is out of reach.
 type tree struct {
 	fd     int
 	target string

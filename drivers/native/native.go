@@ -17,9 +17,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 // Driver is the native driver.
@@ -41,7 +42,7 @@ func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "p
 
 // Traits implements drivers.Driver.
 func (Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: drivers.Root, Slowdown: 1, SharesKernel: true, Mounts: true, Hides: netip.MustParsePrefix(natNetwork)}
+	return drivers.Traits{Image: imageform.Root, Slowdown: 1, SharesKernel: true, Mounts: true, Hides: netip.MustParsePrefix(natNetwork)}
 }
 
 // Check implements drivers.Driver.

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
+	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // process identifies a detached process beyond doubt, so that a PID that the

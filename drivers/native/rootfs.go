@@ -14,7 +14,7 @@ import (
 const inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 
 // enterRoot makes the node's disk the root. Paths are relative to the node's
-// folder, since overlay options cannot hold every path that a user may have.
+// directory, since overlay options cannot hold every path that a user may have.
 func (b *builder) enterRoot() {
 	b.mount("", "/", "", unix.MS_PRIVATE|unix.MS_REC, "")
 	b.mount("overlay", "root", "overlay", 0,

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/atomicfile"
 )
 
 var _ drivers.Disks = Driver{}
@@ -51,7 +51,7 @@ func copyDisk(ctx context.Context, m drivers.Machine, from, to string) error {
 	return unix.Syncfs(int(dir.Fd()))
 }
 
-// copyTree links the immutable folders, which hold the container images, and copies the rest.
+// copyTree links the immutable directories, which hold the container images, and copies the rest.
 func copyTree(ctx context.Context, root, path, dest string, immutable []string) error {
 	source := filepath.Join(root, path)
 	info, err := os.Lstat(source)

@@ -5,8 +5,8 @@ package none_test
 import (
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers/drivertest"
-	"github.com/drydock/drydock/internal/drivers/none"
+	"github.com/drydock/drydock/drivers/drivertest"
+	"github.com/drydock/drydock/drivers/none"
 )
 
 func TestContract(t *testing.T) { drivertest.RunBrought(t, none.Way{}) }

@@ -11,18 +11,18 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/brought"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/existing"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Way leads to this machine.
 type Way struct{}
 
-// Remote implements brought.Way.
+// Remote implements existing.Way.
 func (Way) Remote() bool { return false }
 
-// Check implements brought.Way.
+// Check implements existing.Way.
 func (Way) Check(_ context.Context, m drivers.Machine) error {
 	switch {
 	case m.Index > 1:
@@ -35,10 +35,10 @@ func (Way) Check(_ context.Context, m drivers.Machine) error {
 	return nil
 }
 
-// Open implements brought.Way.
-func (w Way) Open(ctx context.Context, _ drivers.Login, _ []byte) (brought.Entry, error) {
+// Open implements existing.Way.
+func (w Way) Open(ctx context.Context, _ drivers.Login, _ []byte) (existing.Entry, error) {
 	open, end := context.WithCancel(context.WithoutCancel(ctx))
-	return brought.Entry{Link: link{open, end}, Port: drivers.SSHPort}, w.Check(ctx, drivers.Machine{})
+	return existing.Entry{Link: link{open, end}, Port: drivers.SSHPort}, w.Check(ctx, drivers.Machine{})
 }
 
 // link lasts until open is cancelled.

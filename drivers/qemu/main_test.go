@@ -8,9 +8,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers/drivertest"
-	"github.com/drydock/drydock/internal/drivers/qemu"
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/drivertest"
+	"github.com/drydock/drydock/drivers/internal/vm"
+	"github.com/drydock/drydock/drivers/qemu"
 )
 
 const switchArgument = "serve-switch"

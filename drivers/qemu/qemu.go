@@ -7,17 +7,17 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/qemuvm"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/qemuvm"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // Backend runs guests in QEMU.
 type Backend struct {
 	// Emulate asks for software emulation, which is otherwise a last resort.
 	Emulate bool
-	// SwitchCommand runs a program that calls ServeSwitch with a folder appended to it.
+	// SwitchCommand runs a program that calls ServeSwitch with a directory appended to it.
 	SwitchCommand []string
 }
 
@@ -75,7 +75,7 @@ func (Backend) DiskFile() string { return "disk.qcow2" }
 
 // MakeDisk implements vm.Backend. The disk holds only what differs from the image.
 func (Backend) MakeDisk(ctx context.Context, image, dest string) error {
-	// Relative, so that the cluster's folder can move.
+	// Relative, so that the cluster's directory can move.
 	backing, err := filepath.Rel(filepath.Dir(dest), image)
 	if err != nil {
 		return err

@@ -5,10 +5,10 @@ package ssh_test
 import (
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/drivertest"
-	"github.com/drydock/drydock/internal/drivers/ssh"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/drivertest"
+	"github.com/drydock/drydock/drivers/ssh"
+	"github.com/drydock/drydock/fixtures/testhost"
 )
 
 func TestContract(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 func (d destination) dial(ctx context.Context) (net.Conn, error) {

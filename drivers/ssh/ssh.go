@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/brought"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/existing"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // farSlowdown allows for a jump host's own login.
@@ -25,14 +25,14 @@ const farSlowdown = 3
 // Way leads to a machine through its sshd. The zero value is ready.
 type Way struct{}
 
-// Remote implements brought.Way.
+// Remote implements existing.Way.
 func (Way) Remote() bool { return true }
 
-// Check implements brought.Way. The login is checked by using it.
+// Check implements existing.Way. The login is checked by using it.
 func (Way) Check(context.Context, drivers.Machine) error { return nil }
 
-// Open implements brought.Way.
-func (Way) Open(ctx context.Context, login drivers.Login, hostKey []byte) (entry brought.Entry, err error) {
+// Open implements existing.Way.
+func (Way) Open(ctx context.Context, login drivers.Login, hostKey []byte) (entry existing.Entry, err error) {
 	to, err := resolve(ctx, login)
 	if err != nil {
 		return entry, err
@@ -42,7 +42,7 @@ func (Way) Open(ctx context.Context, login drivers.Login, hostKey []byte) (entry
 		return entry, err
 	}
 	defer release()
-	entry = brought.Entry{HostKey: hostKey, User: to.user, KeyFile: to.keyFile}
+	entry = existing.Entry{HostKey: hostKey, User: to.user, KeyFile: to.keyFile}
 	target := sshclient.Target{
 		Name: to.user + "@" + to.address(), User: to.user, Key: key, Dial: to.dial, Slowdown: farSlowdown,
 		Learn: func(key ssh.PublicKey) { entry.HostKey = key.Marshal() },
@@ -70,7 +70,7 @@ func (Way) Open(ctx context.Context, login drivers.Login, hostKey []byte) (entry
 }
 
 // locate asks for the machine's end of the connection, which a NAT or a jump host hides.
-func locate(ctx context.Context, client *sshclient.Client, entry *brought.Entry) error {
+func locate(ctx context.Context, client *sshclient.Client, entry *existing.Entry) error {
 	var out, stderr strings.Builder
 	if err := client.Attach(ctx, drivers.Session{Line: `echo "$SSH_CONNECTION"`, Stdout: &out, Stderr: &stderr}); err != nil {
 		if ctx.Err() != nil {

@@ -52,7 +52,7 @@ func (c *Client) WriteFile(ctx context.Context, name string, content []byte) err
 		if err := files.MkdirAll(dir); err != nil {
 			return err
 		}
-		// The kubelet and containerd skip a name like this in the folders they watch.
+		// The kubelet and containerd skip a name like this in the directories they watch.
 		temporary := dir + "." + base + ".new"
 		file, err := files.Create(temporary)
 		if err != nil {

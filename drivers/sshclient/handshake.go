@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 func newSigner(t *testing.T) ssh.Signer {

@@ -5,9 +5,9 @@ package virtualbox_test
 import (
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers/drivertest"
-	"github.com/drydock/drydock/internal/drivers/virtualbox"
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/drivertest"
+	"github.com/drydock/drydock/drivers/internal/vm"
+	"github.com/drydock/drydock/drivers/virtualbox"
 )
 
 func TestContract(t *testing.T) {

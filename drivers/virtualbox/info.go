@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // markKey is the extra data that marks a VM as drydock's. Its value is the VM's UUID.
@@ -104,7 +104,7 @@ func (s session) foreign(why string) error {
 		Advise("If it is of no use to you, run 'VBoxManage unregistervm %s' and try again.", s.uuid)
 }
 
-// elsewhere is false for a folder that cannot be found, since Windows may garble the letters of its name.
+// elsewhere is false for a directory that cannot be found, since Windows may garble the letters of its name.
 func elsewhere(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)

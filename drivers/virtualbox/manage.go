@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/lockfile"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 const installAdvice = "Install VirtualBox 6.1 to 7.2 from https://www.virtualbox.org, or choose another driver."

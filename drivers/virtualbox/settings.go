@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
 )
 
 const controller = "SATA"
@@ -33,7 +33,7 @@ func (s session) register(ctx context.Context, settings info) error {
 	if runtime.GOARCH == "arm64" {
 		system = "Linux_arm64"
 	}
-	return s.run(ctx, "createvm", "--name", s.guest.Name, "--uuid", s.uuid, "--ostype", system, "--basefolder", filepath.Dir(s.guest.Dir), "--register")
+	return s.run(ctx, "createvm", "--name", s.guest.Name, "--uuid", s.uuid, "--ostype", system, "--basedirectory", filepath.Dir(s.guest.Dir), "--register")
 }
 
 // configure makes the calls that are still needed, so it finishes an interrupted creation too.

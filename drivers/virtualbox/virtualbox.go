@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Backend runs guests through VBoxManage.

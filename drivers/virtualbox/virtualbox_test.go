@@ -15,9 +15,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 const warning = `WARNING: The vboxdrv kernel module is not loaded. Either there is no module
@@ -29,11 +29,11 @@ const warning = `WARNING: The vboxdrv kernel module is not loaded. Either there 
 type fake struct {
 	guest vm.Guest
 	// states are shown in turn, and the last one stays.
-	states       []string
-	folder, mark string
-	extra        string
-	locks        int
-	changes      []string
+	states          []string
+	directory, mark string
+	extra           string
+	locks           int
+	changes         []string
 }
 
 func newFake(t *testing.T, states ...string) *fake {
@@ -41,7 +41,7 @@ func newFake(t *testing.T, states ...string) *fake {
 	if err := os.MkdirAll(guest.Dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	return &fake{guest: guest, states: states, folder: guest.Dir, mark: "Value: " + uuidOf(guest)}
+	return &fake{guest: guest, states: states, directory: guest.Dir, mark: "Value: " + uuidOf(guest)}
 }
 
 func (f *fake) backend() Backend { return Backend{Run: f.run} }
@@ -59,7 +59,7 @@ func (f *fake) run(_ context.Context, args ...string) (string, error) {
 		state := f.states[0]
 		f.states = f.states[min(1, len(f.states)-1):]
 		return fmt.Sprintf("%sUUID=%q\nCfgFile=%q\nVMState=%q\nstoragecontrollername0=\"SATA\"\n%s",
-			warning, args[1], filepath.Join(f.folder, "dev.vbox"), state, f.extra), nil
+			warning, args[1], filepath.Join(f.directory, "dev.vbox"), state, f.extra), nil
 	}
 	f.changes = append(f.changes, strings.Join(slices.Delete(args, 1, 2), " "))
 	if args[0] == "controlvm" {
@@ -103,7 +103,7 @@ func TestEachStateGetsItsVerb(t *testing.T) {
 
 func TestAnotherOwnersVMIsNotTouched(t *testing.T) {
 	unmarked, elsewhere := newFake(t, "running"), newFake(t, "running")
-	unmarked.mark, elsewhere.folder = "No value set!", t.TempDir()
+	unmarked.mark, elsewhere.directory = "No value set!", t.TempDir()
 	for _, f := range []*fake{unmarked, elsewhere} {
 		b, ctx := f.backend(), t.Context()
 		for _, err := range []error{

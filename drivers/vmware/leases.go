@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
 )
 
 func leaseFiles() []string {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
 )
 
 // clearLocks is for a guest that is not listed. It removes the locks whose

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/detach"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/detach"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // callTimeout is there because start and stop are both known to hang.
@@ -49,7 +49,7 @@ func vmrun(ctx context.Context, args ...string) (string, error) {
 	}
 	command := append([]string{program, "-T", product}, args...)
 	if runtime.GOOS != "windows" {
-		// A start has been seen to fail under a strict umask. The guest's folder is private.
+		// A start has been seen to fail under a strict umask. The guest's directory is private.
 		command = append([]string{"/bin/sh", "-c", `umask 022; exec "$0" "$@"`}, command...)
 	}
 	// A file, not a pipe: the VM's process inherits it, and goes on writing.

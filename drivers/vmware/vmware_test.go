@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drydock/drydock/internal/drivers/vm"
+	"github.com/drydock/drydock/drivers/internal/vm"
 )
 
 const iscLeases = `# All times in this file are in UTC.

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/drydock/drydock/internal/base/apiclient"
+	"github.com/drydock/drydock/internal/apiclient"
 )
 
 func TestASlowHandshakeGetsItsTime(t *testing.T) {

@@ -1,23 +1,24 @@
-package assembly
+package app
 
 import (
 	"context"
 
-	"github.com/drydock/drydock/internal/lifecycle/clusterfile"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/drivers/all"
+	"github.com/drydock/drydock/lifecycle/config"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Change returns what the settings ask for. Given the path of a drydock.yaml, it lays them over that.
-func Change(ctx context.Context, path *string, settings clusterfile.Settings) (change spec.Change, err error) {
+func Change(ctx context.Context, path *string, settings config.Settings) (change spec.Change, err error) {
 	if path != nil {
-		file, err := clusterfile.Read(*path)
+		file, err := config.Read(*path)
 		if err != nil {
 			return change, err
 		}
 		settings = file.With(settings)
 	}
 	if settings.Driver != nil {
-		driver, err := DriverName(*settings.Driver)
+		driver, err := all.Name(*settings.Driver)
 		if err != nil {
 			return change, err
 		}

@@ -26,7 +26,7 @@ func Edit(path string, content []byte) error {
 	return writeLike(target, content, before)
 }
 
-// MakeOnce has fill make a file or folder, unless it exists, and moves it into
+// MakeOnce has fill make a file or directory, unless it exists, and moves it into
 // place. The name that fill is given has the same extension.
 func MakeOnce(path string, fill func(dest string) error) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {

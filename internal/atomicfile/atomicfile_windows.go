@@ -7,7 +7,7 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// write leaves access to the folder's ACL, as Windows has no modes.
+// write leaves access to the directory's ACL, as Windows has no modes.
 func write(path string, content []byte, _ fs.FileMode) error {
 	return atomic.WriteFile(path, bytes.NewReader(content))
 }

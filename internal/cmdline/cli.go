@@ -1,5 +1,5 @@
-// Package cli holds the conventions that both programs' command lines share.
-package cli
+// Package cmdline holds the conventions that both programs' command lines share.
+package cmdline
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Group returns a command that only holds others. Unlike cobra's default, it

@@ -1,6 +1,6 @@
 //go:build unix
 
-package mishap
+package filedamage
 
 import (
 	"io/fs"

@@ -1,4 +1,4 @@
-package mishap
+package filedamage
 
 import "io/fs"
 

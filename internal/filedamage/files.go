@@ -1,4 +1,5 @@
-package mishap
+// Package filedamage finds a tool's state files, and damages them as a crash would.
+package filedamage
 
 import (
 	"errors"

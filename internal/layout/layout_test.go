@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 const module = "github.com/drydock/drydock/"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/lockfile"
 )
 
 func TestOneHolderAtATimeThoughTheFileComesAndGoes(t *testing.T) {

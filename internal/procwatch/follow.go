@@ -1,5 +1,5 @@
-// Package follow watches a command of a tool, so that a spec can time or interrupt it.
-package follow
+// Package procwatch watches a command of a tool, so that a spec can time or interrupt it.
+package procwatch
 
 import (
 	"context"

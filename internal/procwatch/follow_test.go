@@ -1,16 +1,16 @@
-package follow_test
+package procwatch_test
 
 import (
 	"os"
 	"testing"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/follow"
+	"github.com/drydock/drydock/internal/procwatch"
 )
 
 func TestAWatchKillsAtTheLineAndSparesTheAdaptersQuestions(t *testing.T) {
 	sandbox := tool.Sandbox{Dir: t.TempDir()}
-	watch := &follow.Watch{Signal: os.Kill, When: func(lines []follow.Line) bool { return len(lines) == 2 }}
+	watch := &procwatch.Watch{Signal: os.Kill, When: func(lines []procwatch.Line) bool { return len(lines) == 2 }}
 	ctx := watch.On(t.Context())
 	if _, err := sandbox.Run(tool.Unwatched(ctx), nil, "sh", "-c", "echo a; echo b; echo c"); err != nil || watch.Lines != nil {
 		t.Fatalf("saw %v: %v", watch.Lines, err)

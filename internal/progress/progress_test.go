@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/progress"
+	"github.com/drydock/drydock/internal/progress"
 )
 
 func TestOnlyATerminalIsRedrawn(t *testing.T) {

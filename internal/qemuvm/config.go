@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Config is a machine's hardware. Its paths are absolute, or start from the VM's folder.
+// Config is a machine's hardware. Its paths are absolute, or start from the VM's directory.
 type Config struct {
 	CPUs, MemoryMiB int
 	Accelerator     Accelerator

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Firmware is the mapping in one of QEMU's firmware descriptors.
@@ -23,7 +23,7 @@ type Flash struct {
 
 func (f Flash) options() string { return "format=" + f.Format + ",file.filename=" + escape(f.Filename) }
 
-// firmwareDirs lists the standard folders, after those of a QEMU that is installed elsewhere.
+// firmwareDirs lists the standard directories, after those of a QEMU that is installed elsewhere.
 func firmwareDirs(program string) []string {
 	if target, err := filepath.EvalSymlinks(program); err == nil {
 		program = target

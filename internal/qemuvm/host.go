@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // Accelerator is what executes a guest's instructions.

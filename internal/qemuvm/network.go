@@ -8,18 +8,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/detach"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/lockfile"
-	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/detach"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/internal/wait"
 )
 
-// Network joins the VMs in the folders of Dir, through a switch process that
+// Network joins the VMs in the directories of Dir, through a switch process that
 // runs while any of them does. Its sockets are files, so it needs no root and
 // is closed to other users.
 type Network struct {
 	Dir string
-	// SwitchCommand runs a program that calls Serve with the folder appended to it.
+	// SwitchCommand runs a program that calls Serve with the directory appended to it.
 	SwitchCommand []string
 }
 
@@ -80,7 +80,7 @@ func (n Network) settle(ctx context.Context, name string) error {
 
 // names lists the VMs that may be listening.
 func (n Network) names() []string {
-	entries, _ := os.ReadDir(n.Dir) // A folder that is gone has no VMs.
+	entries, _ := os.ReadDir(n.Dir) // A directory that is gone has no VMs.
 	var names []string
 	for _, entry := range entries {
 		if _, err := os.Lstat(filepath.Join(n.Dir, entry.Name(), networkSocket)); err == nil {

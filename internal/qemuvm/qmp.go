@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/lockfile"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // errGone means that no QEMU listens, or that it ended during the call.
 var errGone = errors.New("QEMU is not running")
 
-// dialSocket connects to a Unix socket in a folder whose path may be too long for one.
+// dialSocket connects to a Unix socket in a directory whose path may be too long for one.
 func dialSocket(ctx context.Context, dir, name string) (net.Conn, error) {
 	if len(filepath.Join(dir, name)) > longestSocketPath {
 		short, err := os.MkdirTemp("", "drydock")

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/lockfile"
+	"github.com/drydock/drydock/internal/lockfile"
 )
 
 const (

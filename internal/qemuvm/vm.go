@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/detach"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/detach"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/internal/wait"
 )
 
-// Files in a VM's folder, which is QEMU's working folder.
+// Files in a VM's directory, which is QEMU's working directory.
 const (
 	controlSocket = "qmp.sock"
 	networkSocket = "net.sock"
@@ -24,13 +24,13 @@ const (
 	logFile       = "qemu.log"
 )
 
-// VM is the QEMU process, if any, of one folder in a network's.
+// VM is the QEMU process, if any, of one directory in a network's.
 type VM struct {
 	Network Network
 	Name    string
 }
 
-// Dir is the folder, which must exist for Start.
+// Dir is the directory, which must exist for Start.
 func (v VM) Dir() string { return filepath.Join(v.Network.Dir, v.Name) }
 
 // Status returns QEMU's run state, such as "running" or "paused", or "" if there is no process.

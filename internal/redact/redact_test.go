@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/redact"
+	"github.com/drydock/drydock/internal/redact"
 )
 
 func TestRedact(t *testing.T) {

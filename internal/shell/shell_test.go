@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 func FuzzJoinSurvivesARealShell(f *testing.F) {

@@ -1,4 +1,4 @@
-package model
+package soakmodel
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package model
+package soakmodel
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/mishap"
+	"github.com/drydock/drydock/internal/filedamage"
 )
 
 // MaxNodes is the most that a cluster grows to.
@@ -22,7 +22,7 @@ type World interface {
 	// Interrupt runs a command of the tool, and reports whether the kill came in time to end it.
 	Interrupt(ctx context.Context, kill Kill, command func(context.Context) error) (killed bool, err error)
 	CutPower(ctx context.Context, node string) error
-	Damage(pick int, harm mishap.Harm) error
+	Damage(pick int, harm filedamage.Harm) error
 	// NewEra leaves a new word in the API, which is then Seen.Era until a restore brings back an earlier one.
 	NewEra(ctx context.Context) (string, error)
 	// Share starts the cluster with a port and a mount, or without.

@@ -1,4 +1,4 @@
-package model_test
+package soakmodel_test
 
 import (
 	"context"
@@ -13,13 +13,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/mishap"
-	"github.com/drydock/drydock/internal/suites/soak/model"
+	"github.com/drydock/drydock/internal/filedamage"
+	"github.com/drydock/drydock/internal/soakmodel"
 )
 
 // fake is a tool with one node and at most one fault.
 type fake struct {
-	model.World
+	soakmodel.World
 	fault, identity  string
 	options          map[string]string
 	stopped, killing bool
@@ -35,7 +35,7 @@ func (f *fake) Start(_ context.Context, o tool.StartOptions) error {
 	changed := maps.Clone(f.options)
 	for i, option := range o.ExtraConfig {
 		key, value, _ := strings.Cut(option, "=")
-		if bad := !slices.Contains(model.OptionKeys(), key); bad && f.fault != "accepting" {
+		if bad := !slices.Contains(soakmodel.OptionKeys(), key); bad && f.fault != "accepting" {
 			if f.fault == "no rollback" {
 				f.options = changed
 			}
@@ -58,7 +58,7 @@ func (f *fake) Status(context.Context) (tool.Status, error) {
 	return tool.Status{State: map[bool]tool.State{true: tool.Stopped, false: tool.Running}[f.stopped], Nodes: []tool.Node{{Name: "a"}}}, nil
 }
 
-func (f *fake) Interrupt(ctx context.Context, _ model.Kill, command func(context.Context) error) (bool, error) {
+func (f *fake) Interrupt(ctx context.Context, _ soakmodel.Kill, command func(context.Context) error) (bool, error) {
 	f.killing = true
 	_ = command(ctx) // Nobody sees how a killed command would have ended.
 	f.killing = false
@@ -84,23 +84,23 @@ func (f *fake) Snapshot(_ context.Context, verb tool.SnapshotVerb, name string) 
 }
 
 func (*fake) CutPower(context.Context, string) error { return nil }
-func (*fake) Damage(int, mishap.Harm) error          { return nil }
+func (*fake) Damage(int, filedamage.Harm) error      { return nil }
 
-func (f *fake) Observe(context.Context) (model.Seen, error) {
-	return model.Seen{Nodes: map[string]string{"a": f.identity}, Options: maps.Clone(f.options), Era: f.era}, nil
+func (f *fake) Observe(context.Context) (soakmodel.Seen, error) {
+	return soakmodel.Seen{Nodes: map[string]string{"a": f.identity}, Options: maps.Clone(f.options), Era: f.era}, nil
 }
 
 func TestEachFaultIsFoundAndShrunkToItsFewSteps(t *testing.T) {
 	for fault, most := range map[string]int{"": 0, "renamed": 3, "accepting": 1, "no rollback": 1, "half a change": 1, "still running": 1, "no restore": 2, "half a restore": 3} {
 		for seed := range int64(10) {
-			replay := func(steps []model.Step) int {
-				if taken, err := model.Run(t.Context(), &fake{fault: fault, identity: "a", options: map[string]string{}, saved: map[string]fake{}}, steps, func(int) {}); err != nil {
+			replay := func(steps []soakmodel.Step) int {
+				if taken, err := soakmodel.Run(t.Context(), &fake{fault: fault, identity: "a", options: map[string]string{}, saved: map[string]fake{}}, steps, func(int) {}); err != nil {
 					return taken
 				}
 				return 0
 			}
-			steps := model.Draw(seed, 300, []tool.Feature{tool.ExtraConfig, tool.PowerCut, tool.Snapshots})
-			short := model.Shrink(steps[:replay(steps)], 100, replay)
+			steps := soakmodel.Draw(seed, 300, []tool.Feature{tool.ExtraConfig, tool.PowerCut, tool.Snapshots})
+			short := soakmodel.Shrink(steps[:replay(steps)], 100, replay)
 			if len(short) > most || (replay(short) > 0) != (fault != "") {
 				t.Errorf("%q with seed %d shrinks to %q", fault, seed, short)
 			}
@@ -109,12 +109,12 @@ func TestEachFaultIsFoundAndShrunkToItsFewSteps(t *testing.T) {
 }
 
 func TestASeedAlwaysMeansTheSameStepsAndOnlyDeclaredOnes(t *testing.T) {
-	long := model.Draw(7, 200, nil)
-	if diff := cmp.Diff(long[:50], model.Draw(7, 50, nil)); diff != "" || fmt.Sprint(long) == fmt.Sprint(model.Draw(8, 200, nil)) {
+	long := soakmodel.Draw(7, 200, nil)
+	if diff := cmp.Diff(long[:50], soakmodel.Draw(7, 50, nil)); diff != "" || fmt.Sprint(long) == fmt.Sprint(soakmodel.Draw(8, 200, nil)) {
 		t.Errorf("the steps do not follow from the seed: %s", diff)
 	}
 	for _, step := range long {
-		if !slices.Contains([]model.Action{model.Start, model.Stop, model.Damage}, step.Action) {
+		if !slices.Contains([]soakmodel.Action{soakmodel.Start, soakmodel.Stop, soakmodel.Damage}, step.Action) {
 			t.Errorf("a tool with no feature has to %s", step)
 		}
 	}

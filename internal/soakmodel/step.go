@@ -1,6 +1,6 @@
-// Package model draws random steps for a cluster, holds each to what must be true
+// Package soakmodel draws random steps for a cluster, holds each to what must be true
 // afterwards, and shrinks a sequence that fails.
-package model
+package soakmodel
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/mishap"
+	"github.com/drydock/drydock/internal/filedamage"
 )
 
 // Action is the kind of a step.
@@ -42,7 +42,7 @@ type Step struct {
 	Options []string
 	// Pick chooses among the nodes or the files that there are by then.
 	Pick int
-	Harm mishap.Harm
+	Harm filedamage.Harm
 	Kill *Kill
 }
 
@@ -125,7 +125,7 @@ func draw(random *rand.Rand, action Action) Step {
 			step.Options[1] = badOptions()[random.IntN(len(badOptions()))]
 		}
 	case Damage:
-		step.Harm = mishap.Harms()[random.IntN(len(mishap.Harms()))]
+		step.Harm = filedamage.Harms()[random.IntN(len(filedamage.Harms()))]
 		return step
 	case CutPower:
 		return step

@@ -1,9 +1,9 @@
 //go:build staging
 
-// Package drydock exists for go.mod alone. k8s.io/kubernetes requires its
+// Package staging exists for go.mod alone. k8s.io/kubernetes requires its
 // staging modules at v0.0.0, which is published nowhere. Importing each one here
 // keeps its real version in go.mod without a replace, which "go install" refuses.
-package drydock
+package staging
 
 import (
 	_ "k8s.io/api"

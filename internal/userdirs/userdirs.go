@@ -1,4 +1,4 @@
-// Package userdirs finds the folders for state and for built files.
+// Package userdirs finds the directories for state and for built files.
 package userdirs
 
 import (
@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Home is DRYDOCK_HOME, or the system's usual place for a program's data.

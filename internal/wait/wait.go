@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/trace"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/trace"
 )
 
 // Probe returns nil when the condition holds, and otherwise why it does not.

@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 func TestTimeoutNamesTheLastRealReason(t *testing.T) {

@@ -1,4 +1,4 @@
-package clusterfile
+package config
 
 import (
 	"cmp"
@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/textfile"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/textfile"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Anchor makes every path absolute, from dir. An empty one stays, and clears its setting.

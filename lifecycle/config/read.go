@@ -1,4 +1,4 @@
-package clusterfile
+package config
 
 import (
 	"bytes"
@@ -12,9 +12,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/textfile"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/textfile"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Schema is the file's JSON Schema. Its keys and types are also what Read holds a file to.
@@ -25,7 +25,7 @@ var Schema string
 // maxBytes has room for the contents of as many files as a cluster takes.
 const maxBytes = 2 * spec.MaxFiles * spec.MaxFileBytes
 
-// Read returns a file's settings, anchored at its folder.
+// Read returns a file's settings, anchored at its directory.
 func Read(path string) (Settings, error) {
 	content, err := textfile.Read(path, maxBytes)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package clusterfile reads and writes drydock.yaml, which says all that the flags of "start" can.
-package clusterfile
+// Package config reads and writes drydock.yaml, which says all that the flags of "start" can.
+package config
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Version is the format of the file.

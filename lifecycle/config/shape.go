@@ -1,4 +1,4 @@
-package clusterfile
+package config
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // shape is as much of a JSON Schema as says which keys there are and what kind of value each has.

@@ -1,4 +1,4 @@
-package clusterfile
+package config
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Render returns a file that makes a cluster like this one. It holds the contents of the cluster's files.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Change is what a start asks for, as the user wrote it. A nil field keeps its value.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // FilesDir is where every node, and every component whose options name it, has the cluster's files.

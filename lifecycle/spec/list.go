@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // setEach puts each given item in the place of the one with its key. The result is sorted by key,

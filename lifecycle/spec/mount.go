@@ -7,14 +7,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // MaxMounts limits the mounts of a cluster.
 const MaxMounts = 32
 
-// ParseMount reads HOST:NODE. The host's folder may hold colons, as on Windows.
+// ParseMount reads HOST:NODE. The host's directory may hold colons, as on Windows.
 func ParseMount(text string) (drivers.Mount, error) {
 	i := strings.LastIndex(text, ":")
 	if i < 1 || !path.IsAbs(text[i+1:]) || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
@@ -49,7 +49,7 @@ func (s *Spec) applyMounts(c Change) (err error) {
 	}
 	s.Mounts, err = setEach(s.Mounts, c.Mounts, "mounts", MaxMounts, checkMount, func(m drivers.Mount) string { return "the mount at " + m.Node })
 	for i, inner := range s.Mounts {
-		// Its mount point would be made in the host's folder.
+		// Its mount point would be made in the host's directory.
 		if j := slices.IndexFunc(s.Mounts[:i], func(outer drivers.Mount) bool { return within(inner.Node, outer.Node) }); j >= 0 {
 			return fault.New(fault.BadInput, "the mount at %s lies within the one at %s", inner.Node, s.Mounts[j].Node).Advise("Put them side by side.")
 		}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Numbers of control planes. Beyond the most, etcd gains nothing.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 func TestSizesAsPeopleTypeThem(t *testing.T) {

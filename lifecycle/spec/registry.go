@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // MaxMirrors limits the registry mirrors of a cluster.

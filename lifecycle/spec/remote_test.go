@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 func TestAnAddressOutranksTheFlags(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/internal/proxyconfig"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/proxyconfig"
 )
 
 // reserved says why an option belongs to drydock, or returns "".

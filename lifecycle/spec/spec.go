@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Spec is a cluster as it is meant to be. It holds nothing that was observed.
@@ -87,7 +87,7 @@ func NodeName(cluster string, number int) string {
 	return fmt.Sprintf("%s-m%02d", cluster, number)
 }
 
-// CheckName refuses a name that could not be a host name, a folder and a context.
+// CheckName refuses a name that could not be a host name, a directory and a context.
 func CheckName(name string) error {
 	switch {
 	case !regexp.MustCompile(`^[a-z]([a-z0-9-]*[a-z0-9])?$`).MatchString(name), len(name) > MaxNameLength:

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // The minor versions of Kubernetes 1 whose kubeadm and components drydock knows how to set up.
@@ -15,7 +15,7 @@ const (
 	newestMinor = 37
 )
 
-// LocalBuild is Kubernetes from a folder of the user's.
+// LocalBuild is Kubernetes from a directory of the user's.
 type LocalBuild struct {
 	// Dir is absolute.
 	Dir string `json:"dir"`

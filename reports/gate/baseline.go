@@ -12,9 +12,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/textfile"
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/textfile"
+	"github.com/drydock/drydock/reports"
 )
 
 // Version is the baseline's format.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 // Release is what is to be judged.

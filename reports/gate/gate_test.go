@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/reports/gate"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/gate"
 )
 
 const stored = "testdata/v1.yaml"

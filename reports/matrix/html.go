@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 var (
@@ -20,7 +20,7 @@ var (
 	pageStyle string
 )
 
-// Limits on the evidence in a page. The folders have the rest.
+// Limits on the evidence in a page. The directories have the rest.
 const (
 	maxFileBytes = 48 << 10
 	maxPageBytes = 24 << 20
@@ -82,7 +82,7 @@ func bars(steps []reports.Step) []bar {
 
 type file struct{ Name, Note, Text string }
 
-// evidence reads the end of each file in dir. A link cannot lead it out of the report's folder.
+// evidence reads the end of each file in dir. A link cannot lead it out of the report's directory.
 func evidence(dir string, budget *int) []file {
 	if dir == "" {
 		return nil

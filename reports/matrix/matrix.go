@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 // Matrix is promises by runs, with the rows that hold a failure first.

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/reports/matrix"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/matrix"
 )
 
 const hostile = "</pre></details><script>x</script> | *a* [b](c) \x1b[31m&amp;\n\n# d"

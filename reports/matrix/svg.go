@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 // Sizes in pixels. A letter is at most letterWidth wide, as near as can be told without the reader's font.

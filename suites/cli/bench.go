@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"cmp"
@@ -14,17 +14,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/conformance/internal/bench"
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/fixtures/peers"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/fixtures/workload"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/reports/matrix"
+	"github.com/drydock/drydock/fixtures/othertools"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/matrix"
+	"github.com/drydock/drydock/suites/internal/bench"
 )
 
 func (s Suite) benchCommand() *cobra.Command {
@@ -48,13 +48,13 @@ func (s Suite) benchCommand() *cobra.Command {
 			players = append(players, c.player())
 		}
 		if err := os.MkdirAll(*dir, 0o755); err != nil {
-			return fault.New(fault.BadInput, "--report-dir: %w", err).Advise("Give a folder that you can write to.")
+			return fault.New(fault.BadInput, "--report-dir: %w", err).Advise("Give a directory that you can write to.")
 		}
 		result := reports.Bench{Started: time.Now().UTC(), Host: thisHost()}
 		result.Entrants, err = bench.Run(cmd.Context(), players, *rounds, cmd.ErrOrStderr())
 		if err == nil {
 			for i := range result.Entrants {
-				result.Entrants[i].SuiteVersion = cli.Version()
+				result.Entrants[i].SuiteVersion = cmdline.Version()
 			}
 			fmt.Fprint(cmd.OutOrStdout(), matrix.BenchText(result))
 			err = result.Write(*dir)
@@ -117,7 +117,7 @@ func (s Suite) newContender(text string, out io.Writer) (*contender, error) {
 
 // fromMirror is true where a test host would otherwise lack the entry's Kubernetes.
 func (c *contender) fromMirror() bool {
-	return c.where.testHost && c.subject.argument == "drydock" && slices.Contains([]string{peers.OlderRelease, peers.NewerRelease}, c.KubernetesVersion)
+	return c.where.testHost && c.subject.argument == "drydock" && slices.Contains([]string{othertools.OlderRelease, othertools.NewerRelease}, c.KubernetesVersion)
 }
 
 // Prepare implements bench.Player.
@@ -127,11 +127,11 @@ func (c *contender) Prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if c.fromMirror() {
-		files, err := peers.Releases(ctx, c.cache, building)
+		files, err := othertools.Releases(ctx, c.cache, building)
 		if err != nil {
 			return err
 		}
-		mirror := peers.ServeReleases(files)
+		mirror := othertools.ServeReleases(files)
 		context.AfterFunc(ctx, mirror.Close)
 		c.BinaryMirror = mirror.URL
 	}

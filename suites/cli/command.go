@@ -1,11 +1,11 @@
-// Package command is the command line of drydock-conformance, and of a program that adds adapters to it.
-package command
+// Package cli is the command line of drydock-conformance, and of a program that adds adapters to it.
+package cli
 
 import (
 	"context"
 	"io"
 
-	"github.com/drydock/drydock/internal/base/cli"
+	"github.com/drydock/drydock/internal/cmdline"
 )
 
 // Suite is the program.
@@ -17,15 +17,15 @@ type Suite struct {
 
 // Run returns the exit code.
 func (s Suite) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := cli.Group(s.Program, "Check a cluster manager's lifecycle promises on real Kubernetes",
+	root := cmdline.Group(s.Program, "Check a cluster manager's lifecycle promises on real Kubernetes",
 		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), listCommand(), reportCommand(), gateCommand(),
-		s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cli.Reference())
-	root.Version = cli.Version()
+		s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cmdline.Reference())
+	root.Version = cmdline.Version()
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := cli.Execute(ctx, root, args)
+	err := cmdline.Execute(ctx, root, args)
 	if err != nil {
-		cli.PrintError(stderr, err)
+		cmdline.PrintError(stderr, err)
 	}
-	return cli.ExitCode(err)
+	return cmdline.ExitCode(err)
 }

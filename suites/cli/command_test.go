@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"os"
@@ -9,13 +9,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/reports/gate"
-	"github.com/drydock/drydock/internal/suites"
-	"github.com/drydock/drydock/internal/suites/extras"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/selfcheck"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/gate"
+	"github.com/drydock/drydock/suites"
+	"github.com/drydock/drydock/suites/internal/extras"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
 func command(t *testing.T, wantCode int, says string, args ...string) string {
@@ -28,14 +28,14 @@ func command(t *testing.T, wantCode int, says string, args ...string) string {
 }
 
 func TestPageOfPromisesIsCurrent(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/promises.md")
+	page, err := os.ReadFile("../../docs/promises.md")
 	if diff := cmp.Diff(command(t, 0, "stopstart/data", "list", "-o", "markdown"), string(page)); diff != "" || err != nil {
 		t.Errorf("run 'make docs': %v\n%s", err, diff)
 	}
 }
 
 func TestOwnBaselineNamesRealPromisesAndNeedsRealVirtualBox(t *testing.T) {
-	baseline, err := gate.Load("../../../.ci/baseline.yaml")
+	baseline, err := gate.Load("../../.ci/baseline.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func TestOwnBaselineNamesRealPromisesAndNeedsRealVirtualBox(t *testing.T) {
 	for _, entry := range baseline.Runs {
 		required[entry.String()] = *entry.Required
 		for _, id := range entry.MustPass {
-			if listed[id] = true; !slices.ContainsFunc(promises, func(p harness.Promise) bool { return p.ID == id }) {
+			if listed[id] = true; !slices.ContainsFunc(promises, func(p framework.Promise) bool { return p.ID == id }) {
 				t.Errorf("%s: there is no promise %s", entry.Key, id)
 			}
 		}
@@ -82,7 +82,7 @@ func TestGateAndReportExitCodes(t *testing.T) {
 	baseline, runDir := filepath.Join(dir, "baseline.yaml"), filepath.Join(dir, "run")
 	record := func(outcome reports.Outcome) {
 		if err := (reports.Report{
-			Subject: reports.Subject{Tool: "drydock", ToolVersion: cli.Version(), Driver: "native"}, Shards: []int{1}, ShardCount: 1,
+			Subject: reports.Subject{Tool: "drydock", ToolVersion: cmdline.Version(), Driver: "native"}, Shards: []int{1}, ShardCount: 1,
 			Results: []reports.Result{{ID: "a/b", Outcome: outcome}},
 		}).Write(runDir); err != nil {
 			t.Fatal(err)

@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"errors"
@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/reports/gate"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/gate"
 )
 
 func gateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "gate --baseline FILE DIR...", Short: "Decide from the runs in and below the folders whether a release may go out", Args: cobra.MinimumNArgs(1),
+		Use: "gate --baseline FILE DIR...", Short: "Decide from the runs in and below the directories whether a release may go out", Args: cobra.MinimumNArgs(1),
 		Example: "  drydock-conformance gate --baseline baseline.yaml --update _artifacts\n  drydock-conformance gate --baseline baseline.yaml --release v1.2.0 _artifacts",
 	}
 	var release gate.Release
@@ -34,7 +34,7 @@ func gateCommand() *cobra.Command {
 			if release.Tool != "drydock" {
 				return fault.New(fault.BadInput, "gate needs the version of %s that is being released", release.Tool).Advise("Give --release VERSION, or --partial.")
 			}
-			release.Version = cli.Version()
+			release.Version = cmdline.Version()
 		}
 		release.Today, release.Partial = time.Now(), release.Partial || *update
 		baseline, err := gate.Load(*path)

@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"cmp"
@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/runner"
-	"github.com/drydock/drydock/internal/suites/upstream"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/runner"
+	"github.com/drydock/drydock/suites/internal/upstream"
 )
 
 func (s Suite) kubernetesCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func (s Suite) kubernetesCommand() *cobra.Command {
 		r.Sandbox.Progress = cmd.ErrOrStderr()
 		r.Tool, r.Cache, r.Selection = subject.newTool(r.Sandbox), cache, selection
 		r.Out, r.Progress = cmd.OutOrStdout(), progress.New(cmd.ErrOrStderr(), 0)
-		r.Report = reports.Report{Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cli.Version()}, Host: thisHost()}
+		r.Report = reports.Report{Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cmdline.Version()}, Host: thisHost()}
 		r.ReportDir = cmp.Or(r.ReportDir, filepath.Join("_artifacts", subject.name+"-"+o.driver+"-kubernetes"))
 		r.Rerun = shell.Join(s.Program, cmd.Name(), "--tool="+*name, "--driver="+o.driver, fmt.Sprint("--offline=", r.Offline), "--focus=")
 		defer context.AfterFunc(cmd.Context(), func() { r.Progress.Note("interrupted; deleting the cluster") })()

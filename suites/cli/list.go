@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	_ "embed"
@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites"
 )
 
 //go:embed promises.md.tmpl

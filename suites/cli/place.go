@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"path/filepath"
@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // place is where a run takes place.

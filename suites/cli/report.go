@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"errors"
@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/reports/matrix"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/matrix"
 )
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "report DIR...", Short: "Show the runs in and below the folders side by side, with their shards merged", Args: cobra.MinimumNArgs(1),
+		Use: "report DIR...", Short: "Show the runs in and below the directories side by side, with their shards merged", Args: cobra.MinimumNArgs(1),
 		Example: "  drydock-conformance report _artifacts --html matrix.html --markdown matrix.md\n  drydock-conformance report part1 part2 --report-dir merged",
 	}
 	page := cmd.Flags().String("html", "", "also write a self-contained web page to this `file`")
@@ -49,7 +49,7 @@ func reportCommand() *cobra.Command {
 	return cmd
 }
 
-// findBenches reads those that lie in the folders themselves, and returns the folders that should hold runs.
+// findBenches reads those that lie in the directories themselves, and returns the directories that should hold runs.
 func findBenches(dirs []string) (benches []reports.Bench, withRuns []string, err error) {
 	for _, dir := range dirs {
 		b, err := reports.ReadBench(dir)
@@ -89,7 +89,7 @@ func writeFile(path string, content []byte) error {
 
 func writeMerged(dest string, runs []reports.Run) error {
 	if len(runs) == 0 {
-		return fault.New(fault.BadInput, "--report-dir takes the parts of one run, and these folders hold none")
+		return fault.New(fault.BadInput, "--report-dir takes the parts of one run, and these directories hold none")
 	}
 	if len(runs) != 1 {
 		return fault.New(fault.BadInput, "--report-dir takes the parts of one run, and %s and %s are of different tools, drivers or versions", runs[0].Dirs[0], runs[1].Dirs[0])
@@ -99,7 +99,7 @@ func writeMerged(dest string, runs []reports.Run) error {
 		source, err := os.Stat(dir)
 		return err == nil && os.SameFile(source, target)
 	}) {
-		return fault.New(fault.BadInput, "--report-dir=%s would overwrite one of the parts", dest).Advise("Give another folder.")
+		return fault.New(fault.BadInput, "--report-dir=%s would overwrite one of the parts", dest).Advise("Give another directory.")
 	}
 	errs := []error{reports.ClearEvidence(dest), run.Write(dest)}
 	for _, result := range run.Results {

@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"cmp"
@@ -15,19 +15,19 @@ import (
 	"github.com/pbnjay/memory"
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/fixtures/peers"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/fixtures/workload"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/runner"
-	"github.com/drydock/drydock/internal/suites/selfcheck"
+	"github.com/drydock/drydock/fixtures/othertools"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/runner"
+	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
 const (
@@ -103,7 +103,7 @@ func (o *runOptions) drawSeed(cmd *cobra.Command) {
 	}
 }
 
-func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
+func (o *runOptions) run(cmd *cobra.Command, promises []framework.Promise) error {
 	subject, toolErr := o.suite.findTool(o.tool)
 	o.driver = cmp.Or(o.driver, subject.defaultDriver)
 	o.drawSeed(cmd)
@@ -115,12 +115,12 @@ func (o *runOptions) run(cmd *cobra.Command, promises []harness.Promise) error {
 		return err
 	}
 	r := runner.Runner{
-		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cli.Version()},
+		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cmdline.Version()},
 		Host:    thisHost(),
 		// drydock has no excuse for lacking a core feature, except on one machine with no SSH.
 		RequireCore: o.tool == "drydock" && o.driver != "none",
 		NewTool:     subject.newTool, ToolArgument: subject.argument, Machines: machines,
-		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache, HasReleases: peers.HasReleases(cmd.Context(), cache),
+		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache, HasReleases: othertools.HasReleases(cmd.Context(), cache),
 		Seed: o.seed, Repeat: o.repeat, KeepFailed: o.keepFailed, Rerun: cmp.Or(o.rerun, o.rerunCommand(cmd.Name(), standIn() != "")),
 		Workload: func(ctx context.Context) (string, error) {
 			return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))

@@ -1,11 +1,11 @@
-package command
+package cli
 
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/soak"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/soak"
 )
 
 func (s Suite) soakCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func (s Suite) soakCommand() *cobra.Command {
 			return fault.New(fault.BadInput, "--steps=%d is out of range", o.steps).Advise("Give between 1 and %d.", soak.MaxSteps)
 		}
 		o.drawSeed(cmd)
-		return o.run(cmd, []harness.Promise{soak.Promise(o.seed, o.steps)})
+		return o.run(cmd, []framework.Promise{soak.Promise(o.seed, o.steps)})
 	}
 	return cmd
 }

@@ -1,27 +1,27 @@
-package command
+package cli
 
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/suites"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/runner"
-	"github.com/drydock/drydock/internal/suites/selfcheck"
-	"github.com/drydock/drydock/internal/suites/soak"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/suites"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/runner"
+	"github.com/drydock/drydock/suites/internal/selfcheck"
+	"github.com/drydock/drydock/suites/internal/soak"
 )
 
 // specCommand is the process that run starts for each spec.
 func (s Suite) specCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "spec DIR", Hidden: true, Args: cli.Named,
+		Use: "spec DIR", Hidden: true, Args: cmdline.Named,
 		RunE: func(_ *cobra.Command, args []string) error {
 			return runner.RunJob(args[0], findPromise, s.adapter)
 		},
 	}
 }
 
-func findPromise(id string) (harness.Promise, bool) {
+func findPromise(id string) (framework.Promise, bool) {
 	for _, promise := range append(suites.Promises(), selfcheck.Promises(suites.Promises())...) {
 		if promise.ID == id {
 			return promise, true
@@ -32,7 +32,7 @@ func findPromise(id string) (harness.Promise, bool) {
 
 func (s Suite) discardCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "discard DIR", Short: "Delete a cluster that --keep-failed left", Args: cli.Named,
+		Use: "discard DIR", Short: "Delete a cluster that --keep-failed left", Args: cmdline.Named,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runner.Discard(cmd.Context(), args[0], s.adapter)
 		},

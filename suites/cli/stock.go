@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"context"
@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/fixtures/peers"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/fixtures/workload"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/fixtures/othertools"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/internal/progress"
 )
 
 // stock adds what the specs and the tool need, since a test host has no way out.
@@ -23,7 +23,7 @@ func stock(ctx context.Context, job *testhost.Job, subject subject, needs []tool
 	job.Files = []string{archive}
 	switch {
 	case subject.argument == "minikube":
-		job.Outfit, err = peers.Minikube(ctx, job.Cache, building)
+		job.Outfit, err = othertools.Minikube(ctx, job.Cache, building)
 	case subject.argument != "drydock":
 		job.Programs = []string{subject.argument}
 	default:
@@ -45,9 +45,9 @@ func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter
 			files = append(files, archive)
 		}
 	}
-	if !slices.Contains(needs, tool.Releases) || !peers.HasReleases(ctx, cache) {
+	if !slices.Contains(needs, tool.Releases) || !othertools.HasReleases(ctx, cache) {
 		return files, nil
 	}
-	releases, err := peers.Releases(ctx, cache, building)
+	releases, err := othertools.Releases(ctx, cache, building)
 	return slices.AppendSeq(files, maps.Values(releases)), err
 }

@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"context"
@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/runner"
 )
 
 // runInTestHost repeats the command there, and brings its reports out.
-func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promises []harness.Promise, selection runner.Selection) error {
+func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promises []framework.Promise, selection runner.Selection) error {
 	// The same path if it can be, so that the evidence is where the output says.
 	inner := r.ReportDir
 	if !filepath.IsLocal(inner) {

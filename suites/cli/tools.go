@@ -1,4 +1,4 @@
-package command
+package cli
 
 import (
 	"errors"
@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/fixtures/peers"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/suites/adapters/drydock"
-	"github.com/drydock/drydock/internal/suites/adapters/external"
-	"github.com/drydock/drydock/internal/suites/adapters/kind"
-	"github.com/drydock/drydock/internal/suites/adapters/minikube"
+	"github.com/drydock/drydock/fixtures/othertools"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/suites/internal/adapters/drydock"
+	"github.com/drydock/drydock/suites/internal/adapters/external"
+	"github.com/drydock/drydock/suites/internal/adapters/kind"
+	"github.com/drydock/drydock/suites/internal/adapters/minikube"
 )
 
 // Adapter is conformance.Adapter.
@@ -33,7 +33,7 @@ func (s Suite) toolNames() (names []string) {
 
 // subject is a tool to check.
 type subject struct {
-	// name is for reports. argument finds the tool again, from any folder.
+	// name is for reports. argument finds the tool again, from any directory.
 	name, argument string
 	external       bool
 	defaultDriver  string
@@ -75,7 +75,7 @@ func (s Suite) findTool(argument string) (subject, error) {
 	case "minikube":
 		var offline *minikube.Offline
 		if testhost.Inside() {
-			offline = &minikube.Offline{KubernetesVersion: peers.MinikubeKubernetes, Setup: peers.MinikubeSetup}
+			offline = &minikube.Offline{KubernetesVersion: othertools.MinikubeKubernetes, Setup: othertools.MinikubeSetup}
 		}
 		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool {
 			return minikube.Tool{Sandbox: sandbox, Program: "minikube", Cache: filepath.Join(cache, "minikube"), Offline: offline}

@@ -6,8 +6,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 const auditPolicy = `apiVersion: audit.k8s.io/v1
@@ -15,18 +15,18 @@ kind: Policy
 rules: [{level: Metadata, verbs: [create], resources: [{resources: [configmaps]}]}]
 `
 
-func auditLog(ctx context.Context, lab *harness.Lab) {
+func auditLog(ctx context.Context, f *framework.Framework) {
 	const log = "/var/log/audit.log"
-	lab.Start(ctx, tool.StartOptions{
-		File:        "audit.yaml=" + lab.WriteFile("audit.yaml", auditPolicy),
+	f.Start(ctx, tool.StartOptions{
+		File:        "audit.yaml=" + f.WriteFile("audit.yaml", auditPolicy),
 		ExtraConfig: []string{"apiserver.audit-policy-file=" + tool.FilesDir + "/audit.yaml", "apiserver.audit-log-path=" + log},
 	})
-	lab.Remember(ctx)
+	f.Remember(ctx)
 	entries := func() string {
-		return lab.Exec(ctx, lab.NodeNames(ctx)[0], shell.Join("grep", "/namespaces/"+lab.Namespace(ctx)+"/configmaps", log)+" 2>&1 || true")
+		return f.Exec(ctx, f.NodeNames(ctx)[0], shell.Join("grep", "/namespaces/"+f.Namespace(ctx)+"/configmaps", log)+" 2>&1 || true")
 	}
-	Eventually(ctx, entries).WithTimeout(lab.Timeouts.Propagation).Should(ContainSubstring("ResponseComplete"), "the audit log on the node")
+	Eventually(ctx, entries).WithTimeout(f.Timeouts.Propagation).Should(ContainSubstring("ResponseComplete"), "the audit log on the node")
 	before := entries()
-	lab.Restart(ctx)
+	f.Restart(ctx)
 	Expect(entries()).To(HavePrefix(before), "the audit log after a restart")
 }

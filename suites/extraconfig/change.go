@@ -10,13 +10,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // processes returns, by program, a value that is new when it restarts. The kernel cuts names at 15 letters.
-func processes(ctx context.Context, lab *harness.Lab, node string) map[string]string {
+func processes(ctx context.Context, f *framework.Framework, node string) map[string]string {
 	found := map[string]string{}
-	for line := range strings.Lines(lab.Exec(ctx, node,
+	for line := range strings.Lines(f.Exec(ctx, node,
 		`for pid in $(pgrep -x 'containerd|coredns|echo|etcd|kube-.*|kubelet'); do cut -d' ' -f1,2,22 /proc/$pid/stat; done`)) {
 		found[strings.Trim(strings.Fields(line)[1], "()")] += line
 	}
@@ -32,66 +32,66 @@ func restarted(before, after map[string]string) (names []string) {
 	return names
 }
 
-func serve(ctx context.Context, lab *harness.Lab, options ...string) (node string) {
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: options})
-	lab.Serve(ctx, 1, "web")
-	return lab.NodeNames(ctx)[0]
+func serve(ctx context.Context, f *framework.Framework, options ...string) (node string) {
+	f.Start(ctx, tool.StartOptions{ExtraConfig: options})
+	f.Serve(ctx, 1, "web")
+	return f.NodeNames(ctx)[0]
 }
 
-func minimal(ctx context.Context, lab *harness.Lab) {
-	node := serve(ctx, lab)
+func minimal(ctx context.Context, f *framework.Framework) {
+	node := serve(ctx, f)
 	// In the order of choice.options. Without etcd the API is away for long, and its clients may have to begin anew.
 	concerned := [][]string{
 		{"kube-apiserver"}, {"kube-controller"}, {"kube-scheduler"},
 		{"etcd", "kube-apiserver", "kube-controller", "kube-scheduler", "kubelet"}, {"kubelet"}, {"kube-proxy"},
 	}
 	for i, option := range firstChoice().options() {
-		before := processes(ctx, lab, node)
+		before := processes(ctx, f, node)
 		By("setting " + option)
-		lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{option}})
-		Expect(restarted(before, processes(ctx, lab, node))).To(And(ContainElement(concerned[i][0]), harness.Each(BeElementOf(concerned[i]))), "what %s restarted", option)
+		f.Start(ctx, tool.StartOptions{ExtraConfig: []string{option}})
+		Expect(restarted(before, processes(ctx, f, node))).To(And(ContainElement(concerned[i][0]), framework.Each(BeElementOf(concerned[i]))), "what %s restarted", option)
 	}
-	expectInEffect(ctx, lab, 1, firstChoice(), "they were set one by one")
+	expectInEffect(ctx, f, 1, firstChoice(), "they were set one by one")
 }
 
 // expectRejected returns what the tool said.
-func expectRejected(ctx context.Context, lab *harness.Lab, options ...string) string {
+func expectRejected(ctx context.Context, f *framework.Framework, options ...string) string {
 	GinkgoHelper()
 	By("setting " + strings.Join(options, " and "))
-	limited, cancel := context.WithTimeout(ctx, lab.Timeouts.Cause)
+	limited, cancel := context.WithTimeout(ctx, f.Timeouts.Cause)
 	defer cancel()
-	err := lab.Tool.Start(limited, tool.StartOptions{ExtraConfig: options})
-	Expect(limited.Err()).NotTo(HaveOccurred(), "start had not failed after %s:\n%v", lab.Timeouts.Cause, err)
-	return harness.Refusal("start", err)
+	err := f.Tool.Start(limited, tool.StartOptions{ExtraConfig: options})
+	Expect(limited.Err()).NotTo(HaveOccurred(), "start had not failed after %s:\n%v", f.Timeouts.Cause, err)
+	return framework.Refusal("start", err)
 }
 
-func unknown(ctx context.Context, lab *harness.Lab) {
-	node := serve(ctx, lab)
-	before := processes(ctx, lab, node)
+func unknown(ctx context.Context, f *framework.Framework) {
+	node := serve(ctx, f)
+	before := processes(ctx, f, node)
 	for _, component := range []string{"apiserver", "controller-manager", "scheduler", "etcd", "kubelet"} {
-		Expect(expectRejected(ctx, lab, component+".no-such-flag=1")).To(MatchRegexp(`unknown flag: --no-such-flag|not defined: -no-such-flag`))
+		Expect(expectRejected(ctx, f, component+".no-such-flag=1")).To(MatchRegexp(`unknown flag: --no-such-flag|not defined: -no-such-flag`))
 	}
-	lab.Start(ctx, tool.StartOptions{})
-	Expect(restarted(before, processes(ctx, lab, node))).To(BeEmpty(), "what was restarted")
+	f.Start(ctx, tool.StartOptions{})
+	Expect(restarted(before, processes(ctx, f, node))).To(BeEmpty(), "what was restarted")
 }
 
-func rollback(ctx context.Context, lab *harness.Lab) {
-	serve(ctx, lab, maxPodsKey+"=66")
-	expectKept, want := lab.Remember(ctx), defaults(ctx, lab, 1)
+func rollback(ctx context.Context, f *framework.Framework) {
+	serve(ctx, f, maxPodsKey+"=66")
+	expectKept, want := f.Remember(ctx), defaults(ctx, f, 1)
 	// Each parses, and is rejected only as the component starts. The good one beside it must go too.
 	for _, bad := range []struct{ option, good, words string }{
 		{"apiserver.authorization-mode=Bogus", maxPodsKey + "=99", `"Bogus" is not a valid mode`},
 		{"kubelet.cpu-manager-policy=bogus", schedulerAddressKey + "=0.0.0.0", `unknown policy`},
 		{"etcd.auto-compaction-mode=bogus", syncPeriodKey + "=11m0s", `(?i)(unknown|invalid|unsupported).* ?(compaction)?.*mode`},
 	} {
-		said := strings.ReplaceAll(expectRejected(ctx, lab, bad.option, bad.good), `\"`, `"`)
+		said := strings.ReplaceAll(expectRejected(ctx, f, bad.option, bad.good), `\"`, `"`)
 		Expect(said).To(MatchRegexp(bad.words), "start did not quote the component")
-		lab.Connect()
-		expectInEffect(ctx, lab, 1, want, "a start that failed")
+		f.Connect()
+		expectInEffect(ctx, f, 1, want, "a start that failed")
 		expectKept()
-		lab.ExpectServing(ctx, "web", 1)
+		f.ExpectServing(ctx, "web", 1)
 	}
-	lab.Restart(ctx)
-	expectInEffect(ctx, lab, 1, want, "a plain start")
+	f.Restart(ctx)
+	expectInEffect(ctx, f, 1, want, "a plain start")
 	expectKept()
 }

@@ -10,16 +10,16 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func dryRun(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	node := lab.NodeNames(ctx)[0]
+func dryRun(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	node := f.NodeNames(ctx)[0]
 	// By the names that a dry run gives the components.
 	processes := func() map[string]string {
 		pids := map[string]string{}
-		for line := range strings.Lines(lab.Exec(ctx, node, "pgrep -l -x 'etcd|kubelet|kube-.*|coredns|containerd'")) {
+		for line := range strings.Lines(f.Exec(ctx, node, "pgrep -l -x 'etcd|kubelet|kube-.*|coredns|containerd'")) {
 			pid, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 			name = cmp.Or(map[string]string{"kube-apiserver": "apiserver", "kube-controller": "controller-manager", "kube-scheduler": "scheduler"}[name], name)
 			pids[name] += pid + " "
@@ -35,20 +35,20 @@ func dryRun(ctx context.Context, lab *harness.Lab) {
 		{what: "a damaged certificate", onNode: ": >/etc/kubernetes/pki/apiserver.crt"},
 		{what: "the proxy of an earlier start", onNode: "echo '# none' >/etc/drydock/proxy.sh"},
 	}
-	if lab.Has(tool.Sizes) && !lab.Has(tool.OwnClock) {
+	if f.Has(tool.Sizes) && !f.Has(tool.OwnClock) {
 		changes = append(changes, change{what: "the node's memory", flag: "--memory=3g"})
 	}
 	for _, c := range changes {
 		By("changing " + c.what)
 		if c.onNode != "" {
-			lab.Exec(ctx, node, c.onNode)
+			f.Exec(ctx, node, c.onNode)
 		}
 		command, before := strings.Fields("start "+c.flag), processes()
-		out, _ := lab.Command(ctx, append(command, "--dry-run", "--output=json")...)
+		out, _ := f.Command(ctx, append(command, "--dry-run", "--output=json")...)
 		var plan struct{ Restarts []string }
-		harness.Must(json.Unmarshal([]byte(out), &plan))
-		harness.Same("the processes after a dry run", before, processes())
-		lab.Command(ctx, command...)
+		framework.Must(json.Unmarshal([]byte(out), &plan))
+		framework.Same("the processes after a dry run", before, processes())
+		f.Command(ctx, command...)
 		restarted := []string{}
 		for name, pids := range processes() {
 			if pids != before[name] {

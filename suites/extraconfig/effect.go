@@ -15,7 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 const (
@@ -54,46 +54,46 @@ func (c choice) options() []string {
 }
 
 // inEffect returns the settings by node. Only the kubelet's and kube-proxy's can differ.
-func inEffect(ctx context.Context, lab *harness.Lab, nodes int) map[string]choice {
+func inEffect(ctx context.Context, f *framework.Framework, nodes int) map[string]choice {
 	By("asking each running component for its setting")
-	controlPlane := lab.NodeNames(ctx)[0]
+	controlPlane := f.NodeNames(ctx)[0]
 	got := choice{
-		LowestNodePort:   lowestNodePort(ctx, lab),
-		ManagerAddress:   listenAddress(ctx, lab, controlPlane, 10257),
-		SchedulerAddress: listenAddress(ctx, lab, controlPlane, 10259),
-		EtcdQuota:        etcdQuota(ctx, lab, controlPlane),
+		LowestNodePort:   lowestNodePort(ctx, f),
+		ManagerAddress:   listenAddress(ctx, f, controlPlane, 10257),
+		SchedulerAddress: listenAddress(ctx, f, controlPlane, 10259),
+		EtcdQuota:        etcdQuota(ctx, f, controlPlane),
 	}
 	byNode := map[string]choice{}
-	for _, node := range lab.ReadyNodes(ctx, nodes) {
-		got.MaxPods, got.SyncPeriod = maxPods(ctx, lab, node.Name), proxyConfig(ctx, lab, node.Name).ConfigSyncPeriod
+	for _, node := range f.ReadyNodes(ctx, nodes) {
+		got.MaxPods, got.SyncPeriod = maxPods(ctx, f, node.Name), proxyConfig(ctx, f, node.Name).ConfigSyncPeriod
 		byNode[node.Name] = got
 	}
 	return byNode
 }
 
 // defaults returns the tool's own settings, on a cluster that was given no option.
-func defaults(ctx context.Context, lab *harness.Lab, nodes int) choice {
-	return inEffect(ctx, lab, nodes)[lab.NodeNames(ctx)[0]]
+func defaults(ctx context.Context, f *framework.Framework, nodes int) choice {
+	return inEffect(ctx, f, nodes)[f.NodeNames(ctx)[0]]
 }
 
 // expectInEffect does not wait: the tool has returned, so the options must hold now.
-func expectInEffect(ctx context.Context, lab *harness.Lab, nodes int, want choice, after string) {
+func expectInEffect(ctx context.Context, f *framework.Framework, nodes int, want choice, after string) {
 	GinkgoHelper()
-	for node, got := range inEffect(ctx, lab, nodes) {
-		harness.Same(fmt.Sprintf("the options in effect on %s after %s", node, after), want, got)
+	for node, got := range inEffect(ctx, f, nodes) {
+		framework.Same(fmt.Sprintf("the options in effect on %s after %s", node, after), want, got)
 	}
 }
 
 // lowestNodePort offers the API Services with ever higher ports until it admits one.
-func lowestNodePort(ctx context.Context, lab *harness.Lab) int32 {
-	services := lab.API.CoreV1().Services(lab.Namespace(ctx))
+func lowestNodePort(ctx context.Context, f *framework.Framework) int32 {
+	services := f.API.CoreV1().Services(f.Namespace(ctx))
 	for _, port := range probedPorts() {
 		service, err := services.Create(ctx, &corev1.Service{
 			ObjectMeta: metav1.ObjectMeta{GenerateName: "port-"},
 			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Port: 80, NodePort: port}}},
 		}, metav1.CreateOptions{})
 		if err == nil {
-			harness.Must(services.Delete(ctx, service.Name, metav1.DeleteOptions{}))
+			framework.Must(services.Delete(ctx, service.Name, metav1.DeleteOptions{}))
 			return port
 		}
 		Expect(err).To(MatchError(ContainSubstring("not in the valid range")))
@@ -101,11 +101,11 @@ func lowestNodePort(ctx context.Context, lab *harness.Lab) int32 {
 	return 0
 }
 
-func listenAddress(ctx context.Context, lab *harness.Lab, node string, port int) string {
+func listenAddress(ctx context.Context, f *framework.Framework, node string, port int) string {
 	var hosts []string
-	for line := range strings.Lines(lab.Exec(ctx, node, fmt.Sprintf("ss -Hltn 'sport = :%d'", port))) {
+	for line := range strings.Lines(f.Exec(ctx, node, fmt.Sprintf("ss -Hltn 'sport = :%d'", port))) {
 		host, _, err := net.SplitHostPort(strings.Fields(line)[3])
-		harness.Must(err)
+		framework.Must(err)
 		if slices.Contains([]string{"*", "::"}, host) {
 			host = "0.0.0.0" // Go listens on both families for that address.
 		}
@@ -114,18 +114,18 @@ func listenAddress(ctx context.Context, lab *harness.Lab, node string, port int)
 	return strings.Join(hosts, " and ")
 }
 
-func etcdQuota(ctx context.Context, lab *harness.Lab, node string) int64 {
-	metric := lab.Exec(ctx, node, "curl -fsS http://127.0.0.1:2381/metrics | grep '^etcd_server_quota_backend_bytes '")
+func etcdQuota(ctx context.Context, f *framework.Framework, node string) int64 {
+	metric := f.Exec(ctx, node, "curl -fsS http://127.0.0.1:2381/metrics | grep '^etcd_server_quota_backend_bytes '")
 	quota, err := strconv.ParseFloat(regexp.MustCompile(`\S+$`).FindString(metric), 64)
-	harness.Must(err)
+	framework.Must(err)
 	return int64(quota)
 }
 
-func maxPods(ctx context.Context, lab *harness.Lab, node string) int {
-	raw, err := lab.API.CoreV1().RESTClient().Get().AbsPath("/api/v1/nodes", node, "proxy/configz").DoRaw(ctx)
-	harness.Must(err)
+func maxPods(ctx context.Context, f *framework.Framework, node string) int {
+	raw, err := f.API.CoreV1().RESTClient().Get().AbsPath("/api/v1/nodes", node, "proxy/configz").DoRaw(ctx)
+	framework.Must(err)
 	var configz struct{ KubeletConfig struct{ MaxPods int } }
-	harness.Must(json.Unmarshal(raw, &configz))
+	framework.Must(json.Unmarshal(raw, &configz))
 	return configz.KubeletConfig.MaxPods
 }
 
@@ -134,16 +134,16 @@ type proxySettings struct {
 	DetectLocal      struct{ BridgeInterface string }
 }
 
-func proxyConfig(ctx context.Context, lab *harness.Lab, node string) proxySettings {
+func proxyConfig(ctx context.Context, f *framework.Framework, node string) proxySettings {
 	var configz struct {
 		Settings proxySettings `json:"kubeproxy.config.k8s.io"`
 	}
 	// That it runs when start returns is the promise stopstart/usable.
-	lab.Exec(ctx, node, "curl --version")
+	f.Exec(ctx, node, "curl --version")
 	Eventually(ctx, func() error {
-		_, err := lab.Tool.Exec(ctx, node, "curl -fsS -o /dev/null http://127.0.0.1:10249/configz")
+		_, err := f.Tool.Exec(ctx, node, "curl -fsS -o /dev/null http://127.0.0.1:10249/configz")
 		return err
-	}).WithTimeout(lab.Timeouts.Workload).Should(Succeed(), "kube-proxy does not run on %s", node)
-	harness.Must(json.Unmarshal([]byte(lab.Exec(ctx, node, "curl -fsS http://127.0.0.1:10249/configz")), &configz))
+	}).WithTimeout(f.Timeouts.Workload).Should(Succeed(), "kube-proxy does not run on %s", node)
+	framework.Must(json.Unmarshal([]byte(f.Exec(ctx, node, "curl -fsS http://127.0.0.1:10249/configz")), &configz))
 	return configz.Settings
 }

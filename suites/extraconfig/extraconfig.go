@@ -9,15 +9,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/extras"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/extras"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
+func Promises() []framework.Promise {
 	options, changes := []tool.Feature{tool.ExtraConfig}, []tool.Feature{tool.ExtraConfig, tool.Restart}
-	return []harness.Promise{{
+	return []framework.Promise{{
 		ID: "extraconfig/new", Level: reports.Core, Needs: options, Check: onNew,
 		Text: "On a new cluster, an option for each component is in effect, also where it overrides a default such as bind-address.",
 	}, {
@@ -55,59 +55,59 @@ func Promises() []harness.Promise {
 	}}
 }
 
-func onNew(ctx context.Context, lab *harness.Lab) {
+func onNew(ctx context.Context, f *framework.Framework) {
 	wanted := firstChoice()
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: wanted.options()})
-	expectInEffect(ctx, lab, 1, wanted, "the first start")
+	f.Start(ctx, tool.StartOptions{ExtraConfig: wanted.options()})
+	expectInEffect(ctx, f, 1, wanted, "the first start")
 }
 
-func onExisting(ctx context.Context, lab *harness.Lab) {
-	nodes := lab.NodesUpTo(2)
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
-	expectKept := lab.Remember(ctx)
-	wanted := defaults(ctx, lab, nodes)
+func onExisting(ctx context.Context, f *framework.Framework) {
+	nodes := f.NodesUpTo(2)
+	f.Start(ctx, tool.StartOptions{Nodes: nodes})
+	expectKept := f.Remember(ctx)
+	wanted := defaults(ctx, f, nodes)
 
 	// Alone, since a change to the control plane may restart the kubelet by the way.
 	By("changing the kubelet alone on the running cluster")
 	wanted.MaxPods = 66
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{maxPodsKey + "=66"}})
-	expectInEffect(ctx, lab, nodes, wanted, "a start that changed only a kubelet option")
+	f.Start(ctx, tool.StartOptions{ExtraConfig: []string{maxPodsKey + "=66"}})
+	expectInEffect(ctx, f, nodes, wanted, "a start that changed only a kubelet option")
 
 	By("changing every component on the running cluster")
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
-	expectInEffect(ctx, lab, nodes, firstChoice(), "a start that changed the running cluster")
+	f.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
+	expectInEffect(ctx, f, nodes, firstChoice(), "a start that changed the running cluster")
 	expectKept()
 
 	By("changing every component on the stopped cluster")
-	lab.Stop(ctx)
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: secondChoice().options()})
-	expectInEffect(ctx, lab, nodes, secondChoice(), "a start that changed the stopped cluster")
+	f.Stop(ctx)
+	f.Start(ctx, tool.StartOptions{ExtraConfig: secondChoice().options()})
+	expectInEffect(ctx, f, nodes, secondChoice(), "a start that changed the stopped cluster")
 	expectKept()
 }
 
-func remove(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	left := defaults(ctx, lab, 1)
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
-	expectInEffect(ctx, lab, 1, firstChoice(), "they were set")
+func remove(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	left := defaults(ctx, f, 1)
+	f.Start(ctx, tool.StartOptions{ExtraConfig: firstChoice().options()})
+	expectInEffect(ctx, f, 1, firstChoice(), "they were set")
 
 	By("removing every option but the scheduler's")
-	lab.Start(ctx, tool.StartOptions{UnsetExtraConfig: []string{nodePortsKey, managerAddressKey, etcdQuotaKey, maxPodsKey, syncPeriodKey}})
+	f.Start(ctx, tool.StartOptions{UnsetExtraConfig: []string{nodePortsKey, managerAddressKey, etcdQuotaKey, maxPodsKey, syncPeriodKey}})
 	left.SchedulerAddress = firstChoice().SchedulerAddress
-	expectInEffect(ctx, lab, 1, left, "all but the scheduler's were removed")
+	expectInEffect(ctx, f, 1, left, "all but the scheduler's were removed")
 }
 
-func skipPhases(ctx context.Context, lab *harness.Lab) {
+func skipPhases(ctx context.Context, f *framework.Framework) {
 	expectAbsent := func(when string) {
 		By("looking for kube-proxy")
-		sets, err := lab.API.AppsV1().DaemonSets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-proxy"})
-		harness.Must(err)
-		harness.Same("the number of kube-proxy DaemonSets "+when+", with its phase skipped", 0, len(sets.Items))
-		node := lab.ReadyNodes(ctx, 1)[0].Name
-		Expect(lab.Exec(ctx, node, "pgrep -ax kube-proxy || [ $? = 1 ]")).To(BeEmpty(), "kube-proxy runs "+when)
+		sets, err := f.API.AppsV1().DaemonSets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=kube-proxy"})
+		framework.Must(err)
+		framework.Same("the number of kube-proxy DaemonSets "+when+", with its phase skipped", 0, len(sets.Items))
+		node := f.ReadyNodes(ctx, 1)[0].Name
+		Expect(f.Exec(ctx, node, "pgrep -ax kube-proxy || [ $? = 1 ]")).To(BeEmpty(), "kube-proxy runs "+when)
 	}
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: []string{"kubeadm.skip-phases=addon/kube-proxy"}})
+	f.Start(ctx, tool.StartOptions{ExtraConfig: []string{"kubeadm.skip-phases=addon/kube-proxy"}})
 	expectAbsent("after the first start")
-	lab.Restart(ctx)
+	f.Restart(ctx)
 	expectAbsent("after a restart")
 }

@@ -4,14 +4,14 @@ import (
 	"context"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // awkward means something to a shell, systemd, YAML, a template, the kubelet's
 // expansion of $(NAME), and to anything that splits on commas or equals signs.
 const awkward = " a  b,c=d \"e\" 'f' \\n $HOME $(KUBERNETES_SERVICE_HOST) $$ ${x} `id` %h %% ;|&<>*?~! #g: {{h}} [i] é\nj "
 
-func verbatim(ctx context.Context, lab *harness.Lab) {
+func verbatim(ctx context.Context, f *framework.Framework) {
 	// In no sorted order, and with the default among them, so that existing tokens stay valid.
 	issuers := []string{"https://z.example.com", "https://kubernetes.default.svc.cluster.local", "https://a.example.com"}
 	options := []string{
@@ -21,22 +21,22 @@ func verbatim(ctx context.Context, lab *harness.Lab) {
 	}
 	// No field at kube-proxy's top level takes any text.
 	nested := ""
-	if lab.Has(tool.NestedProxyFields) {
+	if f.Has(tool.NestedProxyFields) {
 		nested, options = awkward, append(options, "kube-proxy.detectLocal.bridgeInterface="+awkward)
 	}
 	for _, issuer := range issuers {
 		options = append(options, "apiserver.service-account-issuer="+issuer)
 	}
-	lab.Start(ctx, tool.StartOptions{ExtraConfig: options})
+	f.Start(ctx, tool.StartOptions{ExtraConfig: options})
 
-	node := lab.ReadyNodes(ctx, 1)[0]
-	harness.Same("the values in the running components", map[string][]string{
+	node := f.ReadyNodes(ctx, 1)[0]
+	framework.Same("the values in the running components", map[string][]string{
 		"apiserver": issuers, "controller-manager": {awkward}, "etcd": {awkward}, "kubelet": {awkward}, "kube-proxy": {nested},
 	}, map[string][]string{
-		"apiserver":          lab.Process(ctx, node.Name, "kube-apiserver").Values("service-account-issuer"),
-		"controller-manager": {lab.Process(ctx, node.Name, "kube-controller-manager").Last("cluster-name")},
-		"etcd":               {lab.Process(ctx, node.Name, "etcd").Last("initial-cluster-token")},
+		"apiserver":          f.Process(ctx, node.Name, "kube-apiserver").Values("service-account-issuer"),
+		"controller-manager": {f.Process(ctx, node.Name, "kube-controller-manager").Last("cluster-name")},
+		"etcd":               {f.Process(ctx, node.Name, "etcd").Last("initial-cluster-token")},
 		"kubelet":            {node.Spec.ProviderID},
-		"kube-proxy":         {proxyConfig(ctx, lab, node.Name).DetectLocal.BridgeInterface},
+		"kube-proxy":         {proxyConfig(ctx, f, node.Name).DetectLocal.BridgeInterface},
 	})
 }

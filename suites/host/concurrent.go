@@ -9,15 +9,15 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/follow"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/procwatch"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func concurrent(ctx context.Context, lab *harness.Lab) {
-	if lab.Has(tool.SideBySide) {
-		startTwo(ctx, lab)
+func concurrent(ctx context.Context, f *framework.Framework) {
+	if f.Has(tool.SideBySide) {
+		startTwo(ctx, f)
 	} else {
-		lab.Start(ctx, tool.StartOptions{})
+		f.Start(ctx, tool.StartOptions{})
 	}
 
 	By("giving one cluster two changes at once")
@@ -27,7 +27,7 @@ func concurrent(ctx context.Context, lab *harness.Lab) {
 	}
 	var errs [2]error
 	both(func(i int) {
-		errs[i] = lab.Tool.Start(ctx, tool.StartOptions{ExtraConfig: []string{changes[i].option + "=321"}})
+		errs[i] = f.Tool.Start(ctx, tool.StartOptions{ExtraConfig: []string{changes[i].option + "=321"}})
 	})
 	Expect(errs).To(ContainElement(BeNil()), "neither succeeded")
 	for i, change := range changes {
@@ -35,10 +35,10 @@ func concurrent(ctx context.Context, lab *harness.Lab) {
 			Expect(failure.Output).To(MatchRegexp(`(?i)\b(pid|process( id)?)\W+\d+`), "a start failed, and did not say who holds the cluster")
 			continue
 		}
-		harness.Must(errs[i])
-		harness.Same(change.option+", after a start that succeeded", "321", lab.Process(ctx, lab.NodeNames(ctx)[0], change.process).Last(change.flag))
+		framework.Must(errs[i])
+		framework.Same(change.option+", after a start that succeeded", "321", f.Process(ctx, f.NodeNames(ctx)[0], change.process).Last(change.flag))
 	}
-	lab.ExpectUsable(ctx, 1)
+	f.ExpectUsable(ctx, 1)
 }
 
 func both(do func(i int)) {
@@ -49,13 +49,13 @@ func both(do func(i int)) {
 	group.Wait()
 }
 
-func startTwo(ctx context.Context, lab *harness.Lab) {
+func startTwo(ctx context.Context, f *framework.Framework) {
 	By("starting two clusters at once")
-	labs := [2]*harness.Lab{lab, lab.Sibling(lab.Sandbox.Cluster+"-b", "")}
-	var watches [2]follow.Watch
+	labs := [2]*framework.Framework{f, f.Sibling(f.Sandbox.Cluster+"-b", "")}
+	var watches [2]procwatch.Watch
 	var errs [2]error
 	both(func(i int) { errs[i] = labs[i].Tool.Start(watches[i].On(ctx), tool.StartOptions{}) })
-	harness.Must(errors.Join(errs[:]...))
+	framework.Must(errors.Join(errs[:]...))
 	for i := range watches {
 		// One that waited its turn would have said little by the time the other was done.
 		if lines := watches[i].Lines; len(lines) > 3 {
@@ -63,9 +63,9 @@ func startTwo(ctx context.Context, lab *harness.Lab) {
 		}
 		labs[i].ExpectUsable(ctx, 1)
 	}
-	expectKept := lab.Remember(ctx)
+	expectKept := f.Remember(ctx)
 	Expect(labs[0].ReadyNodes(ctx, 1)[0].UID).NotTo(Equal(labs[1].ReadyNodes(ctx, 1)[0].UID), "both contexts lead to one cluster")
-	harness.Must(labs[1].Tool.Delete(ctx))
-	lab.Connect()
+	framework.Must(labs[1].Tool.Delete(ctx))
+	f.Connect()
 	expectKept()
 }

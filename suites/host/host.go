@@ -10,17 +10,17 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/extras"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/extras"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // onLinux is where more than files and the kubeconfig can be compared.
 const onLinux = runtime.GOOS == "linux"
 
 // Promises returns the family.
-func Promises() []harness.Promise {
-	return []harness.Promise{{
+func Promises() []framework.Promise {
+	return []framework.Promise{{
 		ID: "host/residue", Level: reports.Extended, Alone: true, Check: residue,
 		Text: "After delete no process, mount, cgroup, network, disk or context of the cluster remains, and nothing else has changed.",
 	}, {
@@ -40,7 +40,7 @@ func Promises() []harness.Promise {
 		Text: "Commands on different clusters run at once; on the same cluster they wait their turn or say who holds it.",
 	}, {
 		ID: "host/paths", Level: reports.Extended, Check: paths,
-		Text: "Everything works from folders with spaces, punctuation, non-ASCII letters and long paths.",
+		Text: "Everything works from directories with spaces, punctuation, non-ASCII letters and long paths.",
 	}, {
 		ID: "host/names", Level: reports.Extended, Needs: []tool.Feature{tool.MultiNode, tool.SideBySide}, Check: names,
 		Text: "A cluster name either works throughout, colliding with no other cluster, or is refused before anything is made.",
@@ -58,26 +58,26 @@ func Promises() []harness.Promise {
 	}}
 }
 
-func residue(ctx context.Context, lab *harness.Lab) {
-	seedKubeconfig(lab)
-	before := readSettings(ctx, lab)
+func residue(ctx context.Context, f *framework.Framework) {
+	seedKubeconfig(f)
+	before := readSettings(ctx, f)
 
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
 
 	By("finding the cluster on the host")
-	running := lab.Traces()
+	running := f.Traces()
 	// A search that cannot find a running cluster would find no residue either.
 	if onLinux && running.Processes == nil {
-		harness.Arrange(errors.New("no process carries the cluster's name, so its residue could not be told"))
+		framework.Arrange(errors.New("no process carries the cluster's name, so its residue could not be told"))
 	}
 
 	By("deleting the cluster")
-	harness.Must(lab.Tool.Delete(ctx))
-	harness.Same("the state after delete", tool.Absent, lab.Status(ctx).State)
-	harness.Same("what is left of the cluster", harness.Traces{}, lab.Traces())
-	after := readSettings(ctx, lab)
+	framework.Must(f.Tool.Delete(ctx))
+	framework.Same("the state after delete", tool.Absent, f.Status(ctx).State)
+	framework.Same("what is left of the cluster", framework.Traces{}, f.Traces())
+	after := readSettings(ctx, f)
 	// The kernel adds settings when it loads a module, such as connection tracking.
 	maps.DeleteFunc(after.Kernel, func(path, _ string) bool { _, existed := before.Kernel[path]; return !existed })
-	harness.Same("the host's settings and the user's kubeconfig", before, after)
+	framework.Same("the host's settings and the user's kubeconfig", before, after)
 }

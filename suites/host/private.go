@@ -18,22 +18,23 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/mishap"
+	"github.com/drydock/drydock/internal/filedamage"
+	"github.com/drydock/drydock/suites/internal/faults"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func private(ctx context.Context, lab *harness.Lab) {
-	nodes := lab.NodesUpTo(2)
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
+func private(ctx context.Context, f *framework.Framework) {
+	nodes := f.NodesUpTo(2)
+	f.Start(ctx, tool.StartOptions{Nodes: nodes})
 
 	By("looking for keys that other users could read")
-	files, err := mishap.StateFiles(lab.Sandbox.StateDir())
-	harness.Arrange(err)
+	files, err := filedamage.StateFiles(f.Sandbox.StateDir())
+	framework.Arrange(err)
 	exposed := map[string]os.FileMode{}
-	for _, path := range append(files, lab.Sandbox.Kubeconfig()) {
+	for _, path := range append(files, f.Sandbox.Kubeconfig()) {
 		content, readErr := os.ReadFile(path)
 		info, statErr := os.Stat(path)
-		harness.Arrange(errors.Join(readErr, statErr))
+		framework.Arrange(errors.Join(readErr, statErr))
 		if regexp.MustCompile(`PRIVATE KEY|client-key`).Match(content) && info.Mode().Perm()&0o077 != 0 {
 			exposed[path] = info.Mode().Perm()
 		}
@@ -44,24 +45,24 @@ func private(ctx context.Context, lab *harness.Lab) {
 
 	By("looking for tokens with which a stranger could join")
 	Eventually(ctx, func() (ends []string) {
-		tokens, err := lab.API.CoreV1().Secrets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)})
-		harness.Must(err)
+		tokens, err := f.API.CoreV1().Secrets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)})
+		framework.Must(err)
 		for _, token := range tokens.Items {
 			if end, err := time.Parse(time.RFC3339, string(token.Data["expiration"])); err != nil || end.After(time.Now()) {
 				ends = append(ends, "valid until "+cmp.Or(string(token.Data["expiration"]), "the end of time"))
 			}
 		}
 		return ends
-	}).WithTimeout(lab.Timeouts.Quiet).Should(BeEmpty())
+	}).WithTimeout(f.Timeouts.Quiet).Should(BeEmpty())
 
-	if lab.Has(tool.WholeMachine) {
+	if f.Has(tool.WholeMachine) {
 		return // The machine is the node, and serves its own network.
 	}
 	By("looking for listeners beyond the loopback")
-	listening := []string{strings.TrimPrefix(lab.Config.Host, "https://")}
-	if helpers := mishap.Helpers(lab.Sandbox); helpers != nil {
-		sockets, err := lab.Sandbox.Run(ctx, nil, "ss", "-Hltnp")
-		harness.Arrange(err)
+	listening := []string{strings.TrimPrefix(f.Config.Host, "https://")}
+	if helpers := faults.Helpers(f.Sandbox); helpers != nil {
+		sockets, err := f.Sandbox.Run(ctx, nil, "ss", "-Hltnp")
+		framework.Arrange(err)
 		for line := range strings.Lines(sockets) {
 			if slices.ContainsFunc(helpers, func(helper *os.Process) bool { return strings.Contains(line, fmt.Sprintf("pid=%d,", helper.Pid)) }) {
 				listening = append(listening, strings.Fields(line)[3])
@@ -69,5 +70,5 @@ func private(ctx context.Context, lab *harness.Lab) {
 		}
 	}
 	// A kubeconfig may also lead straight to a node, on a network that the host alone is on.
-	Expect(listening).To(harness.Each(MatchRegexp(`^(127\.[\d.]+|\[::1\]|localhost|%s):\d+$`, regexp.QuoteMeta(harness.Address(lab.ReadyNodes(ctx, nodes)[0])))))
+	Expect(listening).To(framework.Each(MatchRegexp(`^(127\.[\d.]+|\[::1\]|localhost|%s):\d+$`, regexp.QuoteMeta(framework.Address(f.ReadyNodes(ctx, nodes)[0])))))
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // settings is what a cluster must leave as it found it.
@@ -27,18 +27,18 @@ type settings struct {
 }
 
 // seedKubeconfig gives the user an entry of their own. It leads nowhere.
-func seedKubeconfig(lab *harness.Lab) {
+func seedKubeconfig(f *framework.Framework) {
 	config := api.NewConfig()
 	config.Clusters["work"] = &api.Cluster{Server: "https://work.invalid"}
 	config.AuthInfos["work"] = &api.AuthInfo{Username: "someone"}
 	config.Contexts["work"] = &api.Context{Cluster: "work", AuthInfo: "work", Namespace: "team"}
-	harness.Arrange(clientcmd.WriteToFile(*config, lab.Sandbox.Kubeconfig()))
+	framework.Arrange(clientcmd.WriteToFile(*config, f.Sandbox.Kubeconfig()))
 }
 
-func readSettings(ctx context.Context, lab *harness.Lab) settings {
-	config, err := clientcmd.LoadFromFile(lab.Sandbox.Kubeconfig())
-	harness.Must(err)
-	if !strings.Contains(config.CurrentContext, lab.Sandbox.Cluster) {
+func readSettings(ctx context.Context, f *framework.Framework) settings {
+	config, err := clientcmd.LoadFromFile(f.Sandbox.Kubeconfig())
+	framework.Must(err)
+	if !strings.Contains(config.CurrentContext, f.Sandbox.Cluster) {
 		config.CurrentContext = ""
 	}
 	if !onLinux {
@@ -60,8 +60,8 @@ func readSettings(ctx context.Context, lab *harness.Lab) settings {
 	// Counters, lifetimes and comments with the date move by themselves.
 	moving := regexp.MustCompile(`(?m)\[\d+:\d+\]|expires \d+sec|^#.*$`)
 	for _, command := range commands {
-		out, err := lab.Sandbox.Run(ctx, nil, command[0], command[1:]...)
-		harness.Arrange(err)
+		out, err := f.Sandbox.Run(ctx, nil, command[0], command[1:]...)
+		framework.Arrange(err)
 		s.Network[strings.Join(command, " ")] = strings.Split(moving.ReplaceAllString(out, ""), "\n")
 	}
 	return s
@@ -72,7 +72,7 @@ func kernelSettings() map[string]string {
 	// These two can be written, and the kernel changes them itself.
 	moving := []string{"/proc/sys/kernel/ns_last_pid", "/proc/sys/kernel/perf_event_max_sample_rate"}
 	values := map[string]string{}
-	harness.Arrange(filepath.WalkDir("/proc/sys", func(path string, entry fs.DirEntry, err error) error {
+	framework.Arrange(filepath.WalkDir("/proc/sys", func(path string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrPermission) {
 			return fs.SkipDir
 		}

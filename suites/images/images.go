@@ -28,15 +28,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/extras"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/outside"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/extras"
+	"github.com/drydock/drydock/suites/internal/fakeservices"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
-	return []harness.Promise{{
+func Promises() []framework.Promise {
+	return []framework.Promise{{
 		ID: "images/load", Level: reports.Extended, Needs: []tool.Feature{tool.ImageSources, tool.MultiNode, tool.NodeCommands}, Check: load,
 		Text: "Images from an archive, an OCI layout and a registry that wants the host's login run on every node, also one that was stopped or is added later. Loading a name again replaces it.",
 	}, {
@@ -58,8 +58,8 @@ func Promises() []harness.Promise {
 }
 
 // edition is the workload, serving under a name of the image's own.
-func edition(lab *harness.Lab, answer string) v1.Image {
-	return lab.WorkloadImage(func(config *v1.Config) { config.Cmd = []string{"serve", answer} })
+func edition(f *framework.Framework, answer string) v1.Image {
+	return f.WorkloadImage(func(config *v1.Config) { config.Cmd = []string{"serve", answer} })
 }
 
 // withImage is an edit for RunPod. A pod must answer with its own name, which only the right edition does.
@@ -70,12 +70,12 @@ func withImage(ref string) func(*corev1.PodSpec) {
 func tag(text string) name.Tag {
 	GinkgoHelper()
 	parsed, err := name.NewTag(text)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	return parsed
 }
 
 // lockedRegistry serves the image on the host's loopback, to a login that only the tool's environment has.
-func lockedRegistry(ctx context.Context, lab *harness.Lab, image v1.Image) (ref string) {
+func lockedRegistry(ctx context.Context, f *framework.Framework, image v1.Image) (ref string) {
 	GinkgoHelper()
 	login, store := &authn.Basic{Username: "spec", Password: rand.Text()}, registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -89,58 +89,58 @@ func lockedRegistry(ctx context.Context, lab *harness.Lab, image v1.Image) (ref 
 	DeferCleanup(server.Close)
 	host := server.Listener.Addr().String()
 	ref = host + "/team/pulled:1"
-	harness.Arrange(remote.Write(tag(ref), image, remote.WithContext(ctx), remote.WithAuth(login), remote.WithTransport(server.Client().Transport)))
-	config := lab.WriteFile("docker/config.json", fmt.Sprintf(`{"auths": {%q: {"username": "spec", "password": %q}}}`, host, login.Password))
-	lab.Sandbox.Env = append(lab.Sandbox.Env, "DOCKER_CONFIG="+filepath.Dir(config))
+	framework.Arrange(remote.Write(tag(ref), image, remote.WithContext(ctx), remote.WithAuth(login), remote.WithTransport(server.Client().Transport)))
+	config := f.WriteFile("docker/config.json", fmt.Sprintf(`{"auths": {%q: {"username": "spec", "password": %q}}}`, host, login.Password))
+	f.Sandbox.Env = append(f.Sandbox.Env, "DOCKER_CONFIG="+filepath.Dir(config))
 	return ref
 }
 
-func load(ctx context.Context, lab *harness.Lab) {
+func load(ctx context.Context, f *framework.Framework) {
 	const saved, laidOut = "team.test/saved:1", "team.test/laid-out:1"
-	lab.Start(ctx, tool.StartOptions{Nodes: 2})
-	archive, dir := filepath.Join(lab.Sandbox.Dir, "saved.tar"), filepath.Join(lab.Sandbox.Dir, "layout")
+	f.Start(ctx, tool.StartOptions{Nodes: 2})
+	archive, dir := filepath.Join(f.Sandbox.Dir, "saved.tar"), filepath.Join(f.Sandbox.Dir, "layout")
 	loadSaved := func(answer string) {
-		harness.Arrange(tarball.WriteToFile(archive, tag(saved), edition(lab, answer)))
-		harness.Must(lab.Tool.LoadImage(ctx, archive))
+		framework.Arrange(tarball.WriteToFile(archive, tag(saved), edition(f, answer)))
+		framework.Must(f.Tool.LoadImage(ctx, archive))
 	}
 	loadSaved("replaced")
-	worker := lab.NodeNames(ctx)[1]
-	harness.Must(lab.Tool.StopNode(ctx, worker))
+	worker := f.NodeNames(ctx)[1]
+	framework.Must(f.Tool.StopNode(ctx, worker))
 
 	By("loading three images while a node is stopped")
 	loadSaved("saved")
-	folder, err := layout.Write(dir, empty.Index)
-	harness.Arrange(err)
-	harness.Arrange(folder.AppendImage(edition(lab, "laid-out"), layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": laidOut})))
-	harness.Must(lab.Tool.LoadImage(ctx, dir))
-	pulled := lockedRegistry(ctx, lab, edition(lab, "pulled"))
-	harness.Must(lab.Tool.LoadImage(ctx, pulled))
-	harness.Arrange(errors.Join(os.Remove(archive), os.RemoveAll(dir)))
+	directory, err := layout.Write(dir, empty.Index)
+	framework.Arrange(err)
+	framework.Arrange(directory.AppendImage(edition(f, "laid-out"), layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": laidOut})))
+	framework.Must(f.Tool.LoadImage(ctx, dir))
+	pulled := lockedRegistry(ctx, f, edition(f, "pulled"))
+	framework.Must(f.Tool.LoadImage(ctx, pulled))
+	framework.Arrange(errors.Join(os.Remove(archive), os.RemoveAll(dir)))
 
 	By("starting that node, and adding one")
-	harness.Must(lab.Tool.StartNode(ctx, worker))
-	harness.Must(lab.Tool.AddNode(ctx))
-	for _, node := range lab.NodeNames(ctx) {
+	framework.Must(f.Tool.StartNode(ctx, worker))
+	framework.Must(f.Tool.AddNode(ctx))
+	for _, node := range f.NodeNames(ctx) {
 		for answer, image := range map[string]string{"saved": saved, "laid-out": laidOut, "pulled": pulled} {
 			By("running " + image + " on " + node)
-			lab.RunPod(ctx, answer, node, withImage(image))
+			f.RunPod(ctx, answer, node, withImage(image))
 		}
-		harness.Must(lab.API.CoreV1().Pods(lab.Namespace(ctx)).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+		framework.Must(f.API.CoreV1().Pods(f.Namespace(ctx)).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 	}
 }
 
-func mirror(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Outside: tool.Online})
-	private, node := outside.NewPrivateRegistry(ctx, "", lab.Workload, 0), lab.NodeNames(ctx)[0]
-	_, err := lab.Tool.Exec(ctx, node, "crictl pull "+private.Image)
+func mirror(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Outside: tool.Online})
+	private, node := fakeservices.NewPrivateRegistry(ctx, "", f.Workload, 0), f.NodeNames(ctx)[0]
+	_, err := f.Tool.Exec(ctx, node, "crictl pull "+private.Image)
 	Expect(err).To(MatchError(ContainSubstring("certificate")), "a pull before the CA was given")
 
 	const upstream = "upstream.invalid"
-	lab.Start(ctx, tool.StartOptions{RegistryMirror: upstream + "=https://" + private.Address.String(), RegistryCA: lab.WriteFile("ca.pem", private.CA)})
+	f.Start(ctx, tool.StartOptions{RegistryMirror: upstream + "=https://" + private.Address.String(), RegistryCA: f.WriteFile("ca.pem", private.CA)})
 	_, repository, _ := strings.Cut(private.Image, "/")
 	for name, image := range map[string]string{"direct": private.Image, "mirrored": upstream + "/" + repository} {
 		By("pulling " + image)
-		lab.RunPod(ctx, name, node, func(spec *corev1.PodSpec) {
+		f.RunPod(ctx, name, node, func(spec *corev1.PodSpec) {
 			spec.Containers[0].Image, spec.Containers[0].ImagePullPolicy = image, corev1.PullAlways
 		})
 	}

@@ -14,9 +14,9 @@ import (
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/fixtures/workload"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // obstacle is something in the controller's way.
@@ -28,15 +28,15 @@ type obstacle struct {
 	remove func()
 }
 
-func causes() []harness.Promise {
-	cause := func(name, what string, block func(context.Context, *harness.Lab) obstacle, needs ...tool.Feature) harness.Promise {
-		return harness.Promise{
+func causes() []framework.Promise {
+	cause := func(name, what string, block func(context.Context, *framework.Framework) obstacle, needs ...tool.Feature) framework.Promise {
+		return framework.Promise{
 			ID: "ingress/cause-" + name, Level: reports.Core, Needs: append(needs, tool.IngressAddon),
 			Text:  "With " + what + ", enabling ingress repairs it and serves, or names the cause within 60 s and succeeds once it is gone.",
-			Check: func(ctx context.Context, lab *harness.Lab) { expectCauseOrRepair(ctx, lab, block(ctx, lab)) },
+			Check: func(ctx context.Context, f *framework.Framework) { expectCauseOrRepair(ctx, f, block(ctx, f)) },
 		}
 	}
-	return []harness.Promise{
+	return []framework.Promise{
 		cause("taint", "a taint on the node", taint),
 		cause("label", "the tool's node labels missing", label),
 		cause("port", "port 80 taken", port),
@@ -45,90 +45,90 @@ func causes() []harness.Promise {
 	}
 }
 
-func expectCauseOrRepair(ctx context.Context, lab *harness.Lab, o obstacle) {
+func expectCauseOrRepair(ctx context.Context, f *framework.Framework, o obstacle) {
 	By("enabling ingress with the obstacle in place")
-	limited, cancel := context.WithTimeout(ctx, lab.Timeouts.Cause)
+	limited, cancel := context.WithTimeout(ctx, f.Timeouts.Cause)
 	defer cancel()
-	if err := lab.Tool.EnableIngress(limited, o.image); err != nil {
+	if err := f.Tool.EnableIngress(limited, o.image); err != nil {
 		if limited.Err() != nil {
-			message := fmt.Sprintf("after %s, enabling had neither succeeded nor named a cause: %v", lab.Timeouts.Cause, err)
-			if reason := lab.Withheld[tool.IngressAddon]; reason != "" {
+			message := fmt.Sprintf("after %s, enabling had neither succeeded nor named a cause: %v", f.Timeouts.Cause, err)
+			if reason := f.Withheld[tool.IngressAddon]; reason != "" {
 				message += "\nThere was a second cause to name: " + reason
 			}
 			Fail(message)
 		}
-		if !regexp.MustCompile(o.named).MatchString(harness.Refusal("enabling", err)) {
+		if !regexp.MustCompile(o.named).MatchString(framework.Refusal("enabling", err)) {
 			// It may have got past the obstacle, and met the lack of its images.
-			lab.DependOn(tool.IngressAddon)
+			f.DependOn(tool.IngressAddon)
 			Fail(fmt.Sprintf("enabling failed and did not name the cause, which would match %s: %v", o.named, err))
 		}
 		By("removing the obstacle")
 		o.remove()
-		enable(ctx, lab)
+		enable(ctx, f)
 	}
-	lab.DependOn(tool.IngressAddon)
+	f.DependOn(tool.IngressAddon)
 	// The controller first, since the workload's own start would give it time.
-	expectAnswers(ctx, lab, map[string]string{"http://web.example.com/": "404"})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "web")
-	routeToWeb(ctx, lab)
-	lab.ExpectServing(ctx, "web", 1)
-	expectWeb(ctx, lab)
+	expectAnswers(ctx, f, map[string]string{"http://web.example.com/": "404"})
+	f.LoadWorkload(ctx)
+	f.Deploy(ctx, "web")
+	routeToWeb(ctx, f)
+	f.ExpectServing(ctx, "web", 1)
+	expectWeb(ctx, f)
 }
 
-func taint(ctx context.Context, lab *harness.Lab) obstacle {
-	lab.Start(ctx, tool.StartOptions{})
-	node := lab.NodeNames(ctx)[0]
+func taint(ctx context.Context, f *framework.Framework) obstacle {
+	f.Start(ctx, tool.StartOptions{})
+	node := f.NodeNames(ctx)[0]
 	blocking := corev1.Taint{Key: "example.com/obstacle", Value: "yes", Effect: corev1.TaintEffectNoSchedule}
-	e2enode.AddOrUpdateTaintOnNode(ctx, lab.API, node, blocking)
+	e2enode.AddOrUpdateTaintOnNode(ctx, f.API, node, blocking)
 	return obstacle{
 		named:  "(?is)taint.*" + regexp.QuoteMeta(blocking.Key),
-		remove: func() { e2enode.RemoveTaintOffNode(ctx, lab.API, node, blocking) },
+		remove: func() { e2enode.RemoveTaintOffNode(ctx, f.API, node, blocking) },
 	}
 }
 
 // label removes the labels that are not Kubernetes' own, as on a node made by an older release of the tool.
-func label(ctx context.Context, lab *harness.Lab) obstacle {
-	lab.Start(ctx, tool.StartOptions{})
-	node := lab.ReadyNodes(ctx, 1)[0]
+func label(ctx context.Context, f *framework.Framework) obstacle {
+	f.Start(ctx, tool.StartOptions{})
+	node := f.ReadyNodes(ctx, 1)[0]
 	removed, patterns := map[string]string{}, []string{}
 	for key, value := range node.Labels {
 		if !strings.Contains(key, "kubernetes.io/") {
-			e2enode.RemoveLabelOffNode(lab.API, node.Name, key)
+			e2enode.RemoveLabelOffNode(f.API, node.Name, key)
 			removed[key], patterns = value, append(patterns, regexp.QuoteMeta(key))
 		}
 	}
 	if len(removed) == 0 {
-		harness.Arrange(errors.New("the node has no label of the tool's to remove"))
+		framework.Arrange(errors.New("the node has no label of the tool's to remove"))
 	}
 	return obstacle{named: "(?is)label.*(" + strings.Join(patterns, "|") + ")", remove: func() {
 		for key, value := range removed {
-			e2enode.AddOrUpdateLabelOnNode(lab.API, node.Name, key, value)
+			e2enode.AddOrUpdateLabelOnNode(f.API, node.Name, key, value)
 		}
 	}}
 }
 
-func port(ctx context.Context, lab *harness.Lab) obstacle {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	spec := harness.PodSpec("serve", "squatter")
+func port(ctx context.Context, f *framework.Framework) obstacle {
+	f.Start(ctx, tool.StartOptions{})
+	f.LoadWorkload(ctx)
+	spec := framework.PodSpec("serve", "squatter")
 	spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: workload.Port, HostPort: 80}}
-	pod, err := lab.API.CoreV1().Pods(lab.Namespace(ctx)).Create(ctx,
+	pod, err := f.API.CoreV1().Pods(f.Namespace(ctx)).Create(ctx,
 		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "squatter"}, Spec: spec}, metav1.CreateOptions{})
-	harness.Must(err)
-	harness.Must(e2epod.WaitTimeoutForPodRunningInNamespace(ctx, lab.API, pod.Name, pod.Namespace, lab.Timeouts.Workload))
-	return obstacle{named: `(?i)\bport\b.*\b80\b|free ports`, remove: func() { harness.Must(e2epod.DeletePodWithWait(ctx, lab.API, pod)) }}
+	framework.Must(err)
+	framework.Must(e2epod.WaitTimeoutForPodRunningInNamespace(ctx, f.API, pod.Name, pod.Namespace, f.Timeouts.Workload))
+	return obstacle{named: `(?i)\bport\b.*\b80\b|free ports`, remove: func() { framework.Must(e2epod.DeletePodWithWait(ctx, f.API, pod)) }}
 }
 
-func image(ctx context.Context, lab *harness.Lab) obstacle {
-	lab.Start(ctx, tool.StartOptions{})
+func image(ctx context.Context, f *framework.Framework) obstacle {
+	f.Start(ctx, tool.StartOptions{})
 	// Nothing listens on this port of the node's own loopback, so no request leaves it.
 	const missing = "127.0.0.1:1/missing/controller:v1"
 	return obstacle{image: missing, named: `(?i)pull.*` + regexp.QuoteMeta(missing) + `|` + regexp.QuoteMeta(missing) + `.*pull`, remove: func() {}}
 }
 
-func network(ctx context.Context, lab *harness.Lab) obstacle {
-	lab.Start(ctx, tool.StartOptions{CNI: tool.WithoutCNI})
+func network(ctx context.Context, f *framework.Framework) obstacle {
+	f.Start(ctx, tool.StartOptions{CNI: tool.WithoutCNI})
 	// In capitals or in the kubelet's words: a tool may mention its --cni flag for other reasons.
-	return obstacle{named: `\bCNI\b|NetworkPluginNotReady`, remove: func() { lab.Start(ctx, tool.StartOptions{CNI: tool.DefaultCNI}) }}
+	return obstacle{named: `\bCNI\b|NetworkPluginNotReady`, remove: func() { f.Start(ctx, tool.StartOptions{CNI: tool.DefaultCNI}) }}
 }

@@ -14,14 +14,14 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
+func Promises() []framework.Promise {
 	addon := []tool.Feature{tool.IngressAddon}
-	return append([]harness.Promise{{
+	return append([]framework.Promise{{
 		ID: "ingress/routes", Level: reports.Core, Needs: addon, Check: routes,
 		Text: "As soon as enabling succeeds, requests from the host reach the right backend by host and path, and an unknown host gets 404.",
 	}, {
@@ -39,46 +39,46 @@ func Promises() []harness.Promise {
 	}}, causes()...)
 }
 
-func routes(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "red", "blue")
-	enable(ctx, lab)
-	createIngress(ctx, lab, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{
+func routes(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "red", "blue")
+	enable(ctx, f)
+	createIngress(ctx, f, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{
 		rule("one.example.com", map[string]string{"/": "red", "/blue": "blue"}),
 		rule("two.example.com", map[string]string{"/": "blue"}),
 	}})
-	expectAnswers(ctx, lab, map[string]string{
+	expectAnswers(ctx, f, map[string]string{
 		"http://one.example.com/": "red", "http://one.example.com/blue/page": "blue",
 		"http://two.example.com/": "blue", "http://unknown.example.com/": "404",
 	})
 }
 
-func restart(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
-	lab.Stop(ctx)
-	enable(ctx, lab)
-	lab.Start(ctx, tool.StartOptions{})
-	routeToWeb(ctx, lab)
-	expectWeb(ctx, lab)
-	lab.Restart(ctx)
-	expectWeb(ctx, lab)
+func restart(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
+	f.Stop(ctx)
+	enable(ctx, f)
+	f.Start(ctx, tool.StartOptions{})
+	routeToWeb(ctx, f)
+	expectWeb(ctx, f)
+	f.Restart(ctx)
+	expectWeb(ctx, f)
 }
 
-func serveTLS(ctx context.Context, lab *harness.Lab) {
+func serveTLS(ctx context.Context, f *framework.Framework) {
 	const host = "secure.example.com"
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
-	enable(ctx, lab)
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
+	enable(ctx, f)
 
 	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
-	harness.Arrange(err)
-	_, err = lab.API.CoreV1().Secrets(lab.Namespace(ctx)).Create(ctx, &corev1.Secret{
+	framework.Arrange(err)
+	_, err = f.API.CoreV1().Secrets(f.Namespace(ctx)).Create(ctx, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: "certificate"}, Type: corev1.SecretTypeTLS,
 		Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key},
 	}, metav1.CreateOptions{})
-	harness.Must(err)
-	createIngress(ctx, lab, networkingv1.IngressSpec{
+	framework.Must(err)
+	createIngress(ctx, f, networkingv1.IngressSpec{
 		TLS:   []networkingv1.IngressTLS{{Hosts: []string{host}, SecretName: "certificate"}},
 		Rules: []networkingv1.IngressRule{rule(host, map[string]string{"/": "web"})},
 	})
@@ -86,26 +86,26 @@ func serveTLS(ctx context.Context, lab *harness.Lab) {
 	By("sending a request that trusts only that certificate")
 	trust := &tls.Config{RootCAs: x509.NewCertPool()}
 	trust.RootCAs.AppendCertsFromPEM(certificate)
-	address := lab.Status(ctx).IngressHTTPS
-	Eventually(ctx, func() (string, error) { return get(ctx, lab, address, "https://"+host, trust) }).
-		WithTimeout(lab.Timeouts.Propagation).Should(Equal("web"))
+	address := f.Status(ctx).IngressHTTPS
+	Eventually(ctx, func() (string, error) { return get(ctx, f, address, "https://"+host, trust) }).
+		WithTimeout(f.Timeouts.Propagation).Should(Equal("web"))
 }
 
-func disable(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
-	before := lab.Objects(ctx, "")
-	enable(ctx, lab)
-	Expect(len(lab.Objects(ctx, ""))).To(BeNumerically(">", len(before)), "enabling made nothing")
-	address := lab.Status(ctx).IngressHTTP
+func disable(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
+	before := f.Objects(ctx, "")
+	enable(ctx, f)
+	Expect(len(f.Objects(ctx, ""))).To(BeNumerically(">", len(before)), "enabling made nothing")
+	address := f.Status(ctx).IngressHTTP
 
 	By("disabling ingress")
-	harness.Must(lab.Tool.DisableIngress(ctx))
-	harness.Same("the cluster's objects, against those before enabling", before, lab.Objects(ctx, ""))
-	_, err := get(ctx, lab, address, "http://web.example.com/", nil)
+	framework.Must(f.Tool.DisableIngress(ctx))
+	framework.Same("the cluster's objects, against those before enabling", before, f.Objects(ctx, ""))
+	_, err := get(ctx, f, address, "http://web.example.com/", nil)
 	Expect(err).To(HaveOccurred(), "something still serves on the ingress port")
 
-	enable(ctx, lab)
-	routeToWeb(ctx, lab)
-	expectWeb(ctx, lab)
+	enable(ctx, f)
+	routeToWeb(ctx, f)
+	expectWeb(ctx, f)
 }

@@ -15,10 +15,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// rule sends a host and a path prefix to a Service that Lab.Deploy made.
+// rule sends a host and a path prefix to a Service that Framework.Deploy made.
 func rule(host string, backends map[string]string) networkingv1.IngressRule {
 	value := &networkingv1.HTTPIngressRuleValue{}
 	for path, service := range backends {
@@ -31,18 +31,18 @@ func rule(host string, backends map[string]string) networkingv1.IngressRule {
 }
 
 // createIngress makes one attempt, and names no class, as most users do not.
-func createIngress(ctx context.Context, lab *harness.Lab, spec networkingv1.IngressSpec) {
+func createIngress(ctx context.Context, f *framework.Framework, spec networkingv1.IngressSpec) {
 	GinkgoHelper()
 	By("creating an Ingress")
-	_, err := lab.API.NetworkingV1().Ingresses(lab.Namespace(ctx)).Create(ctx,
+	_, err := f.API.NetworkingV1().Ingresses(f.Namespace(ctx)).Create(ctx,
 		&networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{GenerateName: "routes-"}, Spec: spec}, metav1.CreateOptions{})
-	harness.Must(err)
+	framework.Must(err)
 }
 
 // get requests a URL from the host, whatever name is in it, at address. It
 // returns the name of the workload that answered, or the status.
-func get(ctx context.Context, lab *harness.Lab, address, url string, trust *tls.Config) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
+func get(ctx context.Context, f *framework.Framework, address, url string, trust *tls.Config) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
@@ -68,37 +68,37 @@ func get(ctx context.Context, lab *harness.Lab, address, url string, trust *tls.
 
 // expectAnswers checks who answers each URL. The controller must be listening
 // already; only the routes, which follow the API, may take a moment.
-func expectAnswers(ctx context.Context, lab *harness.Lab, want map[string]string) {
+func expectAnswers(ctx context.Context, f *framework.Framework, want map[string]string) {
 	GinkgoHelper()
 	By("sending requests from the host")
-	address := lab.Status(ctx).IngressHTTP
+	address := f.Status(ctx).IngressHTTP
 	Expect(address).NotTo(BeEmpty(), "the tool gives no address for ingress")
 	Eventually(ctx, func() (map[string]string, error) {
 		got := map[string]string{}
 		for url := range want {
 			var err error
-			if got[url], err = get(ctx, lab, address, url, nil); err != nil {
+			if got[url], err = get(ctx, f, address, url, nil); err != nil {
 				return nil, StopTrying("the tool says that ingress is enabled, and no controller answers").Wrap(err)
 			}
 		}
 		return got, nil
-	}).WithTimeout(lab.Timeouts.Propagation).Should(BeComparableTo(want))
+	}).WithTimeout(f.Timeouts.Propagation).Should(BeComparableTo(want))
 }
 
 // routeToWeb routes one host to the workload "web".
-func routeToWeb(ctx context.Context, lab *harness.Lab) {
+func routeToWeb(ctx context.Context, f *framework.Framework) {
 	GinkgoHelper()
-	createIngress(ctx, lab, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{rule("web.example.com", map[string]string{"/": "web"})}})
+	createIngress(ctx, f, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{rule("web.example.com", map[string]string{"/": "web"})}})
 }
 
-func expectWeb(ctx context.Context, lab *harness.Lab) {
+func expectWeb(ctx context.Context, f *framework.Framework) {
 	GinkgoHelper()
-	expectAnswers(ctx, lab, map[string]string{"http://web.example.com/": "web"})
+	expectAnswers(ctx, f, map[string]string{"http://web.example.com/": "web"})
 }
 
-func enable(ctx context.Context, lab *harness.Lab) {
+func enable(ctx context.Context, f *framework.Framework) {
 	GinkgoHelper()
-	lab.DependOn(tool.IngressAddon)
+	f.DependOn(tool.IngressAddon)
 	By("enabling ingress")
-	harness.Must(lab.Tool.EnableIngress(ctx, ""))
+	framework.Must(f.Tool.EnableIngress(ctx, ""))
 }

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // nodeIdentity is what must not change. The role is among the labels.
@@ -29,22 +29,22 @@ type nodeIdentity struct {
 }
 
 // markNodes gives each node a label and a taint of the user's, which a restart must keep too.
-func markNodes(ctx context.Context, lab *harness.Lab) {
-	for _, name := range lab.NodeNames(ctx) {
-		e2enode.AddOrUpdateLabelOnNode(lab.API, name, "example.com/marked", name)
-		e2enode.AddOrUpdateTaintOnNode(ctx, lab.API, name, corev1.Taint{Key: "example.com/marked", Value: name, Effect: corev1.TaintEffectPreferNoSchedule})
+func markNodes(ctx context.Context, f *framework.Framework) {
+	for _, name := range f.NodeNames(ctx) {
+		e2enode.AddOrUpdateLabelOnNode(f.API, name, "example.com/marked", name)
+		e2enode.AddOrUpdateTaintOnNode(ctx, f.API, name, corev1.Taint{Key: "example.com/marked", Value: name, Effect: corev1.TaintEffectPreferNoSchedule})
 	}
 }
 
 // identities checks that there are count nodes, each itself and unlike the others, and returns them.
-func identities(ctx context.Context, lab *harness.Lab, count int) map[string]nodeIdentity {
+func identities(ctx context.Context, f *framework.Framework, count int) map[string]nodeIdentity {
 	By("reading each node's identity")
 	found := map[string]nodeIdentity{}
 	owners := map[string]string{}
-	for _, node := range lab.ReadyNodes(ctx, count) {
-		hostName := expectItself(ctx, lab, node)
+	for _, node := range f.ReadyNodes(ctx, count) {
+		hostName := expectItself(ctx, f, node)
 		id := nodeIdentity{
-			UID: node.UID, Address: harness.Address(node), PodRange: node.Spec.PodCIDR,
+			UID: node.UID, Address: framework.Address(node), PodRange: node.Spec.PodCIDR,
 			MachineID: node.Status.NodeInfo.MachineID, HostName: hostName, Labels: node.Labels, Taints: node.Spec.Taints,
 		}
 		for what, value := range map[string]string{"address": id.Address, "pod range": id.PodRange, "machine ID": id.MachineID, "host name": id.HostName} {
@@ -56,7 +56,7 @@ func identities(ctx context.Context, lab *harness.Lab, count int) map[string]nod
 		}
 		found[node.Name] = id
 	}
-	harness.Same("the nodes that the tool lists, against the API's", slices.Sorted(maps.Keys(found)), slices.Sorted(slices.Values(lab.NodeNames(ctx))))
+	framework.Same("the nodes that the tool lists, against the API's", slices.Sorted(maps.Keys(found)), slices.Sorted(slices.Values(f.NodeNames(ctx))))
 	return found
 }
 
@@ -67,28 +67,28 @@ type self struct {
 }
 
 // expectItself compares the machine that the tool calls by the node's name with the Node, and returns its host name.
-func expectItself(ctx context.Context, lab *harness.Lab, node corev1.Node) string {
-	said := strings.Fields(lab.Exec(ctx, node.Name, "uname -n && cat /etc/machine-id && echo && cat /proc/sys/kernel/random/boot_id"))
+func expectItself(ctx context.Context, f *framework.Framework, node corev1.Node) string {
+	said := strings.Fields(f.Exec(ctx, node.Name, "uname -n && cat /etc/machine-id && echo && cat /proc/sys/kernel/random/boot_id"))
 	Expect(said).To(HaveLen(3), "the host name, machine ID and boot ID of %s", node.Name)
-	hostName, kubelet := said[0], lab.Process(ctx, node.Name, "kubelet")
-	harness.Same("who "+node.Name+" is, by the API and by the machine itself", self{
-		KubeletName: node.Name, KubeletAddress: harness.Address(node),
+	hostName, kubelet := said[0], f.Process(ctx, node.Name, "kubelet")
+	framework.Same("who "+node.Name+" is, by the API and by the machine itself", self{
+		KubeletName: node.Name, KubeletAddress: framework.Address(node),
 		MachineID: node.Status.NodeInfo.MachineID, BootID: node.Status.NodeInfo.BootID,
 		Certificates: []string{"system:node:" + node.Name},
 	}, self{
 		KubeletName:    cmp.Or(kubelet.Last("hostname-override"), hostName),
-		KubeletAddress: cmp.Or(kubelet.Last("node-ip"), harness.Address(node)),
+		KubeletAddress: cmp.Or(kubelet.Last("node-ip"), framework.Address(node)),
 		MachineID:      said[1],
 		BootID:         said[2],
-		Certificates:   certificateNames(ctx, lab, node.Name, kubelet.Last("kubeconfig")),
+		Certificates:   certificateNames(ctx, f, node.Name, kubelet.Last("kubeconfig")),
 	})
 	return hostName
 }
 
 // certificateNames reads the kubelet's first client certificate and its renewed
 // one. The keys beside them stay on the node.
-func certificateNames(ctx context.Context, lab *harness.Lab, node, kubeconfig string) []string {
-	rest := []byte(lab.Exec(ctx, node, "{ "+shell.Join("sed", "-n", "s/.*client-certificate-data: //p", kubeconfig)+
+func certificateNames(ctx context.Context, f *framework.Framework, node, kubeconfig string) []string {
+	rest := []byte(f.Exec(ctx, node, "{ "+shell.Join("sed", "-n", "s/.*client-certificate-data: //p", kubeconfig)+
 		" | base64 -d; cat /var/lib/kubelet/pki/kubelet-client-current.pem 2>/dev/null; } | sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'"))
 	var names []string
 	for {
@@ -97,7 +97,7 @@ func certificateNames(ctx context.Context, lab *harness.Lab, node, kubeconfig st
 			return slices.Compact(names)
 		}
 		certificate, err := x509.ParseCertificate(block.Bytes)
-		harness.Must(err)
+		framework.Must(err)
 		names = append(names, certificate.Subject.CommonName)
 	}
 }

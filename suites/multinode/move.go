@@ -15,30 +15,30 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-func drain(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 2, Ingress: true})
-	lab.LoadWorkload(ctx)
-	first, worker, address := lab.NodeNames(ctx)[0], lab.NodeNames(ctx)[1], lab.Status(ctx).IngressHTTP
+func drain(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: 2, Ingress: true})
+	f.LoadWorkload(ctx)
+	first, worker, address := f.NodeNames(ctx)[0], f.NodeNames(ctx)[1], f.Status(ctx).IngressHTTP
 	cordon := func(on bool) {
-		_, err := lab.API.CoreV1().Nodes().Patch(ctx, first, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, on), metav1.PatchOptions{})
-		harness.Must(err)
+		_, err := f.API.CoreV1().Nodes().Patch(ctx, first, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, on), metav1.PatchOptions{})
+		framework.Must(err)
 	}
 	expectServed := func(from string) {
 		GinkgoHelper()
-		pod := lab.RunPod(ctx, "client-"+strings.ToLower(rand.Text()), from, nil)
-		Eventually(ctx, func() string { return pod.Ask(ctx, "/fetch", "url", witness.ServiceURL) }).
-			WithTimeout(lab.Timeouts.Workload).ShouldNot(HavePrefix("error: "), "a request by name from a pod on %s", from)
-		lab.ExpectAnswer(ctx, address, "404")
+		pod := f.RunPod(ctx, "client-"+strings.ToLower(rand.Text()), from, nil)
+		Eventually(ctx, func() string { return pod.Ask(ctx, "/fetch", "url", probe.ServiceURL) }).
+			WithTimeout(f.Timeouts.Workload).ShouldNot(HavePrefix("error: "), "a request by name from a pod on %s", from)
+		f.ExpectAnswer(ctx, address, "404")
 	}
 
 	By("draining " + first)
 	cordon(true)
 	evictable := func() (pods []corev1.Pod, err error) {
-		list, err := lab.API.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + first})
+		list, err := f.API.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + first})
 		// As with "kubectl drain --ignore-daemonsets".
 		return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 			owner := metav1.GetControllerOf(&pod)
@@ -46,34 +46,34 @@ func drain(ctx context.Context, lab *harness.Lab) {
 		}), err
 	}
 	pods, err := evictable()
-	harness.Must(err)
+	framework.Must(err)
 	for _, pod := range pods {
-		harness.Must(lab.API.CoreV1().Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace}}))
+		framework.Must(f.API.CoreV1().Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace}}))
 	}
-	Eventually(ctx, evictable).WithTimeout(lab.Timeouts.Workload).Should(BeEmpty(), "the pods on the drained node")
+	Eventually(ctx, evictable).WithTimeout(f.Timeouts.Workload).Should(BeEmpty(), "the pods on the drained node")
 	expectServed(worker)
-	if !lab.Has(tool.NodeCommands) {
+	if !f.Has(tool.NodeCommands) {
 		return
 	}
 
 	By("stopping " + worker + ", which has them now")
 	cordon(false)
-	harness.Must(lab.Tool.StopNode(ctx, worker))
+	framework.Must(f.Tool.StopNode(ctx, worker))
 	expectServed(first)
 }
 
-func addonsWithoutFirst(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 3, HA: true})
-	lab.DependOn(tool.IngressAddon)
-	first := lab.NodeNames(ctx)[0]
+func addonsWithoutFirst(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: 3, HA: true})
+	f.DependOn(tool.IngressAddon)
+	first := f.NodeNames(ctx)[0]
 	By("stopping " + first + ", and enabling ingress")
-	harness.Must(lab.Tool.StopNode(ctx, first))
-	harness.Must(lab.Tool.EnableIngress(ctx, ""))
-	address := lab.Status(ctx).IngressHTTP
-	Expect(witness.Get(ctx, address, lab.Timeouts.Request)).To(HavePrefix("404"), "ingress, with the first node stopped")
+	framework.Must(f.Tool.StopNode(ctx, first))
+	framework.Must(f.Tool.EnableIngress(ctx, ""))
+	address := f.Status(ctx).IngressHTTP
+	Expect(probe.Get(ctx, address, f.Timeouts.Request)).To(HavePrefix("404"), "ingress, with the first node stopped")
 
 	By("starting " + first)
-	harness.Must(lab.Tool.StartNode(ctx, first))
-	Expect(witness.Get(ctx, address, lab.Timeouts.Request)).To(HavePrefix("404"), "ingress, with the first node back")
-	lab.ExpectUsable(ctx, 3)
+	framework.Must(f.Tool.StartNode(ctx, first))
+	Expect(probe.Get(ctx, address, f.Timeouts.Request)).To(HavePrefix("404"), "ingress, with the first node back")
+	f.ExpectUsable(ctx, 3)
 }

@@ -10,14 +10,14 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
+func Promises() []framework.Promise {
 	needs := []tool.Feature{tool.MultiNode, tool.Restart}
-	return []harness.Promise{{
+	return []framework.Promise{{
 		ID: "multinode/identity", Level: reports.Core, Needs: needs, Check: identity, Length: 2,
 		Text: "Over two restarts, each of three nodes keeps its identity, its kubelet and certificate carry its own name, and the tool lists exactly the API's nodes.",
 	}, {
@@ -43,67 +43,67 @@ func Promises() []harness.Promise {
 	}}
 }
 
-func identity(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 3})
-	markNodes(ctx, lab)
-	before := identities(ctx, lab, 3)
+func identity(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: 3})
+	markNodes(ctx, f)
+	before := identities(ctx, f, 3)
 	for range 2 {
-		lab.Restart(ctx)
-		harness.Same("the nodes' identities", before, identities(ctx, lab, 3))
+		f.Restart(ctx)
+		framework.Same("the nodes' identities", before, identities(ctx, f, 3))
 	}
 }
 
-func network(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 3})
-	lab.Serve(ctx, 3, "mesh")
-	lab.Restart(ctx)
-	lab.ExpectServing(ctx, "mesh", 3)
+func network(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: 3})
+	f.Serve(ctx, 3, "mesh")
+	f.Restart(ctx)
+	f.ExpectServing(ctx, "mesh", 3)
 }
 
-func oneNode(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 3})
-	lab.Serve(ctx, 3, "mesh")
-	before, boots := identities(ctx, lab, 3), lab.Boots(ctx)
-	worker := lab.NodeNames(ctx)[1]
+func oneNode(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: 3})
+	f.Serve(ctx, 3, "mesh")
+	before, boots := identities(ctx, f, 3), f.Boots(ctx)
+	worker := f.NodeNames(ctx)[1]
 
 	By("stopping " + worker)
-	harness.Must(lab.Tool.StopNode(ctx, worker))
-	_, err := lab.Tool.Exec(ctx, worker, "true")
-	harness.Refusal("a command on the stopped node", err)
+	framework.Must(f.Tool.StopNode(ctx, worker))
+	_, err := f.Tool.Exec(ctx, worker, "true")
+	framework.Refusal("a command on the stopped node", err)
 	By("starting " + worker)
-	harness.Must(lab.Tool.StartNode(ctx, worker))
+	framework.Must(f.Tool.StartNode(ctx, worker))
 
-	after := lab.Boots(ctx)
+	after := f.Boots(ctx)
 	Expect(after[worker]).NotTo(Equal(boots[worker]), "the worker did not restart")
 	delete(boots, worker)
 	delete(after, worker)
-	harness.Same("the other nodes' boots and kubelets", boots, after)
-	harness.Same("the nodes' identities", before, identities(ctx, lab, 3))
-	lab.ExpectServing(ctx, "mesh", 3)
+	framework.Same("the other nodes' boots and kubelets", boots, after)
+	framework.Same("the nodes' identities", before, identities(ctx, f, 3))
+	f.ExpectServing(ctx, "mesh", 3)
 }
 
-func membership(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
+func membership(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
 	add := func() {
 		By("adding a node")
-		harness.Must(lab.Tool.AddNode(ctx))
+		framework.Must(f.Tool.AddNode(ctx))
 	}
 	add()
 	add()
-	kept := identities(ctx, lab, 3)
+	kept := identities(ctx, f, 3)
 
-	middle := lab.NodeNames(ctx)[1]
+	middle := f.NodeNames(ctx)[1]
 	By("deleting " + middle)
-	harness.Must(lab.Tool.DeleteNode(ctx, middle))
+	framework.Must(f.Tool.DeleteNode(ctx, middle))
 	deleted := kept[middle]
 	delete(kept, middle)
-	harness.Same("the nodes that are left", kept, identities(ctx, lab, 2))
+	framework.Same("the nodes that are left", kept, identities(ctx, f, 2))
 
 	add()
-	all := identities(ctx, lab, 3)
+	all := identities(ctx, f, 3)
 	for name, want := range kept {
-		harness.Same("the identity of "+name, want, all[name])
+		framework.Same("the identity of "+name, want, all[name])
 	}
 	Expect(slices.Collect(maps.Values(all))).NotTo(ContainElement(HaveField("UID", deleted.UID)), "the new node took over the deleted one's object")
-	lab.Serve(ctx, 3, "mesh")
+	f.Serve(ctx, 3, "mesh")
 }

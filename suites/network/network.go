@@ -14,16 +14,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/fixtures/workload"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/outside"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/fakeservices"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
-	return []harness.Promise{{
+func Promises() []framework.Promise {
+	return []framework.Promise{{
 		ID: "network/ports", Level: reports.Extended, Needs: []tool.Feature{tool.Ports, tool.Restart}, Check: ports,
 		Text: "A port of the host can be led to a NodePort of an existing cluster, survives a restart, and can be closed. One that is taken is refused by number.",
 	}, {
@@ -35,72 +35,72 @@ func Promises() []harness.Promise {
 	}}
 }
 
-func expose(ctx context.Context, lab *harness.Lab, app string, kind corev1.ServiceType, port int) *corev1.Service {
+func expose(ctx context.Context, f *framework.Framework, app string, kind corev1.ServiceType, port int) *corev1.Service {
 	GinkgoHelper()
-	service, err := lab.API.CoreV1().Services(lab.Namespace(ctx)).Create(ctx, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: app}, Spec: corev1.ServiceSpec{
+	service, err := f.API.CoreV1().Services(f.Namespace(ctx)).Create(ctx, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: app}, Spec: corev1.ServiceSpec{
 		Type: kind, Selector: map[string]string{"app": app}, Ports: []corev1.ServicePort{{Port: int32(port), TargetPort: intstr.FromInt32(workload.Port)}},
 	}}, metav1.CreateOptions{})
-	harness.Must(err)
+	framework.Must(err)
 	return service
 }
 
-func expectClosed(ctx context.Context, lab *harness.Lab, address string) {
+func expectClosed(ctx context.Context, f *framework.Framework, address string) {
 	GinkgoHelper()
 	Eventually(ctx, func() error {
-		_, err := witness.Get(ctx, address, lab.Timeouts.Request)
+		_, err := probe.Get(ctx, address, f.Timeouts.Request)
 		return err
-	}).WithTimeout(lab.Timeouts.Propagation).Should(MatchError(ContainSubstring("refused")), "at %s on the host", address)
+	}).WithTimeout(f.Timeouts.Propagation).Should(MatchError(ContainSubstring("refused")), "at %s on the host", address)
 }
 
-func ports(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	pod := lab.RunPod(ctx, "web", lab.NodeNames(ctx)[0], nil)
-	nodePort, port := expose(ctx, lab, "web", corev1.ServiceTypeNodePort, 80).Spec.Ports[0].NodePort, lab.FreePort(ctx)
-	options, address := tool.StartOptions{Port: fmt.Sprint(port, ":", nodePort)}, witness.Loopback(port)
+func ports(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.LoadWorkload(ctx)
+	pod := f.RunPod(ctx, "web", f.NodeNames(ctx)[0], nil)
+	nodePort, port := expose(ctx, f, "web", corev1.ServiceTypeNodePort, 80).Spec.Ports[0].NodePort, f.FreePort(ctx)
+	options, address := tool.StartOptions{Port: fmt.Sprint(port, ":", nodePort)}, probe.Loopback(port)
 
 	By("asking for a port that is taken")
 	other, err := new(net.ListenConfig).Listen(ctx, "tcp4", address)
-	harness.Arrange(err)
-	Expect(lab.Tool.Start(ctx, options)).To(MatchError(MatchRegexp(`\n.*%d`, port)))
-	harness.Arrange(other.Close())
+	framework.Arrange(err)
+	Expect(f.Tool.Start(ctx, options)).To(MatchError(MatchRegexp(`\n.*%d`, port)))
+	framework.Arrange(other.Close())
 
 	process := pod.Ask(ctx, "/process")
-	lab.Start(ctx, options)
-	lab.ExpectAnswer(ctx, address, "web")
-	harness.Same("the pod's process after the port was added", process, pod.Ask(ctx, "/process"))
-	lab.Restart(ctx)
-	lab.ExpectAnswer(ctx, address, "web")
-	lab.Start(ctx, tool.StartOptions{UnsetPort: fmt.Sprint(port)})
-	expectClosed(ctx, lab, address)
+	f.Start(ctx, options)
+	f.ExpectAnswer(ctx, address, "web")
+	framework.Same("the pod's process after the port was added", process, pod.Ask(ctx, "/process"))
+	f.Restart(ctx)
+	f.ExpectAnswer(ctx, address, "web")
+	f.Start(ctx, tool.StartOptions{UnsetPort: fmt.Sprint(port)})
+	expectClosed(ctx, f, address)
 }
 
-func loadBalancer(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: lab.NodesUpTo(2)})
-	lab.LoadWorkload(ctx)
-	port, nodes, addresses := lab.FreePort(ctx), lab.NodeNames(ctx), map[string]string{}
+func loadBalancer(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: f.NodesUpTo(2)})
+	f.LoadWorkload(ctx)
+	port, nodes, addresses := f.FreePort(ctx), f.NodeNames(ctx), map[string]string{}
 	for i, app := range []string{"shop", "blog"} {
 		By("exposing " + app)
-		lab.RunPod(ctx, app, nodes[i%len(nodes)], nil)
-		expose(ctx, lab, app, corev1.ServiceTypeLoadBalancer, port)
-		addresses[app] = balancerAddress(ctx, lab, app)
-		lab.ExpectAnswer(ctx, addresses[app], app)
+		f.RunPod(ctx, app, nodes[i%len(nodes)], nil)
+		expose(ctx, f, app, corev1.ServiceTypeLoadBalancer, port)
+		addresses[app] = balancerAddress(ctx, f, app)
+		f.ExpectAnswer(ctx, addresses[app], app)
 	}
-	lab.Restart(ctx)
+	f.Restart(ctx)
 	for app, address := range addresses {
-		lab.ExpectAnswer(ctx, address, app)
-		harness.Same("the address of "+app+" after a restart", address, balancerAddress(ctx, lab, app))
+		f.ExpectAnswer(ctx, address, app)
+		framework.Same("the address of "+app+" after a restart", address, balancerAddress(ctx, f, app))
 	}
 	By("deleting one")
-	harness.Must(lab.API.CoreV1().Services(lab.Namespace(ctx)).Delete(ctx, "shop", metav1.DeleteOptions{}))
-	expectClosed(ctx, lab, addresses["shop"])
-	lab.ExpectAnswer(ctx, addresses["blog"], "blog")
+	framework.Must(f.API.CoreV1().Services(f.Namespace(ctx)).Delete(ctx, "shop", metav1.DeleteOptions{}))
+	expectClosed(ctx, f, addresses["shop"])
+	f.ExpectAnswer(ctx, addresses["blog"], "blog")
 }
 
-func balancerAddress(ctx context.Context, lab *harness.Lab, name string) (address string) {
+func balancerAddress(ctx context.Context, f *framework.Framework, name string) (address string) {
 	GinkgoHelper()
 	Eventually(ctx, func(g Gomega) {
-		service, err := lab.API.CoreV1().Services(lab.Namespace(ctx)).Get(ctx, name, metav1.GetOptions{})
+		service, err := f.API.CoreV1().Services(f.Namespace(ctx)).Get(ctx, name, metav1.GetOptions{})
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(service.Status.LoadBalancer.Ingress).NotTo(BeEmpty(), "the Service %s has no external address", name)
 		ingress, port := service.Status.LoadBalancer.Ingress[0], service.Spec.Ports[0].Port
@@ -108,15 +108,15 @@ func balancerAddress(ctx context.Context, lab *harness.Lab, name string) (addres
 			port = ingress.Ports[0].Port
 		}
 		address = net.JoinHostPort(cmp.Or(ingress.IP, ingress.Hostname), fmt.Sprint(port))
-	}).WithTimeout(lab.Timeouts.Propagation).Should(Succeed())
+	}).WithTimeout(f.Timeouts.Propagation).Should(Succeed())
 	return address
 }
 
-func hostName(ctx context.Context, lab *harness.Lab) {
-	port := outside.WebOnHost(ctx)
-	lab.Start(ctx, tool.StartOptions{Outside: tool.Online})
-	lab.LoadWorkload(ctx)
-	status := lab.Status(ctx)
-	pod := lab.RunPod(ctx, "client", status.Nodes[0].Name, nil)
-	harness.Same("the host's answer", outside.Greeting, pod.Ask(ctx, "/fetch", "url", fmt.Sprintf("http://%s:%d", status.HostName, port)))
+func hostName(ctx context.Context, f *framework.Framework) {
+	port := fakeservices.WebOnHost(ctx)
+	f.Start(ctx, tool.StartOptions{Outside: tool.Online})
+	f.LoadWorkload(ctx)
+	status := f.Status(ctx)
+	pod := f.RunPod(ctx, "client", status.Nodes[0].Name, nil)
+	framework.Same("the host's answer", fakeservices.Greeting, pod.Ask(ctx, "/fetch", "url", fmt.Sprintf("http://%s:%d", status.HostName, port)))
 }

@@ -11,20 +11,20 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func address(ctx context.Context, lab *harness.Lab) {
-	nodes := lab.NodesUpTo(2)
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
-	expectKept, first := lab.Remember(ctx), harness.Address(lab.ReadyNodes(ctx, nodes)[0])
-	server, err := url.Parse(lab.Config.Host)
-	harness.Must(err)
+func address(ctx context.Context, f *framework.Framework) {
+	nodes := f.NodesUpTo(2)
+	f.Start(ctx, tool.StartOptions{Nodes: nodes})
+	expectKept, first := f.Remember(ctx), framework.Address(f.ReadyNodes(ctx, nodes)[0])
+	server, err := url.Parse(f.Config.Host)
+	framework.Must(err)
 	former := []string{server.Host}
-	for _, node := range lab.Status(ctx).Nodes {
+	for _, node := range f.Status(ctx).Nodes {
 		former = append(former, node.SSHAddress)
 	}
-	lab.Stop(ctx)
+	f.Stop(ctx)
 
 	taken := 0
 	for _, address := range former {
@@ -37,20 +37,20 @@ func address(ctx context.Context, lab *harness.Lab) {
 			taken++
 		}
 	}
-	if lab.Has(tool.DockerDaemon) && lab.Has(tool.TestHost) {
+	if f.Has(tool.DockerDaemon) && f.Has(tool.TestHost) {
 		subnet := netip.PrefixFrom(netip.MustParseAddr(first), 24).Masked().String()
 		By("giving " + subnet + " to another network")
-		lab.OnHost(ctx, `docker network prune --force; docker network create --subnet="$1" squatter`, subnet)
-		DeferCleanup(func(ctx context.Context) { lab.OnHost(ctx, "docker network rm squatter") })
+		f.OnHost(ctx, `docker network prune --force; docker network create --subnet="$1" squatter`, subnet)
+		DeferCleanup(func(ctx context.Context) { f.OnHost(ctx, "docker network rm squatter") })
 		taken++
 	}
 	if taken == 0 {
-		harness.Arrange(errors.New("the cluster has no port or address that the suite could take"))
+		framework.Arrange(errors.New("the cluster has no port or address that the suite could take"))
 	}
 
-	lab.Start(ctx, tool.StartOptions{})
-	Expect(lab.Config.Insecure).To(BeFalse(), "the kubeconfig skips the check of the certificate")
-	Expect(lab.Config.Host).To(HavePrefix("https://"))
+	f.Start(ctx, tool.StartOptions{})
+	Expect(f.Config.Insecure).To(BeFalse(), "the kubeconfig skips the check of the certificate")
+	Expect(f.Config.Host).To(HavePrefix("https://"))
 	expectKept()
-	lab.ExpectUsable(ctx, nodes)
+	f.ExpectUsable(ctx, nodes)
 }

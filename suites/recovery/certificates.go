@@ -18,45 +18,45 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func certificates(ctx context.Context, lab *harness.Lab) {
-	nodes := lab.NodesUpTo(2)
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
-	expectKept, names := lab.Remember(ctx), lab.NodeNames(ctx)
-	pki := path.Dir(lab.Process(ctx, names[0], "kube-apiserver").Last("client-ca-file"))
+func certificates(ctx context.Context, f *framework.Framework) {
+	nodes := f.NodesUpTo(2)
+	f.Start(ctx, tool.StartOptions{Nodes: nodes})
+	expectKept, names := f.Remember(ctx), f.NodeNames(ctx)
+	pki := path.Dir(f.Process(ctx, names[0], "kube-apiserver").Last("client-ca-file"))
 
 	By("replacing each certificate with one that expired yesterday")
-	var f forger
-	for _, key := range find(ctx, lab, names[0], pki, "*ca.key") {
+	var g forger
+	for _, key := range find(ctx, f, names[0], pki, "*ca.key") {
 		// In one file, and in plain PEM, so that the key is redacted from the evidence.
-		both := []byte(lab.Exec(ctx, names[0], shell.Join("cat", strings.TrimSuffix(key, ".key")+".crt", key)))
+		both := []byte(f.Exec(ctx, names[0], shell.Join("cat", strings.TrimSuffix(key, ".key")+".crt", key)))
 		authority, err := tls.X509KeyPair(both, both)
-		harness.Arrange(err)
-		f.authorities = append(f.authorities, authority)
+		framework.Arrange(err)
+		g.authorities = append(g.authorities, authority)
 	}
 	for _, node := range names {
 		for _, where := range [][2]string{{pki, "*.crt"}, {"/etc/kubernetes", "*.conf"}, {"/var/lib/kubelet/pki", "kubelet-client-current.pem"}} {
-			for _, file := range find(ctx, lab, node, where[0], where[1]) {
-				f.expireIn(ctx, lab, node, file)
+			for _, file := range find(ctx, f, node, where[0], where[1]) {
+				g.expireIn(ctx, f, node, file)
 			}
 		}
 	}
 	// The API server's, its clients', etcd's and a kubelet's.
-	if f.expired < 8 {
-		harness.Arrange(errors.New("the cluster's certificates are not where kubeadm puts them"))
+	if g.expired < 8 {
+		framework.Arrange(errors.New("the cluster's certificates are not where kubeadm puts them"))
 	}
 
-	lab.Restart(ctx)
+	f.Restart(ctx)
 	expectKept()
-	Expect(lab.Config.Insecure).To(BeFalse(), "the kubeconfig skips the check of the certificate")
-	lab.ExpectUsable(ctx, nodes)
+	Expect(f.Config.Insecure).To(BeFalse(), "the kubeconfig skips the check of the certificate")
+	f.ExpectUsable(ctx, nodes)
 }
 
-func find(ctx context.Context, lab *harness.Lab, node, dir, pattern string) []string {
-	return strings.Fields(lab.Exec(ctx, node, shell.Join("find", dir, "-name", pattern)+" 2>/dev/null || true"))
+func find(ctx context.Context, f *framework.Framework, node, dir, pattern string) []string {
+	return strings.Fields(f.Exec(ctx, node, shell.Join("find", dir, "-name", pattern)+" 2>/dev/null || true"))
 }
 
 // forger signs certificates anew with dates in the past, since a node may share the host's clock.
@@ -66,22 +66,22 @@ type forger struct {
 }
 
 // expireIn edits the file on the node, so that the keys in it are not sent back.
-func (f *forger) expireIn(ctx context.Context, lab *harness.Lab, node, file string) {
+func (g *forger) expireIn(ctx context.Context, f *framework.Framework, node, file string) {
 	const field = "client-certificate-data: "
-	content := lab.Exec(ctx, node, shell.Join("cat", file))
+	content := f.Exec(ctx, node, shell.Join("cat", file))
 	if embedded := regexp.MustCompile(field + `(\S+)`).FindStringSubmatch(content); embedded != nil {
 		plain, err := base64.StdEncoding.DecodeString(embedded[1])
-		harness.Arrange(err)
-		if old := f.expire(plain); old != nil {
-			lab.Exec(ctx, node, shell.Join("sed", "-i", "s|"+field+".*|"+field+base64.StdEncoding.EncodeToString(old)+"|", file))
+		framework.Arrange(err)
+		if old := g.expire(plain); old != nil {
+			f.Exec(ctx, node, shell.Join("sed", "-i", "s|"+field+".*|"+field+base64.StdEncoding.EncodeToString(old)+"|", file))
 		}
-	} else if old := f.expire([]byte(content)); old != nil {
-		lab.Exec(ctx, node, shell.Join("sh", "-ec", `rest=$(sed '/BEGIN CERTIFICATE/,/END CERTIFICATE/d' "$0"); printf '%s%s\n' "$1" "$rest" >"$0"`, file, string(old)))
+	} else if old := g.expire([]byte(content)); old != nil {
+		f.Exec(ctx, node, shell.Join("sh", "-ec", `rest=$(sed '/BEGIN CERTIFICATE/,/END CERTIFICATE/d' "$0"); printf '%s%s\n' "$1" "$rest" >"$0"`, file, string(old)))
 	}
 }
 
 // expire returns nil unless the first block is a certificate that one of the authorities has issued.
-func (f *forger) expire(content []byte) []byte {
+func (g *forger) expire(content []byte) []byte {
 	block, _ := pem.Decode(content)
 	if block == nil {
 		return nil
@@ -90,12 +90,12 @@ func (f *forger) expire(content []byte) []byte {
 	if err != nil || certificate.IsCA {
 		return nil
 	}
-	for _, authority := range f.authorities {
+	for _, authority := range g.authorities {
 		if certificate.CheckSignatureFrom(authority.Leaf) == nil {
 			certificate.NotBefore, certificate.NotAfter = time.Now().AddDate(-1, 0, -1), time.Now().AddDate(0, 0, -1)
 			der, err := x509.CreateCertificate(rand.Reader, certificate, authority.Leaf, certificate.PublicKey, authority.PrivateKey.(crypto.Signer))
-			harness.Arrange(err)
-			f.expired++
+			framework.Arrange(err)
+			g.expired++
 			return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 		}
 	}

@@ -10,29 +10,29 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func clock(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
-	node := lab.NodeNames(ctx)[0]
+func clock(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
+	node := f.NodeNames(ctx)[0]
 
 	expectOffBy := func(offset time.Duration) {
 		GinkgoHelper()
 		const tolerance = 10 * time.Second
 		before := time.Now()
-		seconds, err := strconv.ParseInt(lab.Exec(ctx, node, "date +%s"), 10, 64)
-		harness.Must(err)
+		seconds, err := strconv.ParseInt(f.Exec(ctx, node, "date +%s"), 10, 64)
+		framework.Must(err)
 		Expect(time.Unix(seconds, 0)).To(BeTemporally("~", before.Add(offset), time.Since(before)+tolerance), "the node's clock")
 	}
 	// Behind, as after the host has slept, the cluster's certificates are not valid yet.
 	for _, offset := range []time.Duration{-5 * time.Hour, 5 * time.Hour} {
 		By(fmt.Sprint("moving the node's clock by ", offset))
-		lab.Exec(ctx, node, fmt.Sprintf("date --set='%+d hours'", int(offset.Hours())))
+		f.Exec(ctx, node, fmt.Sprintf("date --set='%+d hours'", int(offset.Hours())))
 		expectOffBy(offset)
-		lab.Start(ctx, tool.StartOptions{})
+		f.Start(ctx, tool.StartOptions{})
 		expectOffBy(0)
-		lab.ExpectServing(ctx, "web", 1)
+		f.ExpectServing(ctx, "web", 1)
 	}
 }

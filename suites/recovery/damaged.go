@@ -11,70 +11,70 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/mishap"
+	"github.com/drydock/drydock/internal/filedamage"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func damagedState(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	expectKept, node := lab.Remember(ctx), lab.NodeNames(ctx)[0]
-	machineID := lab.Exec(ctx, node, "cat /etc/machine-id")
+func damagedState(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	expectKept, node := f.Remember(ctx), f.NodeNames(ctx)[0]
+	machineID := f.Exec(ctx, node, "cat /etc/machine-id")
 	stateFiles := func() []string {
-		paths, err := mishap.StateFiles(lab.Sandbox.StateDir())
-		harness.Arrange(err)
+		paths, err := filedamage.StateFiles(f.Sandbox.StateDir())
+		framework.Arrange(err)
 		if paths == nil {
-			harness.Arrange(errors.New("the tool keeps no file in its state folder"))
+			framework.Arrange(errors.New("the tool keeps no file in its state directory"))
 		}
 		return paths
 	}
 	expectListed := func() {
 		GinkgoHelper()
-		if lab.Has(tool.Listing) {
-			_, err := lab.Tool.List(ctx)
-			harness.Must(err)
+		if f.Has(tool.Listing) {
+			_, err := f.Tool.List(ctx)
+			framework.Must(err)
 		}
 	}
 
 	// After a failure the clean-up needs a whole state, or the tool may leave its cluster to the next spec.
 	var mend func() error
 	defer func() {
-		if mend != nil && !lab.KeepFailed {
+		if mend != nil && !f.KeepFailed {
 			_ = mend() // The failure that led here is the one to report.
 		}
 	}()
 	for _, path := range stateFiles() {
-		for _, harm := range mishap.Harms() {
-			restore, err := mishap.Damage(path, harm)
+		for _, harm := range filedamage.Harms() {
+			restore, err := filedamage.Damage(path, harm)
 			if errors.Is(err, fs.ErrNotExist) {
 				continue // The tool has done away with it since.
 			}
-			harness.Arrange(err)
+			framework.Arrange(err)
 			mend = restore
-			By(fmt.Sprintf("starting with %s %s", path[len(lab.Sandbox.StateDir())+1:], harm))
+			By(fmt.Sprintf("starting with %s %s", path[len(f.Sandbox.StateDir())+1:], harm))
 			expectListed()
-			err = lab.Tool.Start(ctx, tool.StartOptions{})
+			err = f.Tool.Start(ctx, tool.StartOptions{})
 			if failure, failed := errors.AsType[*tool.CommandError](err); failed {
 				Expect(failure.Output).To(ContainSubstring(filepath.Base(path)), "start failed, and did not name the file")
-				harness.Arrange(restore())
-				err = lab.Tool.Start(ctx, tool.StartOptions{})
+				framework.Arrange(restore())
+				err = f.Tool.Start(ctx, tool.StartOptions{})
 			}
-			harness.Must(err)
+			framework.Must(err)
 			mend = nil
-			lab.Connect()
+			f.Connect()
 			expectKept()
-			harness.Same("the node's machine ID", machineID, lab.Exec(ctx, node, "cat /etc/machine-id"))
+			framework.Same("the node's machine ID", machineID, f.Exec(ctx, node, "cat /etc/machine-id"))
 		}
 	}
-	lab.Restart(ctx)
+	f.Restart(ctx)
 	expectKept()
-	lab.ExpectUsable(ctx, 1)
+	f.ExpectUsable(ctx, 1)
 
 	By("deleting the running cluster with every file cut short")
 	for _, path := range stateFiles() {
-		_, err := mishap.Damage(path, mishap.CutShort)
-		harness.Arrange(err)
+		_, err := filedamage.Damage(path, filedamage.CutShort)
+		framework.Arrange(err)
 	}
 	expectListed()
-	expectDeleted(ctx, lab)
-	harness.Same("what is left of the cluster", harness.Traces{}, lab.Traces())
+	expectDeleted(ctx, f)
+	framework.Same("what is left of the cluster", framework.Traces{}, f.Traces())
 }

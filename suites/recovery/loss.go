@@ -9,41 +9,41 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func lostData(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	expectKept, node := lab.Remember(ctx), lab.NodeNames(ctx)[0]
+func lostData(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	expectKept, node := f.Remember(ctx), f.NodeNames(ctx)[0]
 	advice := ContainSubstring("delete")
-	if lab.Has(tool.Snapshots) {
-		harness.Must(lab.Tool.Snapshot(ctx, tool.Save, "last-good"))
+	if f.Has(tool.Snapshots) {
+		framework.Must(f.Tool.Snapshot(ctx, tool.Save, "last-good"))
 		advice = And(advice, ContainSubstring("last-good"))
 	}
 
 	By("taking the data of etcd")
-	lab.Exec(ctx, node, shell.Join("rm", "-r", lab.Process(ctx, node, "etcd").Last("data-dir")+"/member"))
-	lab.Stop(ctx)
+	f.Exec(ctx, node, shell.Join("rm", "-r", f.Process(ctx, node, "etcd").Last("data-dir")+"/member"))
+	f.Stop(ctx)
 	// The node's own boot may start an empty etcd, which the next start must not take for the old one.
 	for range 2 {
-		Expect(harness.Refusal("starting a cluster that has lost its data", lab.Tool.Start(ctx, tool.StartOptions{}))).To(And(ContainSubstring("lost"), advice))
-		Eventually(ctx, func() string { return lab.Exec(ctx, node, "pgrep -x etcd; pgrep -x kubelet || echo none") }).WithTimeout(lab.Timeouts.Workload).
+		Expect(framework.Refusal("starting a cluster that has lost its data", f.Tool.Start(ctx, tool.StartOptions{}))).To(And(ContainSubstring("lost"), advice))
+		Eventually(ctx, func() string { return f.Exec(ctx, node, "pgrep -x etcd; pgrep -x kubelet || echo none") }).WithTimeout(f.Timeouts.Workload).
 			Should(MatchRegexp(`none|\d\n\d`), "etcd has started, or nothing is there to start it")
 	}
-	if !lab.Has(tool.Snapshots) || !lab.Has(tool.Storage) {
+	if !f.Has(tool.Snapshots) || !f.Has(tool.Storage) {
 		return
 	}
-	harness.Must(lab.Tool.Snapshot(ctx, tool.Restore, "last-good"))
-	lab.Connect()
+	framework.Must(f.Tool.Snapshot(ctx, tool.Restore, "last-good"))
+	f.Connect()
 	expectKept()
 
 	By("taking the directory of a volume")
-	lab.LoadWorkload(ctx)
-	file, pod := "kept-"+rand.Text(), lab.RunPod(ctx, "keeper", node, lab.Claim(ctx, "keeper"))
+	f.LoadWorkload(ctx)
+	file, pod := "kept-"+rand.Text(), f.RunPod(ctx, "keeper", node, f.Claim(ctx, "keeper"))
 	pod.Write(ctx, file, "text")
-	found := lab.Exec(ctx, node, "find /var /opt /tmp -path /var/lib/kubelet -prune -o -name "+file+" -print 2>/dev/null | head -n 1")
+	found := f.Exec(ctx, node, "find /var /opt /tmp -path /var/lib/kubelet -prune -o -name "+file+" -print 2>/dev/null | head -n 1")
 	Expect(found).To(HaveSuffix(file), "the volume's file on the node")
-	lab.Exec(ctx, node, shell.Join("rm", "-r", path.Dir(found)))
-	Expect(harness.Refusal("starting a cluster that has lost a volume", lab.Tool.Start(ctx, tool.StartOptions{}))).To(ContainSubstring("keeper"))
+	f.Exec(ctx, node, shell.Join("rm", "-r", path.Dir(found)))
+	Expect(framework.Refusal("starting a cluster that has lost a volume", f.Tool.Start(ctx, tool.StartOptions{}))).To(ContainSubstring("keeper"))
 }

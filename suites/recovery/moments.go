@@ -12,8 +12,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 
-	"github.com/drydock/drydock/internal/suites/follow"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/procwatch"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // command is one action of the tool.
@@ -36,17 +36,17 @@ func shape(line string) string {
 // rehearse runs the command undisturbed, and returns its stretches.
 func rehearse(ctx context.Context, run command) []stretch {
 	GinkgoHelper()
-	watch := &follow.Watch{}
-	harness.Must(run(watch.On(ctx)))
+	watch := &procwatch.Watch{}
+	framework.Must(run(watch.On(ctx)))
 	return stretchesOf(watch)
 }
 
 // stretchesOf returns at least one, also for a command that printed nothing.
-func stretchesOf(watch *follow.Watch) []stretch {
+func stretchesOf(watch *procwatch.Watch) []stretch {
 	// What is printed this close to the end is the result.
 	const result = 50 * time.Millisecond
 	var stretches []stretch
-	last := follow.Line{At: watch.Began}
+	last := procwatch.Line{At: watch.Began}
 	for _, line := range watch.Lines {
 		if !slices.ContainsFunc(stretches, func(s stretch) bool { return s.before == shape(line.Text) }) {
 			stretches = append(stretches, stretch{shape(last.Text), shape(line.Text), line.At.Sub(last.At)})
@@ -71,10 +71,10 @@ type killer struct {
 // in the rehearsal, the kill comes later or not at all, and the step's text says so.
 func (k *killer) during(ctx context.Context, name string, s stretch, run command) {
 	GinkgoHelper()
-	printed := func(lines []follow.Line, want string) bool {
-		return want == "" || slices.ContainsFunc(lines, func(line follow.Line) bool { return shape(line.Text) == want })
+	printed := func(lines []procwatch.Line, want string) bool {
+		return want == "" || slices.ContainsFunc(lines, func(line procwatch.Line) bool { return shape(line.Text) == want })
 	}
-	watch := &follow.Watch{Signal: os.Kill, When: func(lines []follow.Line) bool { return printed(lines, s.after) }}
+	watch := &procwatch.Watch{Signal: os.Kill, When: func(lines []procwatch.Line) bool { return printed(lines, s.after) }}
 	// A timer is not exact enough for a short one.
 	if s.length > 100*time.Millisecond {
 		watch.Delay = time.Duration(k.random.Float64() * 0.6 * float64(s.length))
@@ -82,7 +82,7 @@ func (k *killer) during(ctx context.Context, name string, s stretch, run command
 	err := run(watch.On(ctx))
 	if watch.Signalled.IsZero() {
 		By(fmt.Sprintf("%s ended before it could be killed on its way to %q", name, s.before))
-		harness.Must(err)
+		framework.Must(err)
 		return
 	}
 	k.kills++

@@ -5,14 +5,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drydock/drydock/internal/suites/follow"
+	"github.com/drydock/drydock/internal/procwatch"
 )
 
 func TestStretchesCoverTheWholeCommand(t *testing.T) {
 	began := time.Now()
-	one := []follow.Line{{Text: "one", At: began.Add(time.Second)}}
+	one := []procwatch.Line{{Text: "one", At: began.Add(time.Second)}}
 	for what, c := range map[string]struct {
-		lines []follow.Line
+		lines []procwatch.Line
 		took  time.Duration
 		want  []stretch
 	}{
@@ -21,7 +21,7 @@ func TestStretchesCoverTheWholeCommand(t *testing.T) {
 		"ends with its line": {one, time.Second + time.Millisecond, []stretch{{"", "one", time.Second}}},
 		"works on after it":  {one, 3 * time.Second, []stretch{{"", "one", time.Second}, {"one", theEnd, 2 * time.Second}}},
 	} {
-		if got := stretchesOf(&follow.Watch{Began: began, Ended: began.Add(c.took), Lines: c.lines}); !slices.Equal(got, c.want) {
+		if got := stretchesOf(&procwatch.Watch{Began: began, Ended: began.Add(c.took), Lines: c.lines}); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v", what, got)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 //go:embed obstacles.yaml
@@ -34,68 +34,68 @@ type obstacle struct {
 	Objects    []unstructured.Unstructured
 }
 
-func failedStart(ctx context.Context, lab *harness.Lab) {
+func failedStart(ctx context.Context, f *framework.Framework) {
 	var obstacles []obstacle
-	harness.Arrange(yaml.UnmarshalStrict(obstaclesYAML, &obstacles))
-	lab.Start(ctx, tool.StartOptions{})
-	expectKept, node := lab.Remember(ctx), lab.NodeNames(ctx)[0]
+	framework.Arrange(yaml.UnmarshalStrict(obstaclesYAML, &obstacles))
+	f.Start(ctx, tool.StartOptions{})
+	expectKept, node := f.Remember(ctx), f.NodeNames(ctx)[0]
 
 	for i, o := range obstacles {
 		By("deploying " + o.What)
-		o.each(lab, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+		o.each(f, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
 			_, err := client.Create(ctx, object, metav1.CreateOptions{})
 			return err
 		})
-		awaitAdmission(ctx, lab, !o.RefusesPods)
+		awaitAdmission(ctx, f, !o.RefusesPods)
 
 		try := func(options tool.StartOptions) {
 			GinkgoHelper()
-			err := lab.Tool.Start(ctx, options)
-			lab.Connect()
+			err := f.Tool.Start(ctx, options)
+			f.Connect()
 			expectKept()
 			if failure, failed := errors.AsType[*tool.CommandError](err); failed {
 				Expect(failure.Output).To(MatchRegexp(o.Named), "start failed, and did not name %s", o.What)
 				return
 			}
-			harness.Must(err)
-			harness.Same("the boot that the API has heard from, after a start that succeeded",
-				lab.Exec(ctx, node, "cat /proc/sys/kernel/random/boot_id"), lab.ReadyNodes(ctx, 1)[0].Status.NodeInfo.BootID)
+			framework.Must(err)
+			framework.Same("the boot that the API has heard from, after a start that succeeded",
+				f.Exec(ctx, node, "cat /proc/sys/kernel/random/boot_id"), f.ReadyNodes(ctx, 1)[0].Status.NodeInfo.BootID)
 		}
-		if o.WithOption && lab.Has(tool.ExtraConfig) {
+		if o.WithOption && f.Has(tool.ExtraConfig) {
 			By("changing an option")
 			try(tool.StartOptions{ExtraConfig: []string{fmt.Sprint("apiserver.max-requests-inflight=", 500+i)}})
 		}
-		lab.Stop(ctx)
+		f.Stop(ctx)
 		By("starting the cluster")
 		try(tool.StartOptions{})
 
 		By("taking it away")
-		o.each(lab, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+		o.each(f, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
 			return client.Delete(ctx, object.GetName(), metav1.DeleteOptions{})
 		})
-		awaitAdmission(ctx, lab, true)
-		lab.Start(ctx, tool.StartOptions{})
+		awaitAdmission(ctx, f, true)
+		f.Start(ctx, tool.StartOptions{})
 		expectKept()
-		lab.ExpectUsable(ctx, 1)
+		f.ExpectUsable(ctx, 1)
 	}
 }
 
-func (o obstacle) each(lab *harness.Lab, do func(dynamic.ResourceInterface, *unstructured.Unstructured) error) {
+func (o obstacle) each(f *framework.Framework, do func(dynamic.ResourceInterface, *unstructured.Unstructured) error) {
 	GinkgoHelper()
-	client, err := dynamic.NewForConfig(lab.Config)
-	harness.Must(err)
+	client, err := dynamic.NewForConfig(f.Config)
+	framework.Must(err)
 	for _, object := range o.Objects {
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-		harness.Must(do(client.Resource(resource).Namespace(object.GetNamespace()), &object))
+		framework.Must(do(client.Resource(resource).Namespace(object.GetNamespace()), &object))
 	}
 }
 
 // awaitAdmission waits for the API server, which learns of admission's objects a moment after it has stored them.
-func awaitAdmission(ctx context.Context, lab *harness.Lab, admitted bool) {
+func awaitAdmission(ctx context.Context, f *framework.Framework, admitted bool) {
 	GinkgoHelper()
 	Eventually(ctx, func(g Gomega) {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "dry-run"}, Spec: harness.PodSpec()}
-		_, err := lab.API.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "dry-run"}, Spec: framework.PodSpec()}
+		_, err := f.API.CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		g.Expect(err == nil).To(Equal(admitted), "whether a pod is admitted: %v", err)
-	}).WithTimeout(lab.Timeouts.Workload).Should(Succeed())
+	}).WithTimeout(f.Timeouts.Workload).Should(Succeed())
 }

@@ -3,14 +3,14 @@ package recovery
 
 import (
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
+func Promises() []framework.Promise {
 	restart := []tool.Feature{tool.Restart}
-	return []harness.Promise{{
+	return []framework.Promise{{
 		ID: "recovery/power-loss", Level: reports.Extended, Needs: []tool.Feature{tool.Restart, tool.PowerCut}, Check: powerLoss,
 		Text: "After every process of the cluster is killed without warning, one start restores it with every acknowledged write.",
 	}, {

@@ -7,24 +7,24 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func truthfulStatus(ctx context.Context, lab *harness.Lab) {
-	nodes := lab.NodesUpTo(2)
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes})
-	names := lab.NodeNames(ctx)
+func truthfulStatus(ctx context.Context, f *framework.Framework) {
+	nodes := f.NodesUpTo(2)
+	f.Start(ctx, tool.StartOptions{Nodes: nodes})
+	names := f.NodeNames(ctx)
 	last := names[len(names)-1]
 	for _, outage := range []struct{ what, node, command string }{
 		{"the kubelet", last, "systemctl stop kubelet"},
 		// With the kubelet there, it would be back before status had looked.
 		{"the scheduler", names[0], `mv /etc/kubernetes/manifests/kube-scheduler.yaml /tmp/ && while pgrep -x kube-scheduler; do sleep 0.2; done`},
 	} {
-		harness.Same("the state of a cluster that has just started", tool.Running, lab.Status(ctx).State)
+		framework.Same("the state of a cluster that has just started", tool.Running, f.Status(ctx).State)
 		By("ending " + outage.what + " on " + outage.node)
-		lab.Exec(ctx, outage.node, outage.command)
-		Expect(lab.Status(ctx).State).NotTo(Equal(tool.Running), "the state without %s", outage.what)
-		lab.Start(ctx, tool.StartOptions{})
-		lab.ExpectUsable(ctx, nodes)
+		f.Exec(ctx, outage.node, outage.command)
+		Expect(f.Status(ctx).State).NotTo(Equal(tool.Running), "the state without %s", outage.what)
+		f.Start(ctx, tool.StartOptions{})
+		f.ExpectUsable(ctx, nodes)
 	}
 }

@@ -15,38 +15,38 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// home is a made-up user's home folder, which the tool is run from.
+// home is a made-up user's home directory, which the tool is run from.
 type home struct {
-	lab *harness.Lab
-	// sshDir is ~/.ssh. realSSH is OpenSSH, and userSSH the same with that folder's config.
+	f *framework.Framework
+	// sshDir is ~/.ssh. realSSH is OpenSSH, and userSSH the same with that directory's config.
 	sshDir, realSSH, userSSH string
 }
 
-func newHome(lab *harness.Lab) home {
-	dir := filepath.Join(lab.Sandbox.Dir, "home")
+func newHome(f *framework.Framework) home {
+	dir := filepath.Join(f.Sandbox.Dir, "home")
 	bin := filepath.Join(dir, "bin")
-	h := home{lab: lab, sshDir: filepath.Join(dir, ".ssh"), userSSH: filepath.Join(bin, "ssh")}
-	harness.Arrange(errors.Join(os.MkdirAll(h.sshDir, 0o700), os.MkdirAll(bin, 0o700)))
+	h := home{f: f, sshDir: filepath.Join(dir, ".ssh"), userSSH: filepath.Join(bin, "ssh")}
+	framework.Arrange(errors.Join(os.MkdirAll(h.sshDir, 0o700), os.MkdirAll(bin, 0o700)))
 
 	// OpenSSH finds its config through the passwd file and ignores $HOME, so
 	// wrappers on PATH point it there. A caller's own -F still wins.
 	for _, name := range []string{"ssh", "scp", "sftp"} {
 		program, err := exec.LookPath(name)
-		harness.Arrange(err)
+		framework.Arrange(err)
 		script := "#!/bin/sh\nexec " + shell.Join(program, "-F", h.path("config")) + " \"$@\"\n"
-		harness.Arrange(os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700))
+		framework.Arrange(os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700))
 		if name == "ssh" {
 			h.realSSH = program
 		}
 	}
 	realHome, err := os.UserHomeDir()
-	harness.Arrange(err)
+	framework.Arrange(err)
 	// The engine and the hypervisor stay the user's own.
-	lab.Sandbox.Env = append(lab.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+	f.Sandbox.Env = append(f.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"DOCKER_CONFIG="+cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(realHome, ".docker")), "VBOX_USER_HOME="+virtualBoxHome(realHome))
 	return h
 }
@@ -55,7 +55,7 @@ func newHome(lab *harness.Lab) home {
 // would take the made-up home for its registry and hide their VMs.
 func virtualBoxHome(home string) string {
 	config, err := os.UserConfigDir()
-	harness.Arrange(err)
+	framework.Arrange(err)
 	dir := filepath.Join(home, ".VirtualBox")
 	if _, err := os.Stat(dir); runtime.GOOS == "darwin" {
 		dir = filepath.Join(home, "Library", "VirtualBox")
@@ -68,21 +68,21 @@ func virtualBoxHome(home string) string {
 func (h home) path(name string) string { return filepath.Join(h.sshDir, name) }
 
 func (h home) write(name, content string) {
-	harness.Arrange(os.WriteFile(h.path(name), []byte(content), 0o600))
+	framework.Arrange(os.WriteFile(h.path(name), []byte(content), 0o600))
 }
 
 // files describes everything in ~/.ssh, so that any write shows.
 func (h home) files() map[string]string {
 	entries, err := os.ReadDir(h.sshDir)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	files := map[string]string{}
 	for _, entry := range entries {
 		info, err := entry.Info()
-		harness.Arrange(err)
+		framework.Arrange(err)
 		var content []byte
 		if info.Mode().Type() != fs.ModeSocket {
 			content, err = os.ReadFile(h.path(entry.Name()))
-			harness.Arrange(err)
+			framework.Arrange(err)
 		}
 		files[entry.Name()] = fmt.Sprintf("%v %v %x", info.Mode(), info.ModTime(), sha256.Sum256(content))
 	}
@@ -92,23 +92,23 @@ func (h home) files() map[string]string {
 // plainSSH logs in with OpenSSH, as a careless tool would.
 func (h home) plainSSH(ctx context.Context, program string, node tool.Node, options ...string) error {
 	host, port, err := net.SplitHostPort(node.SSHAddress)
-	harness.Must(err)
-	ctx, cancel := context.WithTimeout(ctx, h.lab.Timeouts.Request)
+	framework.Must(err)
+	ctx, cancel := context.WithTimeout(ctx, h.f.Timeouts.Request)
 	defer cancel()
-	_, err = h.lab.Sandbox.Run(ctx, nil, program,
+	_, err = h.f.Sandbox.Run(ctx, nil, program,
 		append(options, "-o", "BatchMode=yes", "-i", node.SSHKey, "-p", port, "-l", node.SSHUser, host, "true")...)
 	return err
 }
 
 // expectCleanSSHWorks shows that a control fails for the user's settings and nothing else.
 func (h home) expectCleanSSHWorks(ctx context.Context, node tool.Node) {
-	harness.Arrange(h.plainSSH(ctx, h.realSSH, node, "-F", os.DevNull, "-o", "IdentitiesOnly=yes", "-o", "IdentityAgent=none",
+	framework.Arrange(h.plainSSH(ctx, h.realSSH, node, "-F", os.DevNull, "-o", "IdentitiesOnly=yes", "-o", "IdentityAgent=none",
 		"-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull))
 }
 
 // expectBroken is a control. If plain ssh gets through, the spec has shown nothing about the tool.
 func (h home) expectBroken(ctx context.Context, node tool.Node, says string, options ...string) {
 	if err := h.plainSSH(ctx, h.userSSH, node, options...); err == nil || !strings.Contains(err.Error(), says) {
-		harness.Arrange(errors.Join(fmt.Errorf("plain ssh was to fail with %q", says), err))
+		framework.Arrange(errors.Join(fmt.Errorf("plain ssh was to fail with %q", says), err))
 	}
 }

@@ -11,9 +11,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // server is a machine as its owner reaches it, past the tool.
@@ -23,7 +23,7 @@ type server struct {
 }
 
 func (s server) try(ctx context.Context, script string) (string, error) {
-	out, err := s.lab.Sandbox.Run(ctx, nil, s.realSSH, "-F", os.DevNull, "-o", "BatchMode=yes", "-o", "ConnectTimeout=5", "-o", "StrictHostKeyChecking=no",
+	out, err := s.f.Sandbox.Run(ctx, nil, s.realSSH, "-F", os.DevNull, "-o", "BatchMode=yes", "-o", "ConnectTimeout=5", "-o", "StrictHostKeyChecking=no",
 		"-o", "UserKnownHostsFile="+os.DevNull, "-i", s.Key, "ssh://"+s.Address, shell.Join("sudo", "-n", "sh", "-ec", script))
 	return strings.TrimSpace(out), err
 }
@@ -31,7 +31,7 @@ func (s server) try(ctx context.Context, script string) (string, error) {
 func (s server) run(ctx context.Context, script string) string {
 	GinkgoHelper()
 	out, err := s.try(ctx, script)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	return out
 }
 
@@ -47,28 +47,28 @@ func (s server) reboot(ctx context.Context) (boot string) {
 	Eventually(ctx, func() (_ string, err error) {
 		boot, err = s.try(ctx, "systemctl is-system-running --wait >/dev/null || true; "+read)
 		return boot, err
-	}).WithTimeout(2*s.lab.Timeouts.Workload).ShouldNot(Equal(before), "the boot ID")
+	}).WithTimeout(2*s.f.Timeouts.Workload).ShouldNot(Equal(before), "the boot ID")
 	return boot
 }
 
-func remote(ctx context.Context, lab *harness.Lab) {
-	s := server{newHome(lab), lab.Sandbox.Machines[0]}
+func remote(ctx context.Context, f *framework.Framework) {
+	s := server{newHome(f), f.Sandbox.Machines[0]}
 	s.writeHostileConfig()
 	// So that the snapshots differ by the tool's doing, and not by a boot's.
 	s.reboot(ctx)
 	pristine := s.snapshot(ctx)
 
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
-	expectKept := lab.Remember(ctx)
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
+	expectKept := f.Remember(ctx)
 
 	By("rebooting the machine")
 	boot := s.reboot(ctx)
-	lab.Start(ctx, tool.StartOptions{})
-	harness.Same("the node's boot ID", boot, lab.ReadyNodes(ctx, 1)[0].Status.NodeInfo.BootID)
-	lab.ExpectServing(ctx, "web", 1)
+	f.Start(ctx, tool.StartOptions{})
+	framework.Same("the node's boot ID", boot, f.ReadyNodes(ctx, 1)[0].Status.NodeInfo.BootID)
+	f.ExpectServing(ctx, "web", 1)
 
-	lab.Stop(ctx)
+	f.Stop(ctx)
 	for _, rescue := range []struct{ what, file, make, named string }{
 		{"machine ID", "/etc/machine-id", "echo 0123456789abcdef0123456789abcdef >/run/rescue", "(?i)machine.id"},
 		{"host key", "/etc/rented/host_key", "ssh-keygen -q -t ed25519 -N '' -f /run/rescue; rm /run/rescue.pub", "(?i)host key"},
@@ -76,30 +76,30 @@ func remote(ctx context.Context, lab *harness.Lab) {
 		By("giving the machine another " + rescue.what)
 		s.run(ctx, rescue.make+"; mount --bind /run/rescue "+rescue.file+"; systemctl restart rented")
 		before := s.snapshot(ctx)
-		startErr, deleteErr := lab.Tool.Start(ctx, tool.StartOptions{}), lab.Tool.Delete(ctx)
+		startErr, deleteErr := f.Tool.Start(ctx, tool.StartOptions{}), f.Tool.Delete(ctx)
 		after := s.snapshot(ctx)
 		s.run(ctx, "umount "+rescue.file+"; rm /run/rescue; systemctl restart rented")
 		Expect(startErr).To(MatchError(MatchRegexp(rescue.named)), "start")
 		Expect(deleteErr).To(MatchError(MatchRegexp(rescue.named)), "delete")
-		harness.Same("the machine that was refused", before, after)
+		framework.Same("the machine that was refused", before, after)
 	}
-	lab.Start(ctx, tool.StartOptions{})
-	lab.ExpectServing(ctx, "web", 1)
+	f.Start(ctx, tool.StartOptions{})
+	f.ExpectServing(ctx, "web", 1)
 	expectKept()
 
 	By("deleting the cluster")
-	harness.Must(lab.Tool.Delete(ctx))
-	harness.Same("the machine", pristine, s.snapshot(ctx))
+	framework.Must(f.Tool.Delete(ctx))
+	framework.Same("the machine", pristine, s.snapshot(ctx))
 	Expect(s.files()).NotTo(HaveKey("proxy-was-used"))
 }
 
-func jump(ctx context.Context, lab *harness.Lab) {
-	h := newHome(lab)
-	machines := lab.Sandbox.Machines
+func jump(ctx context.Context, f *framework.Framework) {
+	h := newHome(f)
+	machines := f.Sandbox.Machines
 	target, targetErr := url.Parse("ssh://" + machines[0].Address)
 	via, viaErr := url.Parse("ssh://" + machines[1].Address)
-	harness.Arrange(targetErr)
-	harness.Arrange(viaErr)
+	framework.Arrange(targetErr)
+	framework.Arrange(viaErr)
 	// Only the jump host knows this name.
 	bastion := server{h, machines[1]}
 	DeferCleanup(func(ctx context.Context) { bastion.run(ctx, "sed -i /behind.test/d /etc/hosts") })
@@ -119,13 +119,13 @@ Host *
 `, target.Port(), via.Hostname(), via.Port(), target.User, machines[0].Key))
 	// The user's own config must still count for nothing.
 	h.writeHostileConfig()
-	lab.Sandbox.Machines = []tool.Machine{{Address: "node", Config: h.path("named")}}
+	f.Sandbox.Machines = []tool.Machine{{Address: "node", Config: h.path("named")}}
 	// Before the name goes, and the way with it.
-	DeferCleanup(func(ctx context.Context) { harness.Must(lab.Tool.Delete(ctx)) })
+	DeferCleanup(func(ctx context.Context) { framework.Must(f.Tool.Delete(ctx)) })
 
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Restart(ctx)
-	expectLogin(ctx, lab)
-	harness.Same("the node's address", target.Hostname(), harness.Address(lab.ReadyNodes(ctx, 1)[0]))
+	f.Start(ctx, tool.StartOptions{})
+	f.Restart(ctx)
+	expectLogin(ctx, f)
+	framework.Same("the node's address", target.Hostname(), framework.Address(f.ReadyNodes(ctx, 1)[0]))
 	Expect(h.files()).NotTo(HaveKey("proxy-was-used"))
 }

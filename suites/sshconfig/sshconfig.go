@@ -16,14 +16,14 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
+func Promises() []framework.Promise {
 	needs := []tool.Feature{tool.SSH, tool.Restart}
-	return []harness.Promise{{
+	return []framework.Promise{{
 		ID: "sshconfig/isolated", Level: reports.Core, Needs: needs, Check: isolated,
 		Text: "With a user SSH config that breaks plain ssh for all hosts, start, ssh, stop and start all work.",
 	}, {
@@ -38,10 +38,10 @@ func Promises() []harness.Promise {
 	}}
 }
 
-func expectLogin(ctx context.Context, lab *harness.Lab) {
+func expectLogin(ctx context.Context, f *framework.Framework) {
 	By("running a command on the node")
-	node := lab.ReadyNodes(ctx, 1)[0]
-	harness.Same("the ID of the machine that answered", node.Status.NodeInfo.MachineID, lab.Exec(ctx, node.Name, "cat /etc/machine-id"))
+	node := f.ReadyNodes(ctx, 1)[0]
+	framework.Same("the ID of the machine that answered", node.Status.NodeInfo.MachineID, f.Exec(ctx, node.Name, "cat /etc/machine-id"))
 }
 
 func (h home) writeHostileConfig() {
@@ -57,53 +57,53 @@ func (h home) writeHostileConfig() {
 `, h.path("proxy"), h.path("id_missing"), "/nonexistent/%C"))
 }
 
-func isolated(ctx context.Context, lab *harness.Lab) {
-	h := newHome(lab)
+func isolated(ctx context.Context, f *framework.Framework) {
+	h := newHome(f)
 	h.writeHostileConfig()
 	files, toolsTurn := h.files(), true
 	DeferCleanup(func() {
 		if _, used := h.files()["proxy-was-used"]; used && toolsTurn {
-			harness.Explain("the tool went through the user's ssh_config: its ProxyCommand was run")
+			framework.Explain("the tool went through the user's ssh_config: its ProxyCommand was run")
 		}
 	})
 
-	lab.Start(ctx, tool.StartOptions{})
-	expectLogin(ctx, lab)
-	lab.Restart(ctx)
-	expectLogin(ctx, lab)
-	harness.Same("the user's SSH folder", files, h.files())
+	f.Start(ctx, tool.StartOptions{})
+	expectLogin(ctx, f)
+	f.Restart(ctx)
+	expectLogin(ctx, f)
+	framework.Same("the user's SSH directory", files, h.files())
 	toolsTurn = false
 
 	By("showing that the config does break plain ssh")
-	node := lab.Status(ctx).Nodes[0]
+	node := f.Status(ctx).Nodes[0]
 	h.expectCleanSSHWorks(ctx, node)
 	h.expectBroken(ctx, node, "")
 	_, err := os.Stat(h.path("proxy-was-used"))
-	harness.Arrange(err)
+	framework.Arrange(err)
 }
 
-func crowdedAgent(ctx context.Context, lab *harness.Lab) {
-	h := newHome(lab)
-	keyring := serveAgent(ctx, lab)
+func crowdedAgent(ctx context.Context, f *framework.Framework) {
+	h := newHome(f)
+	keyring := serveAgent(ctx, f)
 	for range 10 {
-		harness.Arrange(keyring.Add(agent.AddedKey{PrivateKey: newKey()}))
+		framework.Arrange(keyring.Add(agent.AddedKey{PrivateKey: newKey()}))
 	}
 	wrong, err := ssh.NewPublicKey(newKey().Public())
-	harness.Arrange(err)
+	framework.Arrange(err)
 	// For every host, since the node's port is not known yet.
 	h.write("known_hosts", knownhosts.Line([]string{"*"}, wrong)+"\n")
 	h.write("config", fmt.Sprintf("UserKnownHostsFile %q\n", h.path("known_hosts")))
 	files := h.files()
 
-	lab.Start(ctx, tool.StartOptions{})
-	expectLogin(ctx, lab)
-	lab.Restart(ctx)
-	expectLogin(ctx, lab)
-	harness.Same("the user's SSH folder", files, h.files())
+	f.Start(ctx, tool.StartOptions{})
+	expectLogin(ctx, f)
+	f.Restart(ctx)
+	expectLogin(ctx, f)
+	framework.Same("the user's SSH directory", files, h.files())
 	Expect(keyring.List()).To(HaveLen(10), "the agent's keys")
 
 	By("showing that each of the two does break plain ssh")
-	node := lab.Status(ctx).Nodes[0]
+	node := f.Status(ctx).Nodes[0]
 	h.expectCleanSSHWorks(ctx, node)
 	h.expectBroken(ctx, node, "Host key verification failed")
 	h.expectBroken(ctx, node, "Too many authentication failures", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull)
@@ -111,16 +111,16 @@ func crowdedAgent(ctx context.Context, lab *harness.Lab) {
 
 func newKey() ed25519.PrivateKey {
 	_, key, err := ed25519.GenerateKey(nil)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	return key
 }
 
 // serveAgent gives the tool an SSH agent of the spec's own.
-func serveAgent(ctx context.Context, lab *harness.Lab) agent.Agent {
+func serveAgent(ctx context.Context, f *framework.Framework) agent.Agent {
 	// Not in the sandbox, whose path may be too long for a socket.
 	socket := filepath.Join(GinkgoT().TempDir(), "agent")
 	listener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	DeferCleanup(listener.Close)
 	keyring := agent.NewKeyring()
 	go func() {
@@ -132,6 +132,6 @@ func serveAgent(ctx context.Context, lab *harness.Lab) agent.Agent {
 			go func() { _ = agent.ServeAgent(keyring, conn); _ = conn.Close() }()
 		}
 	}()
-	lab.Sandbox.Env = append(lab.Sandbox.Env, "SSH_AUTH_SOCK="+socket)
+	f.Sandbox.Env = append(f.Sandbox.Env, "SSH_AUTH_SOCK="+socket)
 	return keyring
 }

@@ -14,16 +14,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/fixtures/workload"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func graceful(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.ExpectUsable(ctx, 1)
-	lab.LoadFlusher(ctx)
-	pod := lab.RunFlusher(ctx, "flusher", lab.NodeNames(ctx)[0], 12*time.Second, nil)
-	lab.Restart(ctx)
+func graceful(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.ExpectUsable(ctx, 1)
+	f.LoadFlusher(ctx)
+	pod := f.RunFlusher(ctx, "flusher", f.NodeNames(ctx)[0], 12*time.Second, nil)
+	f.Restart(ctx)
 	pod.ExpectEndedGracefully(ctx)
 }
 
@@ -33,61 +33,61 @@ func withSidecarAndHTTPHook(name string) func(*corev1.PodSpec) {
 		main := &spec.Containers[0]
 		spec.InitContainers = []corev1.Container{{
 			Name: "sidecar", Image: workload.Image, ImagePullPolicy: corev1.PullNever, VolumeMounts: main.VolumeMounts,
-			Args: []string{"await", "sidecar", harness.Journal}, RestartPolicy: new(corev1.ContainerRestartPolicyAlways),
+			Args: []string{"await", "sidecar", framework.Journal}, RestartPolicy: new(corev1.ContainerRestartPolicyAlways),
 		}}
 		main.Ports = []corev1.ContainerPort{{Name: "http", ContainerPort: workload.Port}}
-		query := url.Values{"path": {harness.Journal}, "text": {name + " ran its hook"}}
+		query := url.Values{"path": {framework.Journal}, "text": {name + " ran its hook"}}
 		main.Lifecycle.PreStop = &corev1.LifecycleHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/note?" + query.Encode(), Port: intstr.FromString("http")}}
 	}
 }
 
-func gracefulRestarts(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 2})
-	lab.Serve(ctx, 2, "web")
-	lab.LoadFlusher(ctx)
-	worker := lab.NodeNames(ctx)[1]
-	pod := lab.RunFlusher(ctx, "flusher", worker, 5*time.Second, withSidecarAndHTTPHook("flusher"), "http://web")
+func gracefulRestarts(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: 2})
+	f.Serve(ctx, 2, "web")
+	f.LoadFlusher(ctx)
+	worker := f.NodeNames(ctx)[1]
+	pod := f.RunFlusher(ctx, "flusher", worker, 5*time.Second, withSidecarAndHTTPHook("flusher"), "http://web")
 	expectGraceful := func() {
 		GinkgoHelper()
-		lab.Connect()
+		f.Connect()
 		pod.ExpectEndedGracefully(ctx, "sidecar got terminated")
-		lab.ExpectServing(ctx, "web", 2)
+		f.ExpectServing(ctx, "web", 2)
 	}
 
 	By("stopping and starting " + worker)
-	harness.Must(lab.Tool.StopNode(ctx, worker))
-	harness.Must(lab.Tool.StartNode(ctx, worker))
+	framework.Must(f.Tool.StopNode(ctx, worker))
+	framework.Must(f.Tool.StartNode(ctx, worker))
 	expectGraceful()
-	if lab.Has(tool.Snapshots) {
+	if f.Has(tool.Snapshots) {
 		By("saving a snapshot")
-		harness.Must(lab.Tool.Snapshot(ctx, tool.Save, "saved"))
+		framework.Must(f.Tool.Snapshot(ctx, tool.Save, "saved"))
 		expectGraceful()
 	}
 	// Which of these restarts a node depends on the driver.
-	changes := map[tool.Feature]tool.StartOptions{tool.Mounts: {Mount: filepath.Dir(lab.WriteFile("shared/file", "")) + ":/mnt/shared"}, tool.Sizes: {MemoryMiB: 4500}}
+	changes := map[tool.Feature]tool.StartOptions{tool.Mounts: {Mount: filepath.Dir(f.WriteFile("shared/file", "")) + ":/mnt/shared"}, tool.Sizes: {MemoryMiB: 4500}}
 	for _, feature := range slices.Sorted(maps.Keys(changes)) {
-		if lab.Has(feature) {
+		if f.Has(feature) {
 			By("changing the cluster's " + string(feature))
 			process := pod.Ask(ctx, "/process")
-			if lab.Start(ctx, changes[feature]); pod.Ask(ctx, "/process") != process {
+			if f.Start(ctx, changes[feature]); pod.Ask(ctx, "/process") != process {
 				expectGraceful()
 			}
 		}
 	}
 }
 
-func gracePeriod(ctx context.Context, lab *harness.Lab) {
+func gracePeriod(ctx context.Context, f *framework.Framework) {
 	// The controller manager gives a silent node 50 s.
 	const takes = 65 * time.Second
-	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadFlusher(ctx)
-	pod := lab.RunFlusher(ctx, "flusher", lab.NodeNames(ctx)[0], takes, nil)
-	_, progress := lab.Command(ctx, "stop")
-	lab.Start(ctx, tool.StartOptions{})
+	f.Start(ctx, tool.StartOptions{})
+	f.LoadFlusher(ctx)
+	pod := f.RunFlusher(ctx, "flusher", f.NodeNames(ctx)[0], takes, nil)
+	_, progress := f.Command(ctx, "stop")
+	f.Start(ctx, tool.StartOptions{})
 	pod.ExpectEndedGracefully(ctx)
-	Expect(progress).To(ContainSubstring(lab.Namespace(ctx)+"/flusher"), "the progress of the stop")
+	Expect(progress).To(ContainSubstring(f.Namespace(ctx)+"/flusher"), "the progress of the stop")
 
-	lab.Command(ctx, "stop", "--grace-period="+lab.Timeouts.Quiet.String())
-	lab.Start(ctx, tool.StartOptions{})
-	harness.Same("how the pod ended in a shortened stop", []string{"flusher ran its hook", "flusher got quit"}, pod.TakeJournal(ctx))
+	f.Command(ctx, "stop", "--grace-period="+f.Timeouts.Quiet.String())
+	f.Start(ctx, tool.StartOptions{})
+	framework.Same("how the pod ended in a shortened stop", []string{"flusher ran its hook", "flusher got quit"}, pod.TakeJournal(ctx))
 }

@@ -12,27 +12,27 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 type login struct{ HostKey, HostName string }
 
-func sshKeys(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{Nodes: 2})
+func sshKeys(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{Nodes: 2})
 
 	// Read once, so that a tool that replaces the key on disk is caught.
 	keys := map[string]ssh.Signer{}
-	for _, node := range lab.Status(ctx).Nodes {
+	for _, node := range f.Status(ctx).Nodes {
 		pem, err := os.ReadFile(node.SSHKey)
-		harness.Must(err)
+		framework.Must(err)
 		keys[node.Name], err = ssh.ParsePrivateKey(pem)
-		harness.Must(err)
+		framework.Must(err)
 	}
 	logins := func() map[string]login {
 		By("logging in to each node with the first client key")
 		seen := map[string]login{}
-		for _, node := range lab.Status(ctx).Nodes {
-			result, err := logIn(ctx, lab, node, keys[node.Name])
+		for _, node := range f.Status(ctx).Nodes {
+			result, err := logIn(ctx, f, node, keys[node.Name])
 			if err != nil {
 				Fail(fmt.Sprintf("cannot log in to %s with the cluster's first SSH key: %v", node.Name, err))
 			}
@@ -44,16 +44,16 @@ func sshKeys(ctx context.Context, lab *harness.Lab) {
 	first := logins()
 	Expect(first).To(HaveLen(2))
 	for range 2 {
-		boots := lab.Boots(ctx)
-		lab.Stop(ctx)
-		lab.Start(ctx, tool.StartOptions{})
-		harness.Same("the nodes' host keys and names", first, logins())
-		lab.ExpectRebooted(ctx, boots)
+		boots := f.Boots(ctx)
+		f.Stop(ctx)
+		f.Start(ctx, tool.StartOptions{})
+		framework.Same("the nodes' host keys and names", first, logins())
+		f.ExpectRebooted(ctx, boots)
 	}
 }
 
-func logIn(ctx context.Context, lab *harness.Lab, node tool.Node, key ssh.Signer) (result login, err error) {
-	ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
+func logIn(ctx context.Context, f *framework.Framework, node tool.Node, key ssh.Signer) (result login, err error) {
+	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, "tcp", node.SSHAddress)
 	if err != nil {

@@ -10,15 +10,15 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/extras"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/extras"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
+func Promises() []framework.Promise {
 	restart := []tool.Feature{tool.Restart}
-	return []harness.Promise{{
+	return []framework.Promise{{
 		ID: "stopstart/data", Level: reports.Core, Needs: restart, Check: data, Length: 2,
 		Text: "Over three stop and start cycles, API objects keep their UIDs, files on the node survive, and a workload serves again.",
 	}, {
@@ -55,59 +55,59 @@ func Promises() []harness.Promise {
 	}}
 }
 
-func data(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
-	node := lab.NodeNames(ctx)[0]
+func data(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
+	node := f.NodeNames(ctx)[0]
 
-	// Some tools' nodes keep only a few folders, and this is one that all must keep.
+	// Some tools' nodes keep only a few directories, and this is one that all must keep.
 	const journal = "/var/lib/kubelet/conformance-journal"
 	var written []string
 	for cycle := 1; cycle <= 3; cycle++ {
 		// New data in each cycle, written just before the stop.
 		written = append(written, fmt.Sprint("cycle-", cycle))
-		lab.Exec(ctx, node, fmt.Sprintf("echo cycle-%d >>%s", cycle, journal))
-		expectKept := lab.Remember(ctx)
-		objects := lab.Objects(ctx, lab.Namespace(ctx))
+		f.Exec(ctx, node, fmt.Sprintf("echo cycle-%d >>%s", cycle, journal))
+		expectKept := f.Remember(ctx)
+		objects := f.Objects(ctx, f.Namespace(ctx))
 
-		lab.Restart(ctx)
+		f.Restart(ctx)
 
 		By(fmt.Sprint("comparing the data after restart ", cycle))
 		expectKept()
-		harness.Same("the objects' UIDs", objects, lab.Objects(ctx, lab.Namespace(ctx)))
-		harness.Same("the file on the node", written, strings.Fields(lab.Exec(ctx, node, "cat "+journal)))
-		lab.ExpectServing(ctx, "web", 1)
+		framework.Same("the objects' UIDs", objects, f.Objects(ctx, f.Namespace(ctx)))
+		framework.Same("the file on the node", written, strings.Fields(f.Exec(ctx, node, "cat "+journal)))
+		f.ExpectServing(ctx, "web", 1)
 	}
 }
 
-func stopped(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
+func stopped(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
 	ask := func() error {
-		ctx, cancel := context.WithTimeout(ctx, lab.Timeouts.Request)
+		ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 		defer cancel()
-		return lab.API.CoreV1().RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
+		return f.API.CoreV1().RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
 	}
-	harness.Same("the state before stop", tool.Running, lab.Status(ctx).State)
-	harness.Must(ask())
+	framework.Same("the state before stop", tool.Running, f.Status(ctx).State)
+	framework.Must(ask())
 
 	for range 2 {
-		lab.Stop(ctx)
-		harness.Same("the state after stop", tool.Stopped, lab.Status(ctx).State)
+		f.Stop(ctx)
+		framework.Same("the state after stop", tool.Stopped, f.Status(ctx).State)
 		Expect(ask()).To(HaveOccurred(), "the API still answers")
 	}
 }
 
-func noop(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.Serve(ctx, 1, "web")
-	node := lab.NodeNames(ctx)[0]
-	containers := func() []string { return strings.Fields(lab.Exec(ctx, node, "crictl ps --quiet")) }
-	before, boot := containers(), lab.Boot(ctx, node)
+func noop(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.Serve(ctx, 1, "web")
+	node := f.NodeNames(ctx)[0]
+	containers := func() []string { return strings.Fields(f.Exec(ctx, node, "crictl ps --quiet")) }
+	before, boot := containers(), f.Boot(ctx, node)
 	Expect(before).NotTo(BeEmpty())
 
-	lab.Start(ctx, tool.StartOptions{})
+	f.Start(ctx, tool.StartOptions{})
 
 	// For a while, since a kubelet acts on a rewritten file after the tool has returned.
-	Consistently(ctx, containers).WithTimeout(lab.Timeouts.Quiet).Should(ContainElements(before), "a container was restarted")
-	harness.Same("the node's boot and its kubelet", boot, lab.Boot(ctx, node))
+	Consistently(ctx, containers).WithTimeout(f.Timeouts.Quiet).Should(ContainElements(before), "a container was restarted")
+	framework.Same("the node's boot and its kubelet", boot, f.Boot(ctx, node))
 }

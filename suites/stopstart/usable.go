@@ -12,35 +12,35 @@ import (
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func usable(ctx context.Context, lab *harness.Lab) {
-	lab.Start(ctx, tool.StartOptions{})
-	lab.LoadWorkload(ctx)
-	expectFirstTryWorks(ctx, lab)
-	if !lab.Has(tool.Restart) {
+func usable(ctx context.Context, f *framework.Framework) {
+	f.Start(ctx, tool.StartOptions{})
+	f.LoadWorkload(ctx)
+	expectFirstTryWorks(ctx, f)
+	if !f.Has(tool.Restart) {
 		return
 	}
 
 	// Not Restart, whose checks would give the cluster time.
-	lab.Stop(ctx)
-	lab.Start(ctx, tool.StartOptions{})
-	expectFirstTryWorks(ctx, lab)
+	f.Stop(ctx)
+	f.Start(ctx, tool.StartOptions{})
+	expectFirstTryWorks(ctx, f)
 }
 
 // expectFirstTryWorks uses the default namespace, since making one waits for the cluster.
-func expectFirstTryWorks(ctx context.Context, lab *harness.Lab) {
+func expectFirstTryWorks(ctx context.Context, f *framework.Framework) {
 	By("running a pod that makes one DNS lookup and one Service request")
-	spec := harness.PodSpec("fetch", "https://kubernetes.default.svc.cluster.local./version")
+	spec := framework.PodSpec("fetch", "https://kubernetes.default.svc.cluster.local./version")
 	spec.RestartPolicy = corev1.RestartPolicyNever
 	spec.Containers[0].TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
 	spec.DNSConfig = &corev1.PodDNSConfig{Options: []corev1.PodDNSConfigOption{{Name: "attempts", Value: new("1")}}}
-	pods := lab.API.CoreV1().Pods(metav1.NamespaceDefault)
+	pods := f.API.CoreV1().Pods(metav1.NamespaceDefault)
 	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "first-try-"}, Spec: spec}, metav1.CreateOptions{})
-	harness.Must(err)
+	framework.Must(err)
 
-	harness.Must(e2epod.WaitForPodCondition(ctx, lab.API, pod.Namespace, pod.Name, "finished", lab.Timeouts.Workload,
+	framework.Must(e2epod.WaitForPodCondition(ctx, f.API, pod.Namespace, pod.Name, "finished", f.Timeouts.Workload,
 		func(current *corev1.Pod) (bool, error) {
 			pod = current
 			return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed, nil
@@ -56,8 +56,8 @@ func expectFirstTryWorks(ctx context.Context, lab *harness.Lab) {
 	}
 
 	// A pod that first had to wait for the cluster ran, but not at once.
-	events, err := lab.API.CoreV1().Events(pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.name=" + pod.Name})
-	harness.Must(err)
+	events, err := f.API.CoreV1().Events(pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.name=" + pod.Name})
+	framework.Must(err)
 	var setbacks []string
 	for _, event := range events.Items {
 		if slices.Contains([]string{"FailedScheduling", "NetworkNotReady", "FailedCreatePodSandBox"}, event.Reason) {

@@ -10,17 +10,17 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/fixtures/peers"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/extras"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/fixtures/othertools"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/extras"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Promises returns the family.
-func Promises() []harness.Promise {
-	return []harness.Promise{{
+func Promises() []framework.Promise {
+	return []framework.Promise{{
 		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart, tool.Releases}, Check: upgrade, Length: 2, OtherVersions: true,
 		Text: "The Kubernetes version changes only on request, one minor at a time, keeping data; a downgrade is refused.",
 	}, {
@@ -32,95 +32,95 @@ func Promises() []harness.Promise {
 // serveReleases is a mirror of the official downloads, on the loopback.
 func serveReleases(ctx context.Context) (url string) {
 	cache, err := userdirs.Cache()
-	harness.Arrange(err)
-	files, err := peers.Releases(ctx, cache, progress.New(GinkgoWriter, 0))
-	harness.Arrange(err)
-	server := peers.ServeReleases(files)
+	framework.Arrange(err)
+	files, err := othertools.Releases(ctx, cache, progress.New(GinkgoWriter, 0))
+	framework.Arrange(err)
+	server := othertools.ServeReleases(files)
 	DeferCleanup(server.Close)
 	return server.URL
 }
 
 // expectVersion asks the running programs, not what the tool has stored.
-func expectVersion(ctx context.Context, lab *harness.Lab, nodes int, version string) {
+func expectVersion(ctx context.Context, f *framework.Framework, nodes int, version string) {
 	GinkgoHelper()
-	server, err := lab.API.Discovery().ServerVersion()
-	harness.Must(err)
-	harness.Same("the API server's version", version, server.GitVersion)
-	for _, node := range lab.ReadyNodes(ctx, nodes) {
-		harness.Same("the version of the kubelet on "+node.Name, version, node.Status.NodeInfo.KubeletVersion)
-		versions := lab.Exec(ctx, node.Name, `for pid in $(pgrep -x 'kube-(controller|scheduler|proxy)'); do /proc/$pid/exe --version; done`)
-		Expect(strings.Split(versions, "\n")).To(harness.Each(HaveSuffix(version)), "the other components on %s", node.Name)
+	server, err := f.API.Discovery().ServerVersion()
+	framework.Must(err)
+	framework.Same("the API server's version", version, server.GitVersion)
+	for _, node := range f.ReadyNodes(ctx, nodes) {
+		framework.Same("the version of the kubelet on "+node.Name, version, node.Status.NodeInfo.KubeletVersion)
+		versions := f.Exec(ctx, node.Name, `for pid in $(pgrep -x 'kube-(controller|scheduler|proxy)'); do /proc/$pid/exe --version; done`)
+		Expect(strings.Split(versions, "\n")).To(framework.Each(HaveSuffix(version)), "the other components on %s", node.Name)
 	}
-	if lab.Has(extras.OwnCommands) {
-		out, _ := lab.Command(ctx, "kubectl", "--", "version", "--client")
+	if f.Has(extras.OwnCommands) {
+		out, _ := f.Command(ctx, "kubectl", "--", "version", "--client")
 		Expect(out).To(HavePrefix("Client Version: "+version), "the tool's kubectl")
 	}
-	lab.ExpectUsable(ctx, nodes)
+	f.ExpectUsable(ctx, nodes)
 }
 
-func upgrade(ctx context.Context, lab *harness.Lab) {
-	nodes := lab.NodesUpTo(2)
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes, KubernetesVersion: peers.OlderRelease, BinaryMirror: serveReleases(ctx)})
-	expectKept := lab.Remember(ctx)
-	lab.Restart(ctx)
+func upgrade(ctx context.Context, f *framework.Framework) {
+	nodes := f.NodesUpTo(2)
+	f.Start(ctx, tool.StartOptions{Nodes: nodes, KubernetesVersion: othertools.OlderRelease, BinaryMirror: serveReleases(ctx)})
+	expectKept := f.Remember(ctx)
+	f.Restart(ctx)
 	refuse := func(version, current string) {
 		By("asking for " + version)
-		Expect(lab.Tool.Start(ctx, tool.StartOptions{KubernetesVersion: version})).
+		Expect(f.Tool.Start(ctx, tool.StartOptions{KubernetesVersion: version})).
 			To(MatchError(MatchRegexp(`\n.*%s`, current[1:])), "the refusal must name the present version")
-		expectVersion(ctx, lab, nodes, current)
+		expectVersion(ctx, f, nodes, current)
 	}
-	refuse("v1.35.0", peers.OlderRelease)
-	lab.Start(ctx, tool.StartOptions{KubernetesVersion: peers.NewerRelease})
+	refuse("v1.35.0", othertools.OlderRelease)
+	f.Start(ctx, tool.StartOptions{KubernetesVersion: othertools.NewerRelease})
 	expectKept()
-	refuse(peers.OlderRelease, peers.NewerRelease)
-	if lab.Has(tool.NodeCommands) {
+	refuse(othertools.OlderRelease, othertools.NewerRelease)
+	if f.Has(tool.NodeCommands) {
 		By("adding a node")
-		harness.Must(lab.Tool.AddNode(ctx))
-		expectVersion(ctx, lab, nodes+1, peers.NewerRelease)
+		framework.Must(f.Tool.AddNode(ctx))
+		expectVersion(ctx, f, nodes+1, othertools.NewerRelease)
 	}
 }
 
-func oldState(ctx context.Context, lab *harness.Lab) {
+func oldState(ctx context.Context, f *framework.Framework) {
 	const flag, value = "max-requests-inflight", "321"
-	current, nodes := lab.Tool, lab.NodesUpTo(2)
+	current, nodes := f.Tool, f.NodesUpTo(2)
 	By("making a cluster with the previous release")
-	lab.Tool = current.(extras.Successor).Previous()
-	lab.Start(ctx, tool.StartOptions{Nodes: nodes, Ingress: true, ExtraConfig: []string{"apiserver." + flag + "=" + value}})
-	lab.LoadWorkload(ctx)
-	lab.Deploy(ctx, "mesh")
-	expectKept, before := lab.Remember(ctx), lab.ReadyNodes(ctx, nodes)
+	f.Tool = current.(extras.Successor).Previous()
+	f.Start(ctx, tool.StartOptions{Nodes: nodes, Ingress: true, ExtraConfig: []string{"apiserver." + flag + "=" + value}})
+	f.LoadWorkload(ctx)
+	f.Deploy(ctx, "mesh")
+	expectKept, before := f.Remember(ctx), f.ReadyNodes(ctx, nodes)
 
-	last := lab.NodeNames(ctx)[nodes-1]
-	keeper := lab.RunPod(ctx, "keeper", last, lab.Claim(ctx, "keeper"))
-	if lab.Has(tool.Snapshots) {
+	last := f.NodeNames(ctx)[nodes-1]
+	keeper := f.RunPod(ctx, "keeper", last, f.Claim(ctx, "keeper"))
+	if f.Has(tool.Snapshots) {
 		keeper.Write(ctx, "file", "in the snapshot")
-		harness.Must(lab.Tool.Snapshot(ctx, tool.Save, "old"))
+		framework.Must(f.Tool.Snapshot(ctx, tool.Save, "old"))
 	}
 	keeper.Write(ctx, "file", "after the snapshot")
-	lab.LoadFlusher(ctx)
-	flusher := lab.RunFlusher(ctx, "flusher", last, 12*time.Second, nil)
+	f.LoadFlusher(ctx)
+	flusher := f.RunFlusher(ctx, "flusher", last, 12*time.Second, nil)
 
-	lab.Tool = current
+	f.Tool = current
 	// First as it runs, with the old release's helpers, and then from a stop.
-	for _, start := range []func(context.Context){func(ctx context.Context) { lab.Start(ctx, tool.StartOptions{}) }, lab.Restart} {
+	for _, start := range []func(context.Context){func(ctx context.Context) { f.Start(ctx, tool.StartOptions{}) }, f.Restart} {
 		start(ctx)
 		expectKept()
-		for i, node := range lab.ReadyNodes(ctx, nodes) {
-			harness.Same("the node "+node.Name, before[i].UID, node.UID)
-			harness.Same("its Kubernetes", before[i].Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.KubeletVersion)
+		for i, node := range f.ReadyNodes(ctx, nodes) {
+			framework.Same("the node "+node.Name, before[i].UID, node.UID)
+			framework.Same("its Kubernetes", before[i].Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.KubeletVersion)
 		}
-		status := lab.Status(ctx)
-		harness.Same("the option", value, lab.Process(ctx, status.Nodes[0].Name, "kube-apiserver").Last(flag))
-		lab.ExpectAnswer(ctx, status.IngressHTTP, "404")
-		lab.ExpectServing(ctx, "mesh", nodes)
-		harness.Same("the volume's file", "after the snapshot", keeper.Read(ctx, "file"))
+		status := f.Status(ctx)
+		framework.Same("the option", value, f.Process(ctx, status.Nodes[0].Name, "kube-apiserver").Last(flag))
+		f.ExpectAnswer(ctx, status.IngressHTTP, "404")
+		f.ExpectServing(ctx, "mesh", nodes)
+		framework.Same("the volume's file", "after the snapshot", keeper.Read(ctx, "file"))
 	}
 	flusher.ExpectEndedGracefully(ctx)
-	if lab.Has(tool.Snapshots) {
+	if f.Has(tool.Snapshots) {
 		By("restoring the previous release's snapshot")
-		harness.Must(lab.Tool.Snapshot(ctx, tool.Restore, "old"))
-		lab.Connect()
+		framework.Must(f.Tool.Snapshot(ctx, tool.Restore, "old"))
+		f.Connect()
 		expectKept()
-		harness.Same("the volume's file", "in the snapshot", keeper.Read(ctx, "file"))
+		framework.Same("the volume's file", "in the snapshot", keeper.Read(ctx, "file"))
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/utils/cpuset"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 //go:embed confine.sh

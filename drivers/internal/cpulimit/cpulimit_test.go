@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/utils/cpuset"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 func TestNodesGetTheirSizeAndShareOnlyWhenTheyMust(t *testing.T) {

@@ -1,6 +1,6 @@
-// Package brought makes nodes of machines that are the user's: it checks them,
+// Package existing makes nodes of machines that are the user's: it checks them,
 // installs the kit and removes it again. The drivers ssh and none supply the way in.
-package brought
+package existing
 
 import (
 	"context"
@@ -11,11 +11,12 @@ import (
 	"os"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/pool"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/pool"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // Way is how machines are reached.
@@ -48,8 +49,8 @@ type Driver struct {
 }
 
 var (
-	_ drivers.Driver  = (*Driver)(nil)
-	_ drivers.Brought = (*Driver)(nil)
+	_ drivers.Driver   = (*Driver)(nil)
+	_ drivers.Existing = (*Driver)(nil)
 )
 
 // rebootTimeout is how long a start waits for a machine that has answered before.
@@ -57,7 +58,7 @@ const rebootTimeout = time.Minute
 
 // Traits implements drivers.Driver.
 func (d *Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: drivers.Kit, Slowdown: 1, Remote: d.Way.Remote()}
+	return drivers.Traits{Image: imageform.Binaries, Slowdown: 1, Remote: d.Way.Remote()}
 }
 
 // Check implements drivers.Driver.
@@ -66,7 +67,7 @@ func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {
 	return err
 }
 
-// Locate implements drivers.Brought.
+// Locate implements drivers.Existing.
 func (d *Driver) Locate(ctx context.Context, m drivers.Machine) (netip.Prefix, error) {
 	if m.Offline {
 		return netip.Prefix{}, fault.New(fault.BadInput, "--offline does not apply to a machine that you bring, whose network is yours").Advise("Leave the flag out.")
@@ -173,7 +174,7 @@ func (d *Driver) Inspect(ctx context.Context, m drivers.Machine) (drivers.Status
 	return drivers.Status{State: v.state, Address: known.Address, SSHUser: v.entry.User, SSHKey: v.entry.KeyFile}, nil
 }
 
-// Connect implements drivers.Brought.
+// Connect implements drivers.Existing.
 func (d *Driver) Connect(ctx context.Context, m drivers.Machine) (drivers.Conn, error) {
 	known, err := readMachine(m)
 	if err != nil {
@@ -208,6 +209,6 @@ func (d *Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.
 }
 
 func control(ctx context.Context, machine drivers.Shell, verb string) error {
-	_, err := machine.Run(ctx, "sh", nodeimage.KitDir+"/lib/machine.sh", verb)
+	_, err := machine.Run(ctx, "sh", nodeimage.InstallDir+"/lib/machine.sh", verb)
 	return err
 }

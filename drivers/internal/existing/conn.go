@@ -1,4 +1,4 @@
-package brought
+package existing
 
 import (
 	"bytes"
@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // conn does everything with commands, since only they run as root.
@@ -30,7 +30,7 @@ func (c conn) shell() drivers.Shell { return drivers.Shell{Conn: c, Name: c.name
 
 // Attach gives the session the kit's programs, and none of the user's settings.
 func (c conn) Attach(ctx context.Context, session drivers.Session) error {
-	env := append(nodeimage.KitEnv(), "HOME=/root")
+	env := append(nodeimage.InstallEnv(), "HOME=/root")
 	if session.Terminal != nil {
 		env = append(env, "TERM="+session.Terminal.Type)
 	}
@@ -45,7 +45,7 @@ func (c conn) ReadFile(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (c conn) WriteFile(ctx context.Context, name string, content []byte) error {
-	// The kubelet and containerd skip a name like this in the folders they watch.
+	// The kubelet and containerd skip a name like this in the directories they watch.
 	// A link that breaks looks like the end of the input, hence the count.
 	_, err := c.shell().Feed(ctx, bytes.NewReader(content), "sh", "-ec", `new="${0%/*}/.${0##*/}.new"; mkdir -p "${0%/*}"; umask 077
 cat >"$new"; [ "$(wc -c <"$new")" -eq "$1" ]; sync "$new"; mv "$new" "$0"`, name, fmt.Sprint(len(content)))

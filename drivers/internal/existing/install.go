@@ -1,20 +1,21 @@
-package brought
+package existing
 
 import (
 	"context"
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 func kitPath(m drivers.Machine) string { return filepath.Join(m.Dir, "kit.tar") }
 
 // keepKit gives the cluster its own link to the kit, for the machines that join it later.
-func keepKit(ctx context.Context, m drivers.Machine, image drivers.Image) error {
+func keepKit(ctx context.Context, m drivers.Machine, image imageform.Image) error {
 	if image.Path == "" {
 		return nil
 	}
@@ -28,7 +29,7 @@ func keepKit(ctx context.Context, m drivers.Machine, image drivers.Image) error 
 
 // install takes up an attempt that was cut short by beginning again.
 func install(ctx context.Context, m drivers.Machine, v visit, token string) error {
-	// Again, since delete will take what is in Kubernetes' folders for its own.
+	// Again, since delete will take what is in Kubernetes' directories for its own.
 	if _, err := survey(ctx, m, v.entry, v.owned); err != nil {
 		return err
 	}
@@ -38,19 +39,19 @@ func install(ctx context.Context, m drivers.Machine, v visit, token string) erro
 	}
 	defer kit.Close()
 	if !v.owned {
-		// Of two clusters that want the machine at once, only one gets the folder.
+		// Of two clusters that want the machine at once, only one gets the directory.
 		if _, err := v.Run(ctx, "sh", "-ec", `new=$0.$2; trap 'rm -rf "$new"' EXIT; mkdir -p "$new"
-echo "$2" >"$new/${1##*/}"; sync "$new"/*; mv -T "$new" "$0"`, nodeimage.KitDir, ownerPath, token); err != nil {
+echo "$2" >"$new/${1##*/}"; sync "$new"/*; mv -T "$new" "$0"`, nodeimage.InstallDir, ownerPath, token); err != nil {
 			return fault.New(fault.HostUnsuitable, "%s has the kit of another cluster or node: %w", m.Name, err).Advise("Delete that one first.")
 		}
 	}
-	if _, err := v.Feed(ctx, kit, "sh", "-ec", `rm -rf "$0"; tar -x -C / --numeric-owner --warning=no-timestamp`, nodeimage.KitDataDir); err != nil {
+	if _, err := v.Feed(ctx, kit, "sh", "-ec", `rm -rf "$0"; tar -x -C / --numeric-owner --warning=no-timestamp`, nodeimage.InstallDataDir); err != nil {
 		return err
 	}
 	if err := control(ctx, v.Shell, "install"); err != nil {
 		return err
 	}
-	_, err = v.Run(ctx, "sh", "-ec", `sync -f "$0" "$1"; : >"$2"; sync "$2"`, nodeimage.KitDir, nodeimage.KitDataDir, installedPath)
+	_, err = v.Run(ctx, "sh", "-ec", `sync -f "$0" "$1"; : >"$2"; sync "$2"`, nodeimage.InstallDir, nodeimage.InstallDataDir, installedPath)
 	return err
 }
 
@@ -65,6 +66,6 @@ func uninstall(ctx context.Context, v visit) error {
 	}
 	// The owner's mark goes last, so that this can be repeated.
 	_, err := v.Run(ctx, "sh", "-ec", `rm -f "$0"; rm -rf --one-file-system "$1"; find "$2" -xdev -mindepth 1 ! -path "$3" -delete; rm -r "$2"`,
-		installedPath, nodeimage.KitDataDir, nodeimage.KitDir, ownerPath)
+		installedPath, nodeimage.InstallDataDir, nodeimage.InstallDir, ownerPath)
 	return err
 }

@@ -1,4 +1,4 @@
-package brought
+package existing
 
 import (
 	"context"
@@ -9,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // machineRecord is who a machine was at first contact, and how it was last reached.
@@ -23,14 +23,14 @@ type machineRecord struct {
 	HostKey   []byte        `json:"hostKey"`
 	MachineID string        `json:"machineID"`
 	Address   netip.Prefix  `json:"address"`
-	// Token is in the kit's folder too, and says whose the kit is.
+	// Token is in the kit's directory too, and says whose the kit is.
 	Token string `json:"token"`
 }
 
-// Marks in the kit's folder. The first is written before all else, and the second after.
+// Marks in the kit's directory. The first is written before all else, and the second after.
 const (
-	ownerPath     = nodeimage.KitDir + "/owner"
-	installedPath = nodeimage.KitDir + "/installed"
+	ownerPath     = nodeimage.InstallDir + "/owner"
+	installedPath = nodeimage.InstallDir + "/installed"
 )
 
 func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "machine.json") }
@@ -58,7 +58,7 @@ func (d *Driver) adopt(ctx context.Context, m drivers.Machine) (machineRecord, e
 	return machineRecord{HostKey: entry.HostKey, MachineID: found.machineID, Address: found.address, Token: rand.Text()}, err
 }
 
-// forget removes the machine's folder, and the cluster's kit with the last one.
+// forget removes the machine's directory, and the cluster's kit with the last one.
 func forget(m drivers.Machine) error {
 	if err := os.RemoveAll(m.NodeDir()); err != nil {
 		return err

@@ -1,4 +1,4 @@
-package brought
+package existing
 
 import (
 	"context"
@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/listeners"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/listeners"
 )
 
 //go:embed survey.sh
@@ -28,17 +28,17 @@ type surveyed struct {
 	address   netip.Prefix
 }
 
-// survey fails with everything that keeps the machine from becoming a node. If owned, the kit's folder is its own.
+// survey fails with everything that keeps the machine from becoming a node. If owned, the kit's directory is its own.
 func survey(ctx context.Context, m drivers.Machine, entry Entry, owned bool) (surveyed, error) {
 	out, err := shellOn(m, entry).Feed(ctx, strings.NewReader(surveyScript+listeners.Script+" | sed 's/^/listener /'"), "sh", "-s",
 		"systemctl", "journalctl", "ip", "ss", "tar", "find", "xargs", "awk", "pgrep", "pkill", "mount", "umount", "unshare",
-		nodeimage.KitDir, "/etc/drydock", "/etc/kubernetes", "/var/lib/kubelet", "/var/lib/etcd", "/var/lib/rancher/k3s", "/var/snap/microk8s")
+		nodeimage.InstallDir, "/etc/drydock", "/etc/kubernetes", "/var/lib/kubelet", "/var/lib/etcd", "/var/lib/rancher/k3s", "/var/snap/microk8s")
 	if err != nil {
 		return surveyed{}, fault.New(fault.HostUnsuitable, "%w", err).Advise("The user must be root, or be allowed sudo without a password.")
 	}
 	f := parseFacts(out)
 	if owned {
-		f["path"] = slices.DeleteFunc(f["path"], func(path string) bool { return path == nodeimage.KitDir })
+		f["path"] = slices.DeleteFunc(f["path"], func(path string) bool { return path == nodeimage.InstallDir })
 	}
 	found, problems := judge(f, m.ControlPlane, entry.Address)
 	if problems != nil {

@@ -1,4 +1,4 @@
-package brought
+package existing
 
 import (
 	"context"
@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // visit is a connection to a machine that has proved to be the one adopted.
@@ -16,7 +16,7 @@ type visit struct {
 	drivers.Shell
 	entry Entry
 	state drivers.State
-	// owned is true if the kit's folder is this node's.
+	// owned is true if the kit's directory is this node's.
 	owned      bool
 	hasAddress bool
 }

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Version is the format of every record.
@@ -61,7 +61,7 @@ func CheckVersion(path string) error {
 	return nil
 }
 
-// Write replaces the file atomically, and makes its folder.
+// Write replaces the file atomically, and makes its directory.
 func Write(path string, record Record) error {
 	record.header().Version = Version
 	content, err := json.Marshal(record)

@@ -9,7 +9,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // File is a file on the machine. Its path is relative to the root.

@@ -8,7 +8,7 @@ import (
 	"net/netip"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // Backend is a hypervisor.
@@ -17,9 +17,9 @@ type Backend interface {
 	Speed() (slowdown int, caveat string)
 	// Check says what the host lacks.
 	Check(ctx context.Context) error
-	// DiskFile names the guest's disk in its folder.
+	// DiskFile names the guest's disk in its directory.
 	DiskFile() string
-	// MakeDisk makes a new disk at dest, in the guest's folder, from a raw image.
+	// MakeDisk makes a new disk at dest, in the guest's directory, from a raw image.
 	MakeDisk(ctx context.Context, image, dest string) error
 
 	Power(ctx context.Context, guest Guest) (Power, error)
@@ -39,7 +39,7 @@ type Button interface {
 	PressPower(ctx context.Context, guest Guest) error
 }
 
-// Registry is a Backend that knows of guests beyond their folders.
+// Registry is a Backend that knows of guests beyond their directories.
 type Registry interface {
 	// Unregister makes it forget a guest that is Off.
 	Unregister(ctx context.Context, guest Guest) error
@@ -67,13 +67,13 @@ const (
 // Guest says which machine is meant.
 type Guest struct {
 	Name string
-	// Dir is its folder, beside those of the cluster's other guests.
+	// Dir is its directory, beside those of the cluster's other guests.
 	Dir string
 	// Cluster is the same for all of a cluster's guests, and unique on the host.
 	Cluster ClusterID
 }
 
-// Files in a guest's folder.
+// Files in a guest's directory.
 const (
 	// SeedFile is the CD that the guest reads at every boot.
 	SeedFile = "seed.iso"

@@ -12,9 +12,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 // Files that a cluster's guests share, in Machine.Dir.
@@ -50,7 +51,7 @@ type clusterRecord struct {
 	ID ClusterID `json:"id"`
 }
 
-// guestOf takes the cluster's ID from its folder's path, so that an address is
+// guestOf takes the cluster's ID from its directory's path, so that an address is
 // known before anything is made. Once stored, the ID survives a move.
 func guestOf(m drivers.Machine) Guest {
 	var stored clusterRecord
@@ -61,9 +62,9 @@ func guestOf(m drivers.Machine) Guest {
 	return Guest{Name: m.Name, Dir: m.NodeDir(), Cluster: stored.ID}
 }
 
-// joinCluster makes the guest's folder, and gives the cluster its own link to the
+// joinCluster makes the guest's directory, and gives the cluster its own link to the
 // image, so that it depends neither on the cache nor on the release that made it.
-func joinCluster(ctx context.Context, m drivers.Machine, image drivers.Image) (shared string, err error) {
+func joinCluster(ctx context.Context, m drivers.Machine, image imageform.Image) (shared string, err error) {
 	release, err := m.LockCluster(ctx)
 	if err != nil {
 		return "", err
@@ -82,7 +83,7 @@ func joinCluster(ctx context.Context, m drivers.Machine, image drivers.Image) (s
 	})
 }
 
-// leaveCluster removes the guest's folder, and the image with the last one.
+// leaveCluster removes the guest's directory, and the image with the last one.
 func leaveCluster(ctx context.Context, m drivers.Machine) error {
 	release, err := m.LockCluster(ctx)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // consoleBytes is more than a whole boot prints.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
 )
 
 // connectTimeout is ample on one host, and is spent in full on a stale lease.

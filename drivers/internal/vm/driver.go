@@ -11,12 +11,13 @@ import (
 
 	"github.com/pbnjay/memory"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/pool"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/pool"
+	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 // Driver supplies virtual machines.
@@ -39,7 +40,7 @@ func New(backend Backend, slowdown int) *Driver {
 	return &Driver{backend: backend, traits: sync.OnceValue(func() drivers.Traits {
 		own, caveat := backend.Speed()
 		return drivers.Traits{
-			Image: drivers.Disk, OwnClock: true, Reboots: true, RebootsToResize: true,
+			Image: imageform.Disk, OwnClock: true, Reboots: true, RebootsToResize: true,
 			Slowdown: cmp.Or(slowdown, own), Emulated: own > HardwareSlowdown, Caveat: caveat,
 		}
 	})}
@@ -118,7 +119,7 @@ func (d *Driver) Stop(ctx context.Context, m drivers.Machine) error {
 // Delete implements drivers.Driver.
 func (d *Driver) Delete(ctx context.Context, m drivers.Machine) error {
 	guest := guestOf(m)
-	// The folder is made first and removed last.
+	// The directory is made first and removed last.
 	if _, err := os.Stat(guest.Dir); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

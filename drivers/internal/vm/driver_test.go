@@ -14,10 +14,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/kdomanski/iso9660"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/imageform"
 )
 
 // fake is a hypervisor with one guest, which obeys the power button at once.
@@ -62,7 +63,7 @@ func started(t *testing.T) (*Driver, *fake, drivers.Machine, drivers.Boot) {
 	hostKey, err := sshclient.NewKey()
 	must(t, err)
 	boot := drivers.Boot{
-		Image:    drivers.Image{Path: filepath.Join(t.TempDir(), "image")},
+		Image:    imageform.Image{Path: filepath.Join(t.TempDir(), "image")},
 		Identity: drivers.Identity{MachineID: "0123", HostKey: hostKey, AuthorizedKey: []byte("first key\n")},
 	}
 	must(t, os.WriteFile(boot.Image.Path, []byte("image"), 0o600))

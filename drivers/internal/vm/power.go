@@ -9,9 +9,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // shutdownGrace is long beside the few seconds that the image needs.

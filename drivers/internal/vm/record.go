@@ -1,9 +1,9 @@
 package vm
 
 import (
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers/internal/record"
-	"github.com/drydock/drydock/internal/drivers/sshclient"
+	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/drivers/sshclient"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 const bootFile = "boot.json"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // What is derived from the files is part of the format: certificates and hypervisors hold it.

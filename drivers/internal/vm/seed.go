@@ -8,9 +8,9 @@ import (
 
 	"github.com/kdomanski/iso9660"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/drivers/internal/seed"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/internal/seed"
+	"github.com/drydock/drydock/internal/atomicfile"
 )
 
 // The image's initramfs unpacks seedArchive over the root.

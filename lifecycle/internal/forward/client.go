@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/detach"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/lockfile"
-	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/detach"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 const controlTimeout = 15 * time.Second

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 func must(t *testing.T, err error) {

@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"sync/atomic"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // Route leads from a port of the host to a node's port.

@@ -8,7 +8,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // Tunnel leads from a port on a node's loopback to an address on the host.

@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // The annotations that name an image. The second may hold a tag alone.
@@ -70,7 +70,7 @@ func (s Source) openLayout() (image v1.Image, fullName string, err error) {
 		err = fmt.Errorf("it holds %d for %s", len(images), platform())
 	}
 	if err != nil {
-		return nil, "", fault.New(fault.BadInput, "%s is not an OCI layout of one image: %w", s.Text, err).Advise("Give the folder that holds index.json.")
+		return nil, "", fault.New(fault.BadInput, "%s is not an OCI layout of one image: %w", s.Text, err).Advise("Give the directory that holds index.json.")
 	}
 	own := nameOf(manifest.Manifests[0])
 	if s.Name == "" && own == "" {
@@ -107,11 +107,11 @@ func imagesForNodes(index v1.ImageIndex, depth int) (images []v1.Image, err erro
 func write(image v1.Image, fullName, dest string) error {
 	dir := dest + ".layout"
 	defer func() { _ = os.RemoveAll(dir) }()
-	folder, err := layout.Write(dir, empty.Index)
+	directory, err := layout.Write(dir, empty.Index)
 	if err != nil {
 		return err
 	}
-	if err := folder.AppendImage(image, layout.WithAnnotations(map[string]string{containerdName: fullName})); err != nil {
+	if err := directory.AppendImage(image, layout.WithAnnotations(map[string]string{containerdName: fullName})); err != nil {
 		return err
 	}
 	return create(dest, func(file *os.File) error {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/distribution/reference"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // Source is where the user has an image.
@@ -60,7 +60,7 @@ func (s Source) Check() (err error) {
 	case s.isLayout():
 		_, _, err = s.openLayout()
 	case s.Name != "":
-		return fault.New(fault.BadInput, "--name is only for a folder in OCI layout").Advise("Leave it out.")
+		return fault.New(fault.BadInput, "--name is only for a directory in OCI layout").Advise("Leave it out.")
 	case s.isPath():
 		_, err = Names(s.Text)
 	default:

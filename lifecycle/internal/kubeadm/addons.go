@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/fixtures/nodeimage"
 )
 
 // HostName is the host's name in pods.

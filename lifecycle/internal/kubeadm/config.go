@@ -15,10 +15,10 @@ import (
 	proxyv1 "k8s.io/kube-proxy/config/v1alpha1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/internal/proxyconfig"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/proxyconfig"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // APIPort is the API server's port on the control plane.

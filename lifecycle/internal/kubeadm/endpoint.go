@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // Endpoint is where Kubernetes' own programs and drydock's pods find the API: a relay on each node.

@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // membersPath holds etcd's members as they were when the node was added to them. Without it,

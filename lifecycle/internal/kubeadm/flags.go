@@ -11,11 +11,11 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // CheckFlags has a second copy of the component's own program parse its options.

@@ -15,7 +15,7 @@ import (
 
 	"k8s.io/client-go/util/keyutil"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // IssueCredentials gives a worker a certificate in its own name, unless it has a
@@ -27,7 +27,7 @@ func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.
 	if _, err := t.SyncAuthority(ctx, worker); err != nil {
 		return err
 	}
-	// The kubelet complains every second about a folder that is missing.
+	// The kubelet complains every second about a directory that is missing.
 	if _, err := worker.Run(ctx, "mkdir", "-p", manifestDir); err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (t Trust) SyncAuthority(ctx context.Context, worker *node.Node) (changed bo
 	return worker.SyncFile(ctx, caPath, t.pem)
 }
 
-// EnsureKubeletKeys mends those in the kubelet's own folder. It writes them
+// EnsureKubeletKeys mends those in the kubelet's own directory. It writes them
 // without a sync, and after a power cut would exit on them again and again.
 func (t Trust) EnsureKubeletKeys(ctx context.Context, n *node.Node) error {
 	const dir = "/var/lib/kubelet/pki/"

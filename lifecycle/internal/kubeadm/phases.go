@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // RunPhase runs a phase of "kubeadm init", such as "addon/coredns".
@@ -42,7 +42,7 @@ func Prepare(ctx context.Context, plan Plan, n *node.Node, first PKI) (PKI, erro
 		return PKI{}, err
 	}
 	var checking errgroup.Group
-	// The checks ask for free ports and empty folders, so they fit only a node with no cluster on it.
+	// The checks ask for free ports and empty directories, so they fit only a node with no cluster on it.
 	if len(ca) == 0 || len(unchecked) > 0 {
 		if err := n.WriteFile(ctx, uncheckedPath, []byte("preflight")); err != nil {
 			return PKI{}, err

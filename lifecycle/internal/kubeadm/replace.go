@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // StalePods returns the pods that must end before the given ones can run, the API's clients first.
@@ -57,7 +57,7 @@ func EndPods(ctx context.Context, n *node.Node, pods []StaticPod) (uids []string
 func Forgotten(ctx context.Context, n *node.Node, uids []string, ended time.Time) error {
 	// The last that a pod's worker does is to remove its cgroup.
 	script := `for dir in /sys/fs/cgroup/kubepods/*/"pod$uid" /sys/fs/cgroup/*/kubepods/*/"pod$uid"; do [ ! -e "$dir" ] || exit; done`
-	// Housekeeping may get there first, and then has removed the volumes' folder too. The worker
+	// Housekeeping may get there first, and then has removed the volumes' directory too. The worker
 	// follows by its next look at the runtime (1 s) and at the volumes (0.3 s).
 	if time.Since(ended) < 1500*time.Millisecond {
 		script += `; [ -e "/var/lib/kubelet/pods/$uid/volumes" ] || exit`

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/yaml"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // StaticPod is one component of the control plane.
@@ -73,7 +73,7 @@ func PreviewStaticPods(ctx context.Context, plan Plan, n *node.Node) (pods []Sta
 }
 
 func renderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node, dir, config string) ([]StaticPod, error) {
-	// kubeadm writes only to the folder that the kubelet watches, so it is shown
+	// kubeadm writes only to the directory that the kubelet watches, so it is shown
 	// another in its place.
 	if _, err := n.Work(ctx, "unshare", "--mount", "sh", "-ec", `mkdir -p "$1" "$2"; rm -f "$1"/*.yaml; mount --bind "$1" "$2"
 kubeadm init phase etcd local --config="$3" & kubeadm init phase control-plane all --config="$3"; wait $!`,

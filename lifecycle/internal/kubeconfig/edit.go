@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // staleLock is long beside the moment for which kubectl or drydock holds a file's lock.
@@ -34,7 +34,7 @@ func edit(ctx context.Context, path string, change func(*api.Config)) error {
 		})
 	}
 	if err != nil {
-		return fault.New(fault.Kubeconfig, "update %s: %w", path, err).Advise("Make the file and its folder writable, or point KUBECONFIG at another.")
+		return fault.New(fault.Kubeconfig, "update %s: %w", path, err).Advise("Make the file and its directory writable, or point KUBECONFIG at another.")
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
 )
 
 const (

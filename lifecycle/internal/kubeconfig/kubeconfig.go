@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // extension marks a cluster entry as drydock's, and says whose.
@@ -27,7 +27,7 @@ type mark struct {
 // Entry is the cluster, user and context of one name.
 type Entry struct {
 	Name string
-	// Dir is the cluster's state folder.
+	// Dir is the cluster's state directory.
 	Dir string
 }
 
@@ -55,7 +55,7 @@ func (f Files) load() (*api.Config, error) {
 	return config, nil
 }
 
-// owner returns the state folder of the drydock cluster that has the name, or "".
+// owner returns the state directory of the drydock cluster that has the name, or "".
 func owner(config *api.Config, name string) string {
 	var m mark
 	if cluster := config.Clusters[name]; cluster != nil {

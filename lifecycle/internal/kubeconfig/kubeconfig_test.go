@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
 )
 
 const (
@@ -123,7 +123,7 @@ func TestALockWhoseHolderHasDiedIsTakenOver(t *testing.T) {
 		must(t, err)
 	})
 	if left, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*")); len(left) != 1 || load(t, path).Contexts["dev"] == nil {
-		t.Errorf("the folder holds %v", left)
+		t.Errorf("the directory holds %v", left)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/drydock/drydock/internal/base/apiclient"
+	"github.com/drydock/drydock/internal/apiclient"
 )
 
 // Parse returns the objects in the documents.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 const (

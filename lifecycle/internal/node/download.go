@@ -6,7 +6,7 @@ import (
 
 	content "github.com/containerd/containerd/api/services/content/v1"
 
-	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // Downloading returns how far the node's image pulls have come, or nil if there are none.

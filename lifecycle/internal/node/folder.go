@@ -12,9 +12,9 @@ import (
 	"strings"
 )
 
-// SyncFolder makes a folder hold the files, by their relative paths, and removes those
+// SyncDirectory makes a directory hold the files, by their relative paths, and removes those
 // that an earlier call put there. Files that the user has added stay.
-func (n *Node) SyncFolder(ctx context.Context, dir string, files map[string][]byte) error {
+func (n *Node) SyncDirectory(ctx context.Context, dir string, files map[string][]byte) error {
 	// The list is in the format of sha256sum.
 	var wanted []byte
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -47,7 +47,7 @@ func (n *Node) SyncFolder(ctx context.Context, dir string, files map[string][]by
 			}
 		}
 	}
-	// containerd takes a registry's empty folder for its settings, in place of the default ones.
+	// containerd takes a registry's empty directory for its settings, in place of the default ones.
 	if _, err := n.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || find "$0" -mindepth 1 -type d -empty -delete`, dir); err != nil {
 		return err
 	}

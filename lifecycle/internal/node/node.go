@@ -18,9 +18,9 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/drivers"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Identity is who a node is.

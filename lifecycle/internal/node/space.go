@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // FreeMiB returns the room on the file system that holds etcd, the images and the pods.

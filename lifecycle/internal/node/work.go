@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/shell"
 )
 
-// workLock is a folder that every node has, and that a boot makes anew.
+// workLock is a directory that every node has, and that a boot makes anew.
 const workLock = "/run/drydock"
 
 // Work is Run for a command that changes the node. It goes on if drydock is

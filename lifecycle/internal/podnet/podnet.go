@@ -9,7 +9,7 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
 )
 
 const balancedServices = "spec.type=LoadBalancer"

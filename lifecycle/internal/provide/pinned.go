@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/component-helpers/storage/volume"
 
-	"github.com/drydock/drydock/internal/base/apiclient"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/apiclient"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // VolumesOn returns the volumes, of any provisioner, that have data and that only this node can reach.
@@ -67,7 +67,7 @@ func Forget(ctx context.Context, api kubernetes.Interface, volumes []corev1.Pers
 	return nil
 }
 
-// Lost returns drydock's volumes that are bound to a claim, and whose folders are missing from the node.
+// Lost returns drydock's volumes that are bound to a claim, and whose directories are missing from the node.
 func Lost(ctx context.Context, n *node.Node, volumes []corev1.PersistentVolume) ([]corev1.PersistentVolume, error) {
 	own := slices.DeleteFunc(slices.Clone(volumes), func(pv corev1.PersistentVolume) bool {
 		return pv.Annotations[madeKey] != provisioner || pv.Annotations[selectedKey] != n.Name || pv.Status.Phase != corev1.VolumeBound || pv.Spec.ClaimRef == nil
@@ -75,7 +75,7 @@ func Lost(ctx context.Context, n *node.Node, volumes []corev1.PersistentVolume) 
 	if len(own) == 0 {
 		return nil, nil
 	}
-	out, err := n.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || ls "$0"`, folder(n, ""))
+	out, err := n.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || ls "$0"`, directory(n, ""))
 	present := strings.Fields(out)
 	return slices.DeleteFunc(own, func(pv corev1.PersistentVolume) bool { return slices.Contains(present, pv.Name) }), err
 }

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/forward"
 )
 
 func TestATakenPortMovesToAnotherAddressOrPort(t *testing.T) {

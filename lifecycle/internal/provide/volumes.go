@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/lifecycle/internal/node"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 const (
@@ -44,7 +44,7 @@ func EnsureClass(ctx context.Context, api kubernetes.Interface) error {
 	return err
 }
 
-// volumes are folders on the node that the scheduler chose for a claim's first pod.
+// volumes are directories on the node that the scheduler chose for a claim's first pod.
 type volumes struct{ Cluster }
 
 func (v volumes) job() job {
@@ -83,12 +83,12 @@ func (v volumes) sync(ctx context.Context, api kubernetes.Interface) error {
 
 func volumeName(claim types.UID) string { return "pvc-" + string(claim) }
 
-func folder(n *node.Node, volume string) string { return path.Join(n.Data, "volumes", volume) }
+func directory(n *node.Node, volume string) string { return path.Join(n.Data, "volumes", volume) }
 
 func unsupported(claim corev1.PersistentVolumeClaim) string {
 	switch s := claim.Spec; {
 	case s.VolumeMode != nil && *s.VolumeMode == corev1.PersistentVolumeBlock:
-		return "drydock's volumes are folders, so it has no block devices"
+		return "drydock's volumes are directories, so it has no block devices"
 	case s.DataSource != nil || s.DataSourceRef != nil || s.Selector != nil:
 		return "drydock makes only empty volumes, so a claim can have no data source or selector"
 	case claim.Annotations[selectedKey] == "" || s.StorageClassName == nil:
@@ -104,14 +104,14 @@ func (v volumes) provision(ctx context.Context, api kubernetes.Interface, claim 
 	}
 	name := volumeName(claim.UID)
 	err = v.OnNode(ctx, claim.Annotations[selectedKey], func(n *node.Node) error {
-		// Open to every user of a pod, within a folder that only root can enter.
-		if _, err := n.Run(ctx, "sh", "-ec", `mkdir -p -m 700 "${0%/*}"; mkdir -p "$0"; chmod 777 "$0"; sync "$0" "${0%/*}"`, folder(n, name)); err != nil {
+		// Open to every user of a pod, within a directory that only root can enter.
+		if _, err := n.Run(ctx, "sh", "-ec", `mkdir -p -m 700 "${0%/*}"; mkdir -p "$0"; chmod 777 "$0"; sync "$0" "${0%/*}"`, directory(n, name)); err != nil {
 			return err
 		}
 		_, err := api.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{madeKey: provisioner, selectedKey: n.Name}},
 			Spec: corev1.PersistentVolumeSpec{
-				PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: folder(n, name)}},
+				PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: directory(n, name)}},
 				Capacity:               corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
 				AccessModes:            claim.Spec.AccessModes, StorageClassName: class.Name, PersistentVolumeReclaimPolicy: *class.ReclaimPolicy,
 				ClaimRef: &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
@@ -139,7 +139,7 @@ func reclaimable(volume corev1.PersistentVolume) bool {
 func (v volumes) reclaim(ctx context.Context, api kubernetes.Interface, volume corev1.PersistentVolume) error {
 	if err := v.OnNode(ctx, volume.Annotations[selectedKey], func(n *node.Node) error {
 		// By its name, which holds no slash, and never by a path that someone could have edited.
-		_, err := n.Run(ctx, "rm", "-rf", "--one-file-system", folder(n, volume.Name))
+		_, err := n.Run(ctx, "rm", "-rf", "--one-file-system", directory(n, volume.Name))
 		return err
 	}); err != nil && !errors.Is(err, ErrNoNode) {
 		return err

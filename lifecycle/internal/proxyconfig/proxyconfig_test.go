@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/proxyconfig"
+	"github.com/drydock/drydock/lifecycle/internal/proxyconfig"
 )
 
 func TestValuesTakeTheirFieldsType(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // Path is a script that containerd's service reads.

@@ -4,8 +4,8 @@ package registries
 import (
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 type hosts struct {

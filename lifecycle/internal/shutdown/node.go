@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/drydock/drydock/internal/base/apiclient"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/internal/apiclient"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 )
 
 // stoppingTaint keeps new pods from a node while its own end. Kubernetes' taint for a node that is

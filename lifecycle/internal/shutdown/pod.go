@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 )
 
 // The kubelet keeps these on each container, so that it too can end a pod without the API.

@@ -16,8 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 )
 
 // runtime keeps a list of what it was asked to do.

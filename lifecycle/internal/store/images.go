@@ -10,7 +10,7 @@ import (
 
 // Archive is a file of images that the user has loaded.
 type Archive struct {
-	// File is its name in the cluster's folder of images. Its content never changes.
+	// File is its name in the cluster's directory of images. Its content never changes.
 	File string `json:"file"`
 	// Names are those of its images that were neither removed nor replaced since.
 	Names []string `json:"names"`

@@ -3,22 +3,22 @@ package store
 import (
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
-// DriverDir is the folder that a driver keeps the cluster's machines in.
+// DriverDir is the directory that a driver keeps the cluster's machines in.
 func (c Cluster) DriverDir(driver string) string { return filepath.Join(c.Dir, "machines", driver) }
 
 // Machines finds the machines on disk, by driver. It does not need the state,
 // so a damaged cluster can be stopped and deleted.
 func (c Cluster) Machines() (map[string][]drivers.Machine, error) {
-	driverNames, err := folders(c.DriverDir(""))
+	driverNames, err := directories(c.DriverDir(""))
 	if err != nil {
 		return nil, err
 	}
 	found := map[string][]drivers.Machine{}
 	for _, driver := range driverNames {
-		names, err := folders(filepath.Join(c.DriverDir(driver), drivers.NodesDir))
+		names, err := directories(filepath.Join(c.DriverDir(driver), drivers.NodesDir))
 		if err != nil {
 			return nil, err
 		}

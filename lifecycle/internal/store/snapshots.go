@@ -12,24 +12,24 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/atomicfile"
+	"github.com/drydock/drydock/internal/fault"
 )
 
-// SnapshotVersion is the format of snapshot.json and of the folder around it.
+// SnapshotVersion is the format of snapshot.json and of the directory around it.
 const SnapshotVersion = 1
 
 // MaxSnapshots limits the snapshots of a cluster.
 const MaxSnapshots = 100
 
-// Snapshot is a cluster as it was. Its folder is laid out like the cluster's, and never changes.
+// Snapshot is a cluster as it was. Its directory is laid out like the cluster's, and never changes.
 type Snapshot struct {
 	Name    string
 	Created time.Time
 	State   State
 	// Disks holds the names of the nodes that had one.
-	Disks  []string
-	folder Cluster
+	Disks     []string
+	directory Cluster
 }
 
 // manifest is snapshot.json. The state has a version of its own.
@@ -39,14 +39,14 @@ type manifest struct {
 	Disks   []string  `json:"disks"`
 }
 
-func (s Snapshot) manifestPath() string { return filepath.Join(s.folder.Dir, "snapshot.json") }
+func (s Snapshot) manifestPath() string { return filepath.Join(s.directory.Dir, "snapshot.json") }
 
-// DiskDir is the folder in which the driver keeps the copy of a node's disk.
-func (s Snapshot) DiskDir(node string) string { return filepath.Join(s.folder.Dir, "disks", node) }
+// DiskDir is the directory in which the driver keeps the copy of a node's disk.
+func (s Snapshot) DiskDir(node string) string { return filepath.Join(s.directory.Dir, "disks", node) }
 
 func (c Cluster) snapshotsDir() string { return filepath.Join(c.Dir, "snapshots") }
 
-// isPartial knows the names of folders that are being made or removed.
+// isPartial knows the names of directories that are being made or removed.
 func isPartial(name string) bool { return strings.Contains(name, ".partial") }
 
 // FindSnapshot checks the name, and reports whether there is such a snapshot.
@@ -61,7 +61,7 @@ func (c Cluster) FindSnapshot(name string) (exists bool, err error) {
 
 // Snapshots lists the names.
 func (c Cluster) Snapshots() ([]string, error) {
-	names, err := folders(c.snapshotsDir())
+	names, err := directories(c.snapshotsDir())
 	return slices.DeleteFunc(names, isPartial), err
 }
 
@@ -74,13 +74,13 @@ func (c Cluster) existingSnapshot(name string) (dir string, err error) {
 	return filepath.Join(c.snapshotsDir(), name), err
 }
 
-// SaveSnapshot makes one appear whole or not at all. copyDisk fills an empty folder.
+// SaveSnapshot makes one appear whole or not at all. copyDisk fills an empty directory.
 func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk func(node, dir string) error) error {
 	if err := errors.Join(os.MkdirAll(c.snapshotsDir(), 0o700), removeWhere(c.snapshotsDir(), isPartial)); err != nil {
 		return err
 	}
 	err := atomicfile.MakeOnce(filepath.Join(c.snapshotsDir(), name), func(dir string) error {
-		s := Snapshot{folder: Cluster{Dir: dir}}
+		s := Snapshot{directory: Cluster{Dir: dir}}
 		for _, node := range nodes {
 			if err := os.MkdirAll(s.DiskDir(node), 0o700); err != nil {
 				return err
@@ -90,7 +90,7 @@ func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk
 			}
 		}
 		content, err := json.MarshalIndent(manifest{SnapshotVersion, time.Now().UTC(), nodes}, "", "  ")
-		return errors.Join(err, copyBelongings(c, s.folder, state, nodes), s.folder.Save(state), writeTwice(s.manifestPath(), content))
+		return errors.Join(err, copyBelongings(c, s.directory, state, nodes), s.directory.Save(state), writeTwice(s.manifestPath(), content))
 	})
 	// Half of one may be what filled the disk.
 	return errors.Join(err, removeWhere(c.snapshotsDir(), isPartial))
@@ -126,7 +126,7 @@ func (c Cluster) Snapshot(name string) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s := Snapshot{Name: name, folder: Cluster{Dir: dir}}
+	s := Snapshot{Name: name, directory: Cluster{Dir: dir}}
 	if err := s.read(); err != nil {
 		return s, fault.New(fault.StateUnreadable, "cannot use the snapshot in %s: %w", dir, err).
 			Advise("Put its files back, or remove it with 'drydock snapshot delete %s -p %s'.", name, c.Name)
@@ -147,16 +147,16 @@ func (s *Snapshot) read() error {
 		return err
 	}
 	s.Created, s.Disks = found.Created, found.Disks
-	s.State, err = readEither(s.folder.statePath(), decode)
+	s.State, err = readEither(s.directory.statePath(), decode)
 	for _, node := range s.Disks {
 		if files, _ := os.ReadDir(s.DiskDir(node)); len(files) == 0 {
 			return fmt.Errorf("the disk of %s is missing", node)
 		}
-		_, keyErr := readKey(s.folder.hostKey(node))
+		_, keyErr := readKey(s.directory.hostKey(node))
 		err = errors.Join(err, keyErr)
 	}
 	for _, archive := range s.State.Images {
-		_, archiveErr := os.Stat(s.folder.ArchivePath(archive.File))
+		_, archiveErr := os.Stat(s.directory.ArchivePath(archive.File))
 		err = errors.Join(err, archiveErr)
 	}
 	return err
@@ -164,7 +164,7 @@ func (s *Snapshot) read() error {
 
 // RestoreBelongings gives the cluster the snapshot's keys and images.
 func (c Cluster) RestoreBelongings(s Snapshot) error {
-	return copyBelongings(s.folder, c, s.State, s.Disks)
+	return copyBelongings(s.directory, c, s.State, s.Disks)
 }
 
 // DeleteSnapshot removes one, damaged or not.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/atomicfile"
+	"github.com/drydock/drydock/internal/atomicfile"
 )
 
 // spareSuffix marks the second copy of each file that could not be made again.

@@ -1,4 +1,4 @@
-// Package store keeps each cluster's intent and keys in a private folder.
+// Package store keeps each cluster's intent and keys in a private directory.
 package store
 
 import (
@@ -11,12 +11,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/lockfile"
-	"github.com/drydock/drydock/internal/lifecycle/spec"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Version is the format of state.json and of the folder around it.
+// Version is the format of state.json and of the directory around it.
 const Version = 1
 
 // State is all that drydock remembers of a cluster.
@@ -52,7 +52,7 @@ type Fallback struct {
 	New bool `json:"new,omitempty"`
 }
 
-// Cluster is one cluster's folder, which may not exist.
+// Cluster is one cluster's directory, which may not exist.
 type Cluster struct{ Name, Dir string }
 
 // Open checks the name and touches nothing.
@@ -62,10 +62,10 @@ func Open(home, name string) (Cluster, error) {
 
 // Names lists the clusters, damaged ones too.
 func Names(home string) ([]string, error) {
-	return folders(filepath.Join(home, "clusters"))
+	return directories(filepath.Join(home, "clusters"))
 }
 
-func folders(dir string) ([]string, error) {
+func directories(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -162,5 +162,5 @@ func (c Cluster) Save(state State) error {
 	return writeTwice(c.statePath(), append(content, '\n'))
 }
 
-// Remove deletes the folder. The machines must be gone.
+// Remove deletes the directory. The machines must be gone.
 func (c Cluster) Remove() error { return os.RemoveAll(c.Dir) }

@@ -63,7 +63,7 @@ func (h Host) place(_ context.Context, base string) (dir, name string, err error
 }
 
 func (Host) unpack(_ context.Context, dir string, in io.Reader) error {
-	// Read first, so that a source that is missing makes no folder.
+	// Read first, so that a source that is missing makes no directory.
 	archive := tar.NewReader(in)
 	header, err := archive.Next()
 	if err != nil {
@@ -116,5 +116,5 @@ func extract(root *os.Root, header *tar.Header, content io.Reader) error {
 		}
 		return root.Rename(partial, header.Name)
 	}
-	return fmt.Errorf("%s is not a file, a folder or a link", header.Name)
+	return fmt.Errorf("%s is not a file, a directory or a link", header.Name)
 }

@@ -1,4 +1,4 @@
-// Package transfer copies files and folders between the host and nodes, as tar streams.
+// Package transfer copies files and directories between the host and nodes, as tar streams.
 package transfer
 
 import (
@@ -14,21 +14,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // End is a path on the host or on a node.
 type End interface {
-	// pack writes the file or folder. The first part of each entry's name is of no account.
+	// pack writes the file or directory. The first part of each entry's name is of no account.
 	pack(ctx context.Context, out io.Writer) error
-	// place says in which folder, and under which name, a copy of something called base goes.
+	// place says in which directory, and under which name, a copy of something called base goes.
 	place(ctx context.Context, base string) (dir, name string, err error)
 	unpack(ctx context.Context, dir string, in io.Reader) error
 	base() string
 }
 
-// Copy works like "cp -r": into the target if that is a folder, and otherwise under its name.
+// Copy works like "cp -r": into the target if that is a directory, and otherwise under its name.
 // A source that has no name of its own, such as "dir/.", stands for its contents.
 func Copy(ctx context.Context, source, target End) error {
 	base := source.base()
@@ -73,7 +73,7 @@ func rename(in io.Reader, out io.Writer, name string) error {
 		}
 		_, rest, _ := strings.Cut(header.Name, "/")
 		if rest != "" && !filepath.IsLocal(rest) {
-			return fmt.Errorf("%q leads out of the folder", header.Name)
+			return fmt.Errorf("%q leads out of the directory", header.Name)
 		}
 		if err := to.WriteHeader(&tar.Header{
 			Typeflag: header.Typeflag, Name: path.Join(name, rest), Linkname: header.Linkname, Size: header.Size, Mode: header.Mode & 0o777, ModTime: header.ModTime,
@@ -95,7 +95,7 @@ type Node struct {
 func (n Node) base() string { return path.Base(n.Path) }
 
 func (n Node) pack(ctx context.Context, out io.Writer) error {
-	// A link that is named is followed. Those within a folder stay links.
+	// A link that is named is followed. Those within a directory stay links.
 	const script = `real=$(realpath -e -- "$0"); exec tar -c --hard-dereference -C "${real%/*}/" --verbatim-files-from --add-file="${real##*/}"`
 	var stderr bytes.Buffer
 	if err := n.Shell.Attach(ctx, drivers.Session{Line: shell.Join("sh", "-ec", script, n.Path), Stdout: out, Stderr: &stderr}); err != nil {
@@ -105,7 +105,7 @@ func (n Node) pack(ctx context.Context, out io.Writer) error {
 }
 
 func (n Node) place(ctx context.Context, base string) (dir, name string, err error) {
-	out, err := n.Shell.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || echo folder`, n.Path)
+	out, err := n.Shell.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || echo directory`, n.Path)
 	if out != "" || strings.HasSuffix(n.Path, "/") {
 		return n.Path, base, err
 	}

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drydock/drydock/internal/drivers"
+	"github.com/drydock/drydock/drivers"
 )
 
 // local is a node that is this machine's shell.
@@ -32,7 +32,7 @@ func onNode(path string) End {
 	return Node{Shell: drivers.Shell{Conn: local{}, Name: "dev"}, Path: path}
 }
 
-func TestAFolderComesBackAsItWent(t *testing.T) {
+func TestADirectoryComesBackAsItWent(t *testing.T) {
 	dir := t.TempDir()
 	const odd = `-a "b" $c\d`
 	source, script := filepath.Join(dir, odd), filepath.Join("sub", "run.sh")
@@ -40,7 +40,7 @@ func TestAFolderComesBackAsItWent(t *testing.T) {
 		os.Symlink(script, filepath.Join(source, "link"))); err != nil {
 		t.Fatal(err)
 	}
-	// Into a folder, under a new name, and into a folder that has yet to be made.
+	// Into a directory, under a new name, and into a directory that has yet to be made.
 	if err := cmp.Or(Copy(t.Context(), Host(source), onNode(dir+"/node/")), Copy(t.Context(), onNode(dir+"/node/"+odd), onNode(dir+"/other/renamed")),
 		Copy(t.Context(), onNode(dir+"/other/renamed"), Host(dir+"/back/")), Copy(t.Context(), onNode(dir+"/other/renamed/link"), Host(dir+"/back"))); err != nil {
 		t.Fatal(err)

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 // Round is what one life of a cluster measured.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 // scripted plays its values in order, and then fails.

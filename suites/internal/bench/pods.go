@@ -11,18 +11,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/internal/wait"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
 // awaitUsable returns the moment by which a new pod on each node had fetched from a Service by its name.
 func (l *life) awaitUsable(ctx context.Context) (usable time.Time, err error) {
-	client, err := witness.Connect(l.sandbox, l.timeouts().Request)
+	client, err := probe.Connect(l.sandbox, l.timeouts().Request)
 	if err != nil {
 		return usable, err
 	}
 	began, pods := time.Now(), client.API.CoreV1().Pods(metav1.NamespaceDefault)
-	names, err := l.runPods(ctx, client.API, corev1.PodSucceeded, "reach", witness.ServiceURL)
+	names, err := l.runPods(ctx, client.API, corev1.PodSucceeded, "reach", probe.ServiceURL)
 	if err != nil {
 		return usable, err
 	}
@@ -50,7 +50,7 @@ func (l *life) awaitUsable(ctx context.Context) (usable time.Time, err error) {
 }
 
 func (l *life) runLingerer(ctx context.Context) error {
-	client, err := witness.Connect(l.sandbox, l.timeouts().Request)
+	client, err := probe.Connect(l.sandbox, l.timeouts().Request)
 	if err == nil {
 		_, err = l.runPods(ctx, client.API, corev1.PodRunning, "linger")
 	}
@@ -67,7 +67,7 @@ func (l *life) runPods(ctx context.Context, api kubernetes.Interface, phase core
 				return errors.Join(fmt.Errorf("the API does not list %d nodes", l.Nodes), err)
 			}
 			for _, node := range nodes.Items[len(names):] {
-				pod, err := pods.Create(ctx, witness.PodOn(node, args...), metav1.CreateOptions{})
+				pod, err := pods.Create(ctx, probe.PodOn(node, args...), metav1.CreateOptions{})
 				if err != nil {
 					return err
 				}
@@ -78,7 +78,7 @@ func (l *life) runPods(ctx context.Context, api kubernetes.Interface, phase core
 			if pod, err := pods.Get(ctx, name, metav1.GetOptions{}); err != nil {
 				return err
 			} else if pod.Status.Phase != phase {
-				return fmt.Errorf("the pod %s is %s%s", name, pod.Status.Phase, witness.LastWords(pod))
+				return fmt.Errorf("the pod %s is %s%s", name, pod.Status.Phase, probe.LastWords(pod))
 			}
 		}
 		return nil

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/follow"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/procwatch"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Local is a Player on this host.
@@ -25,7 +25,7 @@ type Local struct {
 	// Name is the tool's in reports.
 	Name    string
 	NewTool func(*tool.Sandbox) tool.Tool
-	// Dir gets a folder for each cluster. Workload is the archive of the pods' image.
+	// Dir gets a directory for each cluster. Workload is the archive of the pods' image.
 	Dir, Workload string
 	// BinaryMirror, if set, has the entry's Kubernetes.
 	BinaryMirror string
@@ -113,11 +113,11 @@ func (p *Local) live(ctx context.Context, use func(context.Context, *life) error
 
 func (l *life) has(feature tool.Feature) bool { return slices.Contains(l.info.Features, feature) }
 
-func (l *life) timeouts() harness.Timeouts { return harness.NewTimeouts(l.info.Slowdown) }
+func (l *life) timeouts() framework.Timeouts { return framework.NewTimeouts(l.info.Slowdown) }
 
 // clock times the tool's own command, and not what the adapter asks before it.
 func (l *life) clock(ctx context.Context, m reports.Measure, command func(context.Context) error) (began time.Time, err error) {
-	var watch follow.Watch
+	var watch procwatch.Watch
 	ctx, cancel := context.WithTimeout(ctx, l.timeouts().Spec)
 	defer cancel()
 	if err := command(watch.On(ctx)); err != nil {

@@ -1,6 +1,6 @@
-// Package outside is the world beyond a cluster, within a test host: a web
+// Package fakeservices is the world beyond a cluster, within a test host: a web
 // server, a resolver, a registry and a proxy. Each ends with the spec.
-package outside
+package fakeservices
 
 import (
 	"context"
@@ -16,8 +16,8 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"golang.org/x/net/dns/dnsmessage"
 
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Domain holds every name that the resolver knows.
@@ -28,10 +28,10 @@ const Greeting = "hello from outside"
 
 func listen(ctx context.Context, host string) net.Listener {
 	if !testhost.Inside() {
-		harness.Arrange(errors.New("this spec runs only in a test host"))
+		framework.Arrange(errors.New("this spec runs only in a test host"))
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", host+":0")
-	harness.Arrange(err)
+	framework.Arrange(err)
 	return listener
 }
 
@@ -56,21 +56,21 @@ func greet(ctx context.Context, host string) netip.AddrPort {
 
 // LoopbackResolver makes the host resolve through 127.0.0.1 alone, as with dnsmasq or a VPN's client:
 // no file names a server behind it, as one does under systemd-resolved. The machines beside it get the same answers.
-func LoopbackResolver(ctx context.Context, lab *harness.Lab) {
+func LoopbackResolver(ctx context.Context, f *framework.Framework) {
 	const conf, stub = "/etc/resolv.conf", "127.0.0.1"
 	before, err := os.ReadFile(conf)
-	harness.Arrange(err)
-	write := func(ctx context.Context, text string) { lab.OnHost(ctx, `printf %s "$1" >`+conf, text) }
+	framework.Arrange(err)
+	write := func(ctx context.Context, text string) { f.OnHost(ctx, `printf %s "$1" >`+conf, text) }
 	ginkgo.DeferCleanup(write, string(before))
 	write(ctx, "nameserver "+stub+"\n")
 
 	hosts := []string{stub}
-	if lab.Sandbox.Machines != nil {
+	if f.Sandbox.Machines != nil {
 		hosts = append(hosts, testhost.OutsideAddress)
 	}
 	for _, host := range hosts {
 		server, err := new(net.ListenConfig).ListenPacket(ctx, "udp4", host+":53")
-		harness.Arrange(err)
+		framework.Arrange(err)
 		ginkgo.DeferCleanup(server.Close)
 		go resolve(server)
 	}

@@ -1,4 +1,4 @@
-package outside
+package fakeservices
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/drydock/drydock/internal/fixtures/testhost"
+	"github.com/drydock/drydock/fixtures/testhost"
 )
 
 // Proxy is an HTTP proxy on the host's loopback. It alone knows the names in Domain, and leads nowhere else.

@@ -1,4 +1,4 @@
-package outside
+package fakeservices
 
 import (
 	"context"
@@ -22,9 +22,9 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/fixtures/testhost"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/fixtures/testhost"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Registry serves one image over TLS.
@@ -38,14 +38,14 @@ type Registry struct {
 
 // NewRegistry serves the image in the archive under a host's name, or under its own address
 // if that is "". A download takes about as long as asked. The running nodes are made to trust it.
-func NewRegistry(ctx context.Context, lab *harness.Lab, host, archive string, download time.Duration) Registry {
+func NewRegistry(ctx context.Context, f *framework.Framework, host, archive string, download time.Duration) Registry {
 	ginkgo.GinkgoHelper()
 	r := NewPrivateRegistry(ctx, host, archive, download)
-	for _, node := range lab.NodeNames(ctx) {
-		// Go programs trust every file in this folder.
+	for _, node := range f.NodeNames(ctx) {
+		// Go programs trust every file in this directory.
 		const path = "/etc/ssl/certs/conformance-registry.pem"
-		ginkgo.DeferCleanup(func(ctx context.Context) { lab.Exec(ctx, node, "rm "+path) })
-		lab.Exec(ctx, node, shell.Join("printf", "%s", r.CA)+" >"+path)
+		ginkgo.DeferCleanup(func(ctx context.Context) { f.Exec(ctx, node, "rm "+path) })
+		f.Exec(ctx, node, shell.Join("printf", "%s", r.CA)+" >"+path)
 	}
 	return r
 }
@@ -59,11 +59,11 @@ func NewPrivateRegistry(ctx context.Context, host, archive string, download time
 		host = testhost.OutsideAddress
 	}
 	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	pair, err := tls.X509KeyPair(certificate, key)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	info, err := os.Stat(archive)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	address := serve(tls.NewListener(listen(ctx, testhost.OutsideAddress), &tls.Config{Certificates: []tls.Certificate{pair}}),
 		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			store.ServeHTTP(throttled{w, download / time.Duration(info.Size())}, r)
@@ -77,10 +77,10 @@ func push(ctx context.Context, store http.Handler, archive string) {
 	plain := httptest.NewServer(store)
 	defer plain.Close()
 	image, err := tarball.ImageFromPath(archive, nil)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	ref, err := name.ParseReference(strings.TrimPrefix(plain.URL, "http://") + "/" + repository)
-	harness.Arrange(err)
-	harness.Arrange(remote.Write(ref, image, remote.WithContext(ctx), remote.WithTransport(plain.Client().Transport)))
+	framework.Arrange(err)
+	framework.Arrange(remote.Write(ref, image, remote.WithContext(ctx), remote.WithTransport(plain.Client().Transport)))
 }
 
 // throttled is a slow and steady line.

@@ -1,5 +1,5 @@
-// Package mishap does to a cluster what accidents do.
-package mishap
+// Package faults does to a cluster what accidents do.
+package faults
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/wait"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 const (

@@ -1,9 +1,8 @@
-package mishap
+package faults
 
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -21,11 +20,5 @@ func (slow) Exec(ctx context.Context, _, _ string) (string, error) {
 func TestAProbeThatRanOutOfTimeIsNoPowerCut(t *testing.T) {
 	if err := (Plug{tool: slow{}}).Pull(t.Context(), time.Millisecond); !errors.Is(err, tool.ErrAdapter) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestAFolderThatWasNeverMadeHoldsNoState(t *testing.T) {
-	if paths, err := StateFiles(filepath.Join(t.TempDir(), "absent")); paths != nil || err != nil {
-		t.Errorf("got %v, %v", paths, err)
 	}
 }

@@ -1,4 +1,4 @@
-package harness_test
+package framework_test
 
 import (
 	"strings"
@@ -6,11 +6,11 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 func TestEachNeedsEveryElement(t *testing.T) {
-	each := harness.Each(gomega.Equal("kubelet"))
+	each := framework.Each(gomega.Equal("kubelet"))
 	if matched, err := each.Match([]string{"kubelet", "kubelet"}); !matched || err != nil {
 		t.Errorf("two that match: %t, %v", matched, err)
 	}

@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"context"
@@ -9,41 +9,41 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"sigs.k8s.io/yaml"
 
-	"github.com/drydock/drydock/internal/base/redact"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-func (l *Lab) gatherEvidence(ctx context.Context) {
-	if wentWrong() && !l.evidenceSaved {
-		l.SaveEvidence(ctx)
+func (f *Framework) gatherEvidence(ctx context.Context) {
+	if wentWrong() && !f.evidenceSaved {
+		f.SaveEvidence(ctx)
 	}
 }
 
 // TakeEvidenceFrom is for a spec whose only cluster is a sibling's. Clean-ups that were deferred before it run after the evidence is taken.
-func (l *Lab) TakeEvidenceFrom(other *Lab) {
+func (f *Framework) TakeEvidenceFrom(other *Framework) {
 	ginkgo.DeferCleanup(func(ctx context.Context) {
 		other.gatherEvidence(ctx)
-		l.evidenceSaved = other.evidenceSaved
-	}, ginkgo.NodeTimeout(l.Timeouts.Cleanup))
+		f.evidenceSaved = other.evidenceSaved
+	}, ginkgo.NodeTimeout(f.Timeouts.Cleanup))
 }
 
 // SaveEvidence saves what explains a failure while the cluster still exists.
 // Whatever cannot be had is replaced by the reason, and the rest goes on.
-func (l *Lab) SaveEvidence(ctx context.Context) {
-	l.evidenceSaved = true
-	client, connectErr := witness.Connect(l.Sandbox, l.Timeouts.Request)
+func (f *Framework) SaveEvidence(ctx context.Context) {
+	f.evidenceSaved = true
+	client, connectErr := probe.Connect(f.Sandbox, f.Timeouts.Request)
 	ginkgo.By("gathering evidence")
-	Arrange(os.MkdirAll(l.EvidenceDir, 0o755))
+	Arrange(os.MkdirAll(f.EvidenceDir, 0o755))
 	save := func(name string, get func(context.Context) (string, error)) {
-		ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
+		ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 		defer cancel()
 		text, err := get(ctx)
 		if err != nil {
 			text += fmt.Sprintf("\nCould not be gathered: %v\n", err)
 		}
-		Arrange(os.WriteFile(filepath.Join(l.EvidenceDir, name), []byte(redact.Text(text)), 0o644))
+		Arrange(os.WriteFile(filepath.Join(f.EvidenceDir, name), []byte(redact.Text(text)), 0o644))
 	}
-	save("commands.log", func(context.Context) (string, error) { return string(l.transcript.Contents()), nil })
+	save("commands.log", func(context.Context) (string, error) { return string(f.transcript.Contents()), nil })
 
 	for _, resource := range []string{"nodes", "pods", "events"} {
 		save(resource+".yaml", func(ctx context.Context) (string, error) {
@@ -58,13 +58,13 @@ func (l *Lab) SaveEvidence(ctx context.Context) {
 			return string(text), err
 		})
 	}
-	status, _ := l.Tool.Status(ctx)
+	status, _ := f.Tool.Status(ctx)
 	for _, node := range status.Nodes {
 		for name, command := range map[string]string{
 			"journal.log":    "journalctl --no-pager --output=short-precise --lines=5000",
 			"containers.log": "crictl ps --all; tail -n 200 /var/log/containers/*.log",
 		} {
-			save(filepath.Base(node.Name)+"."+name, func(ctx context.Context) (string, error) { return l.Tool.Exec(ctx, node.Name, command) })
+			save(filepath.Base(node.Name)+"."+name, func(ctx context.Context) (string, error) { return f.Tool.Exec(ctx, node.Name, command) })
 		}
 	}
 }

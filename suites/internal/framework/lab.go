@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"context"
@@ -11,15 +11,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/kubernetes/test/e2e/framework"
+	e2eframework "k8s.io/kubernetes/test/e2e/framework"
 	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// Lab is a spec's cluster. Its methods fail the spec when the tool does.
-type Lab struct {
+// Framework is a spec's cluster. Its methods fail the spec when the tool does.
+type Framework struct {
 	Setup
 	// API and Config are made anew from the kubeconfig after every start.
 	API    kubernetes.Interface
@@ -33,54 +33,54 @@ type Lab struct {
 }
 
 // Start starts the cluster, and waits for nothing that the tool did not.
-func (l *Lab) Start(ctx context.Context, options tool.StartOptions) {
+func (f *Framework) Start(ctx context.Context, options tool.StartOptions) {
 	ginkgo.GinkgoHelper()
 	if options.Ingress {
-		l.DependOn(tool.IngressAddon)
+		f.DependOn(tool.IngressAddon)
 	}
 	ginkgo.By("starting the cluster")
-	Must(l.Tool.Start(ctx, options))
-	l.Connect()
+	Must(f.Tool.Start(ctx, options))
+	f.Connect()
 }
 
 // Connect makes API and Config anew from the kubeconfig.
-func (l *Lab) Connect() {
+func (f *Framework) Connect() {
 	ginkgo.GinkgoHelper()
-	client, err := witness.Connect(l.Sandbox, l.Timeouts.Request)
+	client, err := probe.Connect(f.Sandbox, f.Timeouts.Request)
 	Must(err)
-	l.API, l.Config, framework.TestContext.KubeContext = client.API, client.Config, client.Context
+	f.API, f.Config, e2eframework.TestContext.KubeContext = client.API, client.Config, client.Context
 }
 
 // ExpectUsable proves that the cluster has that many nodes, and that a new pod on each resolves a Service and reaches it.
-func (l *Lab) ExpectUsable(ctx context.Context, nodes int) {
+func (f *Framework) ExpectUsable(ctx context.Context, nodes int) {
 	ginkgo.GinkgoHelper()
-	l.Connect()
-	l.LoadWorkload(ctx)
-	Must(witness.Usable(ctx, l.API, nodes, l.Timeouts.Workload))
+	f.Connect()
+	f.LoadWorkload(ctx)
+	Must(probe.Usable(ctx, f.API, nodes, f.Timeouts.Workload))
 }
 
 // Stop stops the cluster.
-func (l *Lab) Stop(ctx context.Context) {
+func (f *Framework) Stop(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By("stopping the cluster")
-	Must(l.Tool.Stop(ctx))
+	Must(f.Tool.Stop(ctx))
 }
 
 // Restart stops the cluster and starts it with no options. It proves that
 // every node booted, so that a stop that did nothing cannot pass.
-func (l *Lab) Restart(ctx context.Context) {
+func (f *Framework) Restart(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	before := l.Boots(ctx)
-	l.Stop(ctx)
-	l.Start(ctx, tool.StartOptions{})
-	l.ExpectRebooted(ctx, before)
+	before := f.Boots(ctx)
+	f.Stop(ctx)
+	f.Start(ctx, tool.StartOptions{})
+	f.ExpectRebooted(ctx, before)
 }
 
 // ExpectRebooted takes an earlier result of Boots.
-func (l *Lab) ExpectRebooted(ctx context.Context, before map[string]string) {
+func (f *Framework) ExpectRebooted(ctx context.Context, before map[string]string) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By("checking that every node has booted anew")
-	after := l.Boots(ctx)
+	after := f.Boots(ctx)
 	for node, boot := range before {
 		switch after[node] {
 		case "":
@@ -92,35 +92,35 @@ func (l *Lab) ExpectRebooted(ctx context.Context, before map[string]string) {
 }
 
 // Boots returns, by node, a value that is new after a reboot or a restart of its kubelet.
-func (l *Lab) Boots(ctx context.Context) map[string]string {
+func (f *Framework) Boots(ctx context.Context) map[string]string {
 	ginkgo.GinkgoHelper()
 	boots := map[string]string{}
-	for _, node := range l.NodeNames(ctx) {
-		boots[node] = l.Boot(ctx, node)
+	for _, node := range f.NodeNames(ctx) {
+		boots[node] = f.Boot(ctx, node)
 	}
 	return boots
 }
 
 // Boot is Boots for one node, on which a kubelet must run.
-func (l *Lab) Boot(ctx context.Context, node string) string {
+func (f *Framework) Boot(ctx context.Context, node string) string {
 	ginkgo.GinkgoHelper()
-	return l.Exec(ctx, node, `pid=$(pgrep -ox kubelet) || { echo "no kubelet runs" >&2; exit 1; }; `+
+	return f.Exec(ctx, node, `pid=$(pgrep -ox kubelet) || { echo "no kubelet runs" >&2; exit 1; }; `+
 		`cat /proc/sys/kernel/random/boot_id && cut -d' ' -f1,22 "/proc/$pid/stat"`)
 }
 
 // Status asks the tool.
-func (l *Lab) Status(ctx context.Context) tool.Status {
+func (f *Framework) Status(ctx context.Context) tool.Status {
 	ginkgo.GinkgoHelper()
-	status, err := l.Tool.Status(ctx)
+	status, err := f.Tool.Status(ctx)
 	Must(err)
 	return status
 }
 
 // NodeNames returns the nodes that the tool lists, the control plane first.
-func (l *Lab) NodeNames(ctx context.Context) []string {
+func (f *Framework) NodeNames(ctx context.Context) []string {
 	ginkgo.GinkgoHelper()
 	var names []string
-	for _, node := range l.Status(ctx).Nodes {
+	for _, node := range f.Status(ctx).Nodes {
 		names = append(names, node.Name)
 	}
 	if names == nil {
@@ -131,16 +131,16 @@ func (l *Lab) NodeNames(ctx context.Context) []string {
 
 // ReadyNodes returns the API's nodes, which must be count, once they are Ready.
 // That they are so at once is the promise stopstart/usable.
-func (l *Lab) ReadyNodes(ctx context.Context, count int) []corev1.Node {
+func (f *Framework) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 	ginkgo.GinkgoHelper()
 	list := func() []corev1.Node {
-		nodes, err := l.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		nodes, err := f.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 		Must(err)
 		Same("the number of nodes in the API", count, len(nodes.Items))
 		return nodes.Items
 	}
 	for _, node := range list() {
-		if !e2enode.WaitForNodeToBeReady(ctx, l.API, node.Name, l.Timeouts.Propagation) {
+		if !e2enode.WaitForNodeToBeReady(ctx, f.API, node.Name, f.Timeouts.Propagation) {
 			ginkgo.Fail(fmt.Sprintf("node %s is not Ready: %v", node.Name, node.Status.Conditions))
 		}
 	}
@@ -151,12 +151,12 @@ func (l *Lab) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 const nodePrograms = "base64 crictl curl pgrep ss"
 
 // Exec runs a shell command on a node and returns its trimmed output.
-func (l *Lab) Exec(ctx context.Context, node, command string) string {
+func (f *Framework) Exec(ctx context.Context, node, command string) string {
 	ginkgo.GinkgoHelper()
-	out, err := l.Tool.Exec(ctx, node, command)
+	out, err := f.Tool.Exec(ctx, node, command)
 	if err != nil {
 		// No tool has promised these.
-		lacking, _ := l.Tool.Exec(ctx, node, "for name in "+nodePrograms+`; do command -v $name >/dev/null || echo "$name is missing"; done`)
+		lacking, _ := f.Tool.Exec(ctx, node, "for name in "+nodePrograms+`; do command -v $name >/dev/null || echo "$name is missing"; done`)
 		for name := range strings.FieldsSeq(nodePrograms) {
 			if strings.Contains(command, name+" ") && strings.Contains(lacking, name+" is missing") {
 				Arrange(fmt.Errorf("the spec needs %s on %s", name, node))

@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"context"
@@ -18,9 +18,9 @@ import (
 // Objects returns the UID of every object in the namespace, or with "" in the
 // whole cluster, by RESOURCE/NAMESPACE/NAME. It leaves out the kinds that
 // Kubernetes makes and drops by itself.
-func (l *Lab) Objects(ctx context.Context, namespace string) map[string]types.UID {
+func (f *Framework) Objects(ctx context.Context, namespace string) map[string]types.UID {
 	ginkgo.GinkgoHelper()
-	lists, err := l.API.Discovery().ServerPreferredResources()
+	lists, err := f.API.Discovery().ServerPreferredResources()
 	Must(err)
 	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.ResourcePredicateFunc(func(_ string, r *metav1.APIResource) bool {
 		passing := slices.Contains([]string{"events", "leases", "certificatesigningrequests", "componentstatuses"}, r.Name)
@@ -29,7 +29,7 @@ func (l *Lab) Objects(ctx context.Context, namespace string) map[string]types.UI
 	Must(err)
 	objects := map[string]types.UID{}
 	for resource := range resources {
-		for _, object := range l.list(ctx, resource, namespace) {
+		for _, object := range f.list(ctx, resource, namespace) {
 			if object.Annotations[corev1.MirrorPodAnnotationKey] == "" {
 				objects[path.Join(resource.Resource, object.Namespace, object.Name)] = object.UID
 			}
@@ -38,9 +38,9 @@ func (l *Lab) Objects(ctx context.Context, namespace string) map[string]types.UI
 	return objects
 }
 
-func (l *Lab) list(ctx context.Context, resource schema.GroupVersionResource, namespace string) []metav1.PartialObjectMetadata {
+func (f *Framework) list(ctx context.Context, resource schema.GroupVersionResource, namespace string) []metav1.PartialObjectMetadata {
 	ginkgo.GinkgoHelper()
-	client, err := metadata.NewForConfig(l.Config)
+	client, err := metadata.NewForConfig(f.Config)
 	Must(err)
 	list, err := client.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
 	Must(err)
@@ -48,15 +48,15 @@ func (l *Lab) list(ctx context.Context, resource schema.GroupVersionResource, na
 }
 
 // Remember stores a ConfigMap, and returns a check that it is still the same object.
-func (l *Lab) Remember(ctx context.Context) (expectKept func()) {
+func (f *Framework) Remember(ctx context.Context) (expectKept func()) {
 	ginkgo.GinkgoHelper()
-	written, err := l.API.CoreV1().ConfigMaps(l.Namespace(ctx)).Create(ctx, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "kept-"}, Data: map[string]string{"cluster": l.Sandbox.Cluster},
+	written, err := f.API.CoreV1().ConfigMaps(f.Namespace(ctx)).Create(ctx, &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "kept-"}, Data: map[string]string{"cluster": f.Sandbox.Cluster},
 	}, metav1.CreateOptions{})
 	Must(err)
 	return func() {
 		ginkgo.GinkgoHelper()
-		read, err := l.API.CoreV1().ConfigMaps(written.Namespace).Get(ctx, written.Name, metav1.GetOptions{})
+		read, err := f.API.CoreV1().ConfigMaps(written.Namespace).Get(ctx, written.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			ginkgo.Fail("data was lost: the ConfigMap " + written.Name + ", which the API had stored, is gone")
 		}

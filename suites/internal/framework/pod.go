@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"context"
@@ -14,21 +14,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
 
-	"github.com/drydock/drydock/internal/fixtures/workload"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
 // Pod is a server of the workload's that a spec can question. It needs LoadWorkload.
 type Pod struct {
-	Name string
-	lab  *Lab
+	Name      string
+	framework *Framework
 }
 
 // DataDir is where a Pod has its volume.
 const DataDir = "/data"
 
 // RunPod has the scheduler put one on the node, changed by edit if that is set, and returns when it answers.
-func (l *Lab) RunPod(ctx context.Context, name, node string, edit func(*corev1.PodSpec)) Pod {
+func (f *Framework) RunPod(ctx context.Context, name, node string, edit func(*corev1.PodSpec)) Pod {
 	ginkgo.GinkgoHelper()
 	spec := PodSpec("serve", name)
 	spec.NodeSelector = map[string]string{corev1.LabelHostname: node}
@@ -36,9 +36,9 @@ func (l *Lab) RunPod(ctx context.Context, name, node string, edit func(*corev1.P
 	if edit != nil {
 		edit(&spec)
 	}
-	_, err := l.API.CoreV1().Pods(l.Namespace(ctx)).Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}}, Spec: spec}, metav1.CreateOptions{})
+	_, err := f.API.CoreV1().Pods(f.Namespace(ctx)).Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}}, Spec: spec}, metav1.CreateOptions{})
 	Must(err)
-	pod := Pod{Name: name, lab: l}
+	pod := Pod{Name: name, framework: f}
 	pod.Ask(ctx, "/")
 	return pod
 }
@@ -52,9 +52,9 @@ func WithVolume(source corev1.VolumeSource) func(*corev1.PodSpec) {
 }
 
 // Claim makes a claim on the default class, and returns the edit that gives it to a pod, which then does not run as root.
-func (l *Lab) Claim(ctx context.Context, name string) func(*corev1.PodSpec) {
+func (f *Framework) Claim(ctx context.Context, name string) func(*corev1.PodSpec) {
 	ginkgo.GinkgoHelper()
-	_, err := l.API.CoreV1().PersistentVolumeClaims(l.Namespace(ctx)).Create(ctx, &corev1.PersistentVolumeClaim{
+	_, err := f.API.CoreV1().PersistentVolumeClaims(f.Namespace(ctx)).Create(ctx, &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
@@ -75,20 +75,20 @@ func (p Pod) Ask(ctx context.Context, path string, query ...string) (answer stri
 	for pair := range slices.Chunk(query, 2) {
 		params[pair[0]] = pair[1]
 	}
-	pods := p.lab.API.CoreV1().Pods(p.lab.Namespace(ctx))
+	pods := p.framework.API.CoreV1().Pods(p.framework.Namespace(ctx))
 	gomega.Eventually(ctx, func() error {
 		// After a restart, its stored address may lead to another pod.
 		for _, question := range []string{"/", path} {
-			limited, cancel := context.WithTimeout(ctx, p.lab.Timeouts.Request)
+			limited, cancel := context.WithTimeout(ctx, p.framework.Timeouts.Request)
 			body, err := pods.ProxyGet("http", p.Name, strconv.Itoa(workload.Port), question, params).DoRaw(limited)
 			cancel()
 			if answer = string(body); err != nil || (question == "/" && answer != p.Name) {
 				pod, _ := pods.Get(ctx, p.Name, metav1.GetOptions{})
-				return errors.Join(fmt.Errorf("the pod %s is %s%s, and answers %q", p.Name, pod.Status.Phase, witness.LastWords(pod), answer), err)
+				return errors.Join(fmt.Errorf("the pod %s is %s%s, and answers %q", p.Name, pod.Status.Phase, probe.LastWords(pod), answer), err)
 			}
 		}
 		return nil
-	}).WithTimeout(p.lab.Timeouts.Workload).Should(gomega.Succeed())
+	}).WithTimeout(p.framework.Timeouts.Workload).Should(gomega.Succeed())
 	return answer
 }
 
@@ -107,5 +107,5 @@ func (p Pod) Read(ctx context.Context, file string) string {
 // Delete returns when the pod is gone.
 func (p Pod) Delete(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	Must(e2epod.DeletePodWithWaitByName(ctx, p.lab.API, p.Name, p.lab.Namespace(ctx)))
+	Must(e2epod.DeletePodWithWaitByName(ctx, p.framework.API, p.Name, p.framework.Namespace(ctx)))
 }

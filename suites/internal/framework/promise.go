@@ -1,12 +1,12 @@
-// Package harness runs one promise as a Ginkgo spec, against a cluster of its own.
-package harness
+// Package framework runs one promise as a Ginkgo spec, against a cluster of its own.
+package framework
 
 import (
 	"context"
 	"regexp"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 // Promise is one spec.
@@ -28,5 +28,5 @@ type Promise struct {
 	// MustFail, if set, turns the verdict round: the spec passes by failing with a message that matches.
 	MustFail *regexp.Regexp
 	// Check fails through Gomega.
-	Check func(ctx context.Context, lab *Lab)
+	Check func(ctx context.Context, f *Framework)
 }

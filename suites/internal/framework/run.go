@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"context"
@@ -10,10 +10,10 @@ import (
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
 	"github.com/onsi/gomega/gbytes"
-	"k8s.io/kubernetes/test/e2e/framework"
+	e2eframework "k8s.io/kubernetes/test/e2e/framework"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/reports"
 )
 
 // Setup is what a spec is given.
@@ -37,16 +37,16 @@ type Setup struct {
 // Run checks the promise and deletes its cluster. Ginkgo and the e2e framework
 // keep global state, so a process can call it once. An interrupt signal ends it early.
 func Run(promise Promise, setup Setup) (verdict Verdict) {
-	lab := &Lab{Setup: setup, transcript: gbytes.NewBuffer()}
-	setup.Sandbox.Transcript = lab.transcript
+	f := &Framework{Setup: setup, transcript: gbytes.NewBuffer()}
+	setup.Sandbox.Transcript = f.transcript
 
 	family, name, _ := strings.Cut(promise.ID, "/")
 	ginkgo.Describe(family, func() {
 		ginkgo.It(name, ginkgo.Label(string(promise.Level)), func(ctx context.Context) {
 			// Arranged first, so that a cluster that never comes up is covered too. They run in reverse.
-			ginkgo.DeferCleanup(lab.deleteCluster, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
-			ginkgo.DeferCleanup(lab.gatherEvidence, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
-			promise.Check(ctx, lab)
+			ginkgo.DeferCleanup(f.deleteCluster, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
+			ginkgo.DeferCleanup(f.gatherEvidence, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
+			promise.Check(ctx, f)
 		}, ginkgo.NodeTimeout(setup.Timeouts.Spec*time.Duration(max(promise.Length, 1))))
 		// In the container: the framework's dry run of the tree drops nodes at the top level.
 		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { verdict = judge(report, promise.MustFail) })
@@ -58,7 +58,7 @@ func Run(promise Promise, setup Setup) (verdict Verdict) {
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.RandomSeed, reporter.NoColor = setup.Seed, true
 	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
-	verdict.KubernetesVersion, verdict.Outlived = lab.version, lab.outlived
+	verdict.KubernetesVersion, verdict.Outlived = f.version, f.outlived
 	return verdict
 }
 
@@ -71,12 +71,12 @@ func configureFramework(sandbox *tool.Sandbox, pollInterval time.Duration) {
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	// The framework's defaults come from its flags, which are not ours to show.
 	flags := flag.NewFlagSet("framework", flag.ContinueOnError)
-	framework.RegisterCommonFlags(flags)
-	framework.RegisterClusterFlags(flags)
+	e2eframework.RegisterCommonFlags(flags)
+	e2eframework.RegisterClusterFlags(flags)
 	// Left empty, this would lead to the user's cluster, or to the one that CI runs in.
-	framework.TestContext.KubeConfig, framework.TestContext.KubeContext = sandbox.Kubeconfig(), sandbox.Cluster
-	framework.TestContext.Provider = "skeleton"
-	framework.AfterReadingAllFlags(&framework.TestContext)
+	e2eframework.TestContext.KubeConfig, e2eframework.TestContext.KubeContext = sandbox.Kubeconfig(), sandbox.Cluster
+	e2eframework.TestContext.Provider = "skeleton"
+	e2eframework.AfterReadingAllFlags(&e2eframework.TestContext)
 	gomega.SetDefaultEventuallyPollingInterval(pollInterval)
 	gomega.SetDefaultConsistentlyPollingInterval(pollInterval)
 	format.MaxLength, format.TruncatedDiff = 0, false

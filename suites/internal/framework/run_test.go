@@ -1,4 +1,4 @@
-package harness_test
+package framework_test
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // fakeTool has one node, whose journal holds a key until the cluster is deleted.
@@ -39,8 +39,8 @@ func (f *fakeTool) Exec(context.Context, string, string) (string, error) {
 }
 
 func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
-	agree := func(context.Context) { harness.Same("numbers", 1, 1) }
-	differ := func(context.Context) { ginkgo.By("comparing"); harness.Same("numbers", 1, 2) }
+	agree := func(context.Context) { framework.Same("numbers", 1, 1) }
+	differ := func(context.Context) { ginkgo.By("comparing"); framework.Same("numbers", 1, 2) }
 	for name, c := range map[string]struct {
 		check    func(context.Context)
 		outcome  reports.Outcome
@@ -52,15 +52,15 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 		"passes":        {check: agree, outcome: reports.Passed, keep: true},
 		"differs":       {check: differ, outcome: reports.Failed, says: "Last step: comparing", evidence: true},
 		"kept":          {check: differ, outcome: reports.Failed, says: "Text:comparing", evidence: true, keep: true},
-		"set-up":        {check: func(context.Context) { harness.Arrange(errors.New("no ssh")) }, outcome: reports.Errored, says: "no ssh", evidence: true},
+		"set-up":        {check: func(context.Context) { framework.Arrange(errors.New("no ssh")) }, outcome: reports.Errored, says: "no ssh", evidence: true},
 		"panics":        {check: func(context.Context) { panic("a bug") }, outcome: reports.Errored, says: "a bug", evidence: true},
 		"caught":        {check: differ, mustFail: "numbers", outcome: reports.Passed, says: "numbers (-want +got)", evidence: true},
 		"caught-poorly": {check: differ, mustFail: "letters", outcome: reports.Failed, says: "does not point at", evidence: true},
 		"not-caught":    {check: agree, mustFail: "numbers", outcome: reports.Failed, says: "passed although"},
-		"not-refused":   {check: func(context.Context) { harness.Refusal("start", nil) }, outcome: reports.Failed, says: "start succeeded", evidence: true},
-		"adapter-fault": {check: func(context.Context) { harness.Refusal("start", tool.ErrAdapter) }, outcome: reports.Errored, says: "at fault", evidence: true},
+		"not-refused":   {check: func(context.Context) { framework.Refusal("start", nil) }, outcome: reports.Failed, says: "start succeeded", evidence: true},
+		"adapter-fault": {check: func(context.Context) { framework.Refusal("start", tool.ErrAdapter) }, outcome: reports.Errored, says: "at fault", evidence: true},
 		"interrupted": {check: func(ctx context.Context) {
-			harness.Arrange(syscall.Kill(os.Getpid(), syscall.SIGINT))
+			framework.Arrange(syscall.Kill(os.Getpid(), syscall.SIGINT))
 			<-ctx.Done()
 		}, outcome: reports.NotRun, says: "interrupted"},
 	} {
@@ -68,12 +68,12 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 			// Run works once in a process, so the test runs itself again.
 			if dir := os.Getenv("HARNESS_TEST_DIR"); dir != "" {
 				fake := &fakeTool{}
-				promise := harness.Promise{ID: "test/" + name, Level: reports.Core, Check: func(ctx context.Context, _ *harness.Lab) { c.check(ctx) }}
+				promise := framework.Promise{ID: "test/" + name, Level: reports.Core, Check: func(ctx context.Context, _ *framework.Framework) { c.check(ctx) }}
 				if c.mustFail != "" {
 					promise.MustFail = regexp.MustCompile(c.mustFail)
 				}
-				verdict := harness.Run(promise,
-					harness.Setup{Tool: fake, Sandbox: &tool.Sandbox{Dir: dir}, EvidenceDir: dir, Timeouts: harness.NewTimeouts(1), KeepFailed: c.keep})
+				verdict := framework.Run(promise,
+					framework.Setup{Tool: fake, Sandbox: &tool.Sandbox{Dir: dir}, EvidenceDir: dir, Timeouts: framework.NewTimeouts(1), KeepFailed: c.keep})
 				fmt.Printf("\nRESULT %s deleted=%v %+v", verdict.Outcome, fake.deleted, verdict)
 				return
 			}

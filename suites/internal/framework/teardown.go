@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"context"
@@ -10,27 +10,27 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 )
 
-func (l *Lab) deleteCluster(ctx context.Context) {
-	if l.KeepFailed && wentWrong() {
+func (f *Framework) deleteCluster(ctx context.Context) {
+	if f.KeepFailed && wentWrong() {
 		return
 	}
 	ginkgo.By("deleting the cluster")
 	// Not at the start, when even one request would give the cluster time.
-	l.version = l.servedVersion(ctx)
-	err := l.Tool.Delete(ctx)
-	l.outlived = l.Has(tool.WholeMachine) && l.servedVersion(ctx) != ""
+	f.version = f.servedVersion(ctx)
+	err := f.Tool.Delete(ctx)
+	f.outlived = f.Has(tool.WholeMachine) && f.servedVersion(ctx) != ""
 	Must(err)
 }
 
 // servedVersion is empty if the API does not answer.
-func (l *Lab) servedVersion(ctx context.Context) string {
-	if l.API == nil {
+func (f *Framework) servedVersion(ctx context.Context) string {
+	if f.API == nil {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
+	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 	defer cancel()
 	var info version.Info
-	raw, err := l.API.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
+	raw, err := f.API.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
 	if err != nil || json.Unmarshal(raw, &info) != nil {
 		return ""
 	}

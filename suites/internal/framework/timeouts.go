@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import "time"
 

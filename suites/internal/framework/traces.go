@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"io/fs"
@@ -13,9 +13,9 @@ import (
 type Traces struct{ Processes, Mounts, Cgroups, Files []string }
 
 // Traces finds them. Off Linux, it finds only files.
-func (l *Lab) Traces() Traces {
-	name := l.Sandbox.Cluster
-	found := Traces{Files: named(l.Sandbox.StateDir(), name)}
+func (f *Framework) Traces() Traces {
+	name := f.Sandbox.Cluster
+	found := Traces{Files: named(f.Sandbox.StateDir(), name)}
 	if runtime.GOOS != "linux" {
 		return found
 	}

@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
 
-	"github.com/drydock/drydock/internal/base/redact"
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/reports"
 )
 
 // Verdict is what became of a spec.

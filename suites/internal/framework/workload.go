@@ -1,4 +1,4 @@
-package harness
+package framework
 
 import (
 	"context"
@@ -18,30 +18,30 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/kubernetes/test/e2e/framework"
+	e2eframework "k8s.io/kubernetes/test/e2e/framework"
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
 
-	"github.com/drydock/drydock/internal/fixtures/workload"
+	"github.com/drydock/drydock/fixtures/workload"
 )
 
 // Namespace returns the spec's namespace, which goes with its cluster.
-func (l *Lab) Namespace(ctx context.Context) string {
+func (f *Framework) Namespace(ctx context.Context) string {
 	ginkgo.GinkgoHelper()
-	if l.namespace == "" {
-		namespace, err := framework.CreateTestingNS(ctx, "spec", l.API, nil)
+	if f.namespace == "" {
+		namespace, err := e2eframework.CreateTestingNS(ctx, "spec", f.API, nil)
 		Must(err)
-		l.namespace = namespace.Name
+		f.namespace = namespace.Name
 	}
-	return l.namespace
+	return f.namespace
 }
 
 // ForgetNamespace is for a spec that goes on with a new cluster.
-func (l *Lab) ForgetNamespace() { l.namespace = "" }
+func (f *Framework) ForgetNamespace() { f.namespace = "" }
 
 // LoadWorkload gives every node the workload's image, through the tool.
-func (l *Lab) LoadWorkload(ctx context.Context) {
+func (f *Framework) LoadWorkload(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	Must(l.Tool.LoadImage(ctx, l.Workload))
+	Must(f.Tool.LoadImage(ctx, f.Workload))
 }
 
 // PodSpec runs the workload with the arguments.
@@ -53,20 +53,20 @@ func PodSpec(args ...string) corev1.PodSpec {
 }
 
 // Serve loads the workload, deploys it under each name, and proves that it serves on that many nodes.
-func (l *Lab) Serve(ctx context.Context, nodes int, names ...string) {
+func (f *Framework) Serve(ctx context.Context, nodes int, names ...string) {
 	ginkgo.GinkgoHelper()
-	l.LoadWorkload(ctx)
+	f.LoadWorkload(ctx)
 	for _, name := range names {
-		l.Deploy(ctx, name)
+		f.Deploy(ctx, name)
 	}
 	for _, name := range names {
-		l.ExpectServing(ctx, name, nodes)
+		f.ExpectServing(ctx, name, nodes)
 	}
 }
 
 // Deploy runs a server on every node behind a Service on port 80, all called name.
 // Each answers "NAME on NODE". It needs LoadWorkload, and does not wait.
-func (l *Lab) Deploy(ctx context.Context, name string) {
+func (f *Framework) Deploy(ctx context.Context, name string) {
 	ginkgo.GinkgoHelper()
 	labels := map[string]string{"app": name}
 	meta := metav1.ObjectMeta{Name: name, Labels: labels}
@@ -74,12 +74,12 @@ func (l *Lab) Deploy(ctx context.Context, name string) {
 	pod.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
 	pod.Containers[0].Env = []corev1.EnvVar{{Name: "NODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}}}
 
-	_, err := l.API.AppsV1().DaemonSets(l.Namespace(ctx)).Create(ctx, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{
+	_, err := f.API.AppsV1().DaemonSets(f.Namespace(ctx)).Create(ctx, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{
 		Selector: &metav1.LabelSelector{MatchLabels: labels},
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: pod},
 	}}, metav1.CreateOptions{})
 	Must(err)
-	_, err = l.API.CoreV1().Services(l.Namespace(ctx)).Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
+	_, err = f.API.CoreV1().Services(f.Namespace(ctx)).Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
 		Selector: labels, Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(workload.Port)}},
 	}}, metav1.CreateOptions{})
 	Must(err)
@@ -87,47 +87,47 @@ func (l *Lab) Deploy(ctx context.Context, name string) {
 
 // ExpectServing proves, with real requests, that the pod of a Deploy on each of
 // the nodes resolves and reaches its Service, and reaches the pod on every other.
-func (l *Lab) ExpectServing(ctx context.Context, name string, nodes int) {
+func (f *Framework) ExpectServing(ctx context.Context, name string, nodes int) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By(fmt.Sprintf("sending requests between the pods of %s on %d nodes", name, nodes))
-	namespace := l.Namespace(ctx)
+	namespace := f.Namespace(ctx)
 	// The pods are listed each time: after a restart their stored addresses are the old ones.
 	gomega.Eventually(ctx, func(g gomega.Gomega) {
-		pods, err := l.API.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+		pods, err := f.API.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
 		g.Expect(err).NotTo(gomega.HaveOccurred())
 		g.Expect(len(pods.Items)).To(gomega.Equal(nodes), "the number of pods")
 		for _, pod := range pods.Items {
 			g.Expect(e2epod.RunningReady(&pod)).To(gomega.BeTrue(), "pod %s on %s is %s, not ready", pod.Name, pod.Spec.NodeName, pod.Status.Phase)
 		}
 		for _, from := range pods.Items {
-			g.Expect(l.fetch(ctx, from, "http://"+name)).To(gomega.HavePrefix(name+" on "), "from %s to the Service", from.Spec.NodeName)
+			g.Expect(f.fetch(ctx, from, "http://"+name)).To(gomega.HavePrefix(name+" on "), "from %s to the Service", from.Spec.NodeName)
 			for _, to := range pods.Items {
-				g.Expect(l.fetch(ctx, from, "http://"+net.JoinHostPort(to.Status.PodIP, strconv.Itoa(workload.Port)))).
+				g.Expect(f.fetch(ctx, from, "http://"+net.JoinHostPort(to.Status.PodIP, strconv.Itoa(workload.Port)))).
 					To(gomega.Equal(name+" on "+to.Spec.NodeName), "from %s to the pod on %s", from.Spec.NodeName, to.Spec.NodeName)
 			}
 		}
-	}).WithTimeout(l.Timeouts.Workload).Should(gomega.Succeed())
+	}).WithTimeout(f.Timeouts.Workload).Should(gomega.Succeed())
 }
 
 // FetchFrom has each pod of a Deploy request a URL once, and returns the answers by node.
-func (l *Lab) FetchFrom(ctx context.Context, name, url string) map[string]string {
+func (f *Framework) FetchFrom(ctx context.Context, name, url string) map[string]string {
 	ginkgo.GinkgoHelper()
-	pods, err := l.API.CoreV1().Pods(l.Namespace(ctx)).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+	pods, err := f.API.CoreV1().Pods(f.Namespace(ctx)).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
 	Must(err)
 	gomega.Expect(pods.Items).NotTo(gomega.BeEmpty())
 	answers := map[string]string{}
 	for _, pod := range pods.Items {
-		answers[pod.Spec.NodeName], err = l.fetch(ctx, pod, url)
+		answers[pod.Spec.NodeName], err = f.fetch(ctx, pod, url)
 		Must(err)
 	}
 	return answers
 }
 
 // fetch has a pod request a URL.
-func (l *Lab) fetch(ctx context.Context, from corev1.Pod, url string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, l.Timeouts.Request)
+func (f *Framework) fetch(ctx context.Context, from corev1.Pod, url string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 	defer cancel()
-	body, err := l.API.CoreV1().Pods(from.Namespace).
+	body, err := f.API.CoreV1().Pods(from.Namespace).
 		ProxyGet("http", from.Name, strconv.Itoa(workload.Port), "/fetch", map[string]string{"url": url}).DoRaw(ctx)
 	if err != nil {
 		return "", fmt.Errorf("reach the pod on %s through the API: %w", from.Spec.NodeName, err)
@@ -136,9 +136,9 @@ func (l *Lab) fetch(ctx context.Context, from corev1.Pod, url string) (string, e
 }
 
 // WorkloadImage returns the workload's image with a changed configuration.
-func (l *Lab) WorkloadImage(edit func(*v1.Config)) v1.Image {
+func (f *Framework) WorkloadImage(edit func(*v1.Config)) v1.Image {
 	ginkgo.GinkgoHelper()
-	base, err := tarball.ImageFromPath(l.Workload, nil)
+	base, err := tarball.ImageFromPath(f.Workload, nil)
 	Arrange(err)
 	file, err := base.ConfigFile()
 	Arrange(err)
@@ -149,11 +149,11 @@ func (l *Lab) WorkloadImage(edit func(*v1.Config)) v1.Image {
 }
 
 // SaveImage writes an archive in the sandbox, and returns its path.
-func (l *Lab) SaveImage(ref string, image v1.Image) string {
+func (f *Framework) SaveImage(ref string, image v1.Image) string {
 	ginkgo.GinkgoHelper()
 	tag, err := name.NewTag(ref)
 	Arrange(err)
-	archive := filepath.Join(l.Sandbox.Dir, rand.Text()+".tar")
+	archive := filepath.Join(f.Sandbox.Dir, rand.Text()+".tar")
 	Arrange(tarball.WriteToFile(archive, tag, image))
 	return archive
 }

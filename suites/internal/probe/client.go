@@ -1,6 +1,6 @@
-// Package witness finds out what is true of a cluster. Unlike the harness it returns
+// Package probe finds out what is true of a cluster. Unlike the harness it returns
 // errors, so that a soak can go on after one, to shrink what led to it.
-package witness
+package probe
 
 import (
 	"strings"
@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/apiclient"
+	"github.com/drydock/drydock/internal/apiclient"
 )
 
 // Client is the way to a cluster that its kubeconfig gives.

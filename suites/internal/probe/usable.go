@@ -1,4 +1,4 @@
-package witness
+package probe
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/base/wait"
-	"github.com/drydock/drydock/internal/fixtures/workload"
+	"github.com/drydock/drydock/fixtures/workload"
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // ServiceURL leads to a Service that every cluster has, by its name.

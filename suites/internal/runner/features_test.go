@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/runner"
 )
 
 // restarter declares Restart, and keeps what Prepare was told.
@@ -33,7 +33,7 @@ func (*restarter) Delete(context.Context) error { return nil }
 // passing stands in for a spec's process. It gives the spec's ID as its cluster's version.
 const passing = `sed -E 's/^\{"ID":("[^"]*").*/{"Outcome":"passed","KubernetesVersion":\1}/' "$0/job.json" >"$0/new"; mv "$0/new" "$0/job.json"`
 
-func runOn(t *testing.T, subject tool.Tool, promises ...harness.Promise) reports.Report {
+func runOn(t *testing.T, subject tool.Tool, promises ...framework.Promise) reports.Report {
 	t.Helper()
 	r := runner.Runner{
 		NewTool:     func(*tool.Sandbox) tool.Tool { return subject },
@@ -50,7 +50,7 @@ func runOn(t *testing.T, subject tool.Tool, promises ...harness.Promise) reports
 
 func TestNothingIsPreparedForAnUnsupportedSpec(t *testing.T) {
 	subject := &restarter{}
-	runOn(t, subject, harness.Promise{ID: "a/one", Needs: []tool.Feature{tool.Restart}}, harness.Promise{ID: "a/two", Needs: []tool.Feature{tool.IngressAddon}})
+	runOn(t, subject, framework.Promise{ID: "a/one", Needs: []tool.Feature{tool.Restart}}, framework.Promise{ID: "a/two", Needs: []tool.Feature{tool.IngressAddon}})
 	if !slices.Equal(subject.needs, []tool.Feature{tool.Restart}) {
 		t.Errorf("prepared %v", subject.needs)
 	}
@@ -58,15 +58,15 @@ func TestNothingIsPreparedForAnUnsupportedSpec(t *testing.T) {
 
 func TestASpecOnOtherVersionsDoesNotDecideTheReports(t *testing.T) {
 	// The longer one begins first.
-	report := runOn(t, &restarter{}, harness.Promise{ID: "a/upgrade", Length: 2, OtherVersions: true}, harness.Promise{ID: "a/plain"})
+	report := runOn(t, &restarter{}, framework.Promise{ID: "a/upgrade", Length: 2, OtherVersions: true}, framework.Promise{ID: "a/plain"})
 	if report.KubernetesVersion != "a/plain" {
 		t.Errorf("the version is that of %q", report.KubernetesVersion)
 	}
 }
 
 func TestWhatTheRunLacksIsNotPutDownToTheTool(t *testing.T) {
-	report := runOn(t, &restarter{}, harness.Promise{ID: "a/one", Needs: []tool.Feature{tool.Releases}},
-		harness.Promise{ID: "a/two", Needs: []tool.Feature{tool.Releases, tool.TestHost, tool.SSH}}, harness.Promise{ID: "a/three", Needs: []tool.Feature{tool.TestHost}})
+	report := runOn(t, &restarter{}, framework.Promise{ID: "a/one", Needs: []tool.Feature{tool.Releases}},
+		framework.Promise{ID: "a/two", Needs: []tool.Feature{tool.Releases, tool.TestHost, tool.SSH}}, framework.Promise{ID: "a/three", Needs: []tool.Feature{tool.TestHost}})
 	if got := report.Results; !strings.Contains(got[0].Message, "micromamba") || got[1].Message != "the tool does not declare: ssh" || got[2].Message != reports.NeedsTestHost {
 		t.Errorf("got %+v", got)
 	}

@@ -12,13 +12,13 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/detach"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/redact"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/sibling"
+	"github.com/drydock/drydock/internal/detach"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/sibling"
 )
 
 // job is a file that tells a spec's process what to do, and then holds its outcome.
@@ -29,7 +29,7 @@ type job struct {
 	Seed                                                  int64
 	KeepFailed                                            bool
 
-	harness.Verdict
+	framework.Verdict
 }
 
 const jobFile = "job.json"
@@ -40,7 +40,7 @@ type Adapter func(name string) (func(*tool.Sandbox) tool.Tool, error)
 // open reads the job in dir, and returns what makes its tool.
 func (j *job) open(dir string, adapter Adapter) (func(*tool.Sandbox) tool.Tool, *tool.Sandbox, error) {
 	if err := j.read(filepath.Join(dir, jobFile)); err != nil {
-		return nil, nil, fault.New(fault.BadInput, "%s holds no cluster of a spec: %w", dir, err).Advise("Give the folder that --keep-failed named.")
+		return nil, nil, fault.New(fault.BadInput, "%s holds no cluster of a spec: %w", dir, err).Advise("Give the directory that --keep-failed named.")
 	}
 	newTool, err := adapter(j.Tool)
 	if err != nil {
@@ -67,7 +67,7 @@ func (j *job) write(path string) error {
 }
 
 // RunJob is the whole of a spec's process.
-func RunJob(dir string, find func(id string) (harness.Promise, bool), adapter Adapter) error {
+func RunJob(dir string, find func(id string) (framework.Promise, bool), adapter Adapter) error {
 	var j job
 	newTool, sandbox, err := j.open(dir, adapter)
 	if err != nil {
@@ -77,9 +77,9 @@ func RunJob(dir string, find func(id string) (harness.Promise, bool), adapter Ad
 	if !found {
 		return fmt.Errorf("there is no promise %q", j.ID)
 	}
-	j.Verdict = harness.Run(promise, harness.Setup{
+	j.Verdict = framework.Run(promise, framework.Setup{
 		Tool: newTool(sandbox), NewTool: newTool, Sandbox: sandbox, Features: j.Info.Features, Withheld: j.Info.Withheld, Seed: j.Seed, KeepFailed: j.KeepFailed,
-		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: harness.NewTimeouts(j.Info.Slowdown),
+		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: framework.NewTimeouts(j.Info.Slowdown),
 	})
 	return j.write(filepath.Join(dir, jobFile))
 }
@@ -153,7 +153,7 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	// so it gets exactly one, from here.
 	cmd.SysProcAttr = detach.Attributes()
 	cmd.Cancel = func() error { return detach.Interrupt(cmd.Process) }
-	cmd.WaitDelay = harness.NewTimeouts(r.info.Slowdown).Cleanup
+	cmd.WaitDelay = framework.NewTimeouts(r.info.Slowdown).Cleanup
 	output := &relay{to: r.Progress}
 	cmd.Stdout, cmd.Stderr = output, output
 	err = cmd.Run()
@@ -168,7 +168,7 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 
 // sweep deletes the cluster again, for a spec whose process died before it could, and its siblings.
 func sweep(ctx context.Context, newTool func(*tool.Sandbox) tool.Tool, sandbox *tool.Sandbox, slowdown int) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), harness.NewTimeouts(slowdown).Cleanup)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), framework.NewTimeouts(slowdown).Cleanup)
 	defer cancel()
 	siblings, err := sibling.All(sandbox)
 	for _, s := range append(siblings, sandbox) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // leftover remembers a cluster that outlived its spec on a machine that all specs use.
@@ -15,7 +15,7 @@ type leftover struct {
 }
 
 // weigh takes the verdicts in order. A failure beside an earlier spec's cluster says nothing about this promise.
-func (l *leftover) weigh(id string, v harness.Verdict) harness.Verdict {
+func (l *leftover) weigh(id string, v framework.Verdict) framework.Verdict {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.spec != "" && v.Outcome == reports.Failed {

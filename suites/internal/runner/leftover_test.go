@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/runner"
 )
 
 // failing stands in for specs that all fail. One's cluster outlives it, and one makes none.
@@ -27,7 +27,7 @@ func TestAFailureBesideAnEarlierSpecsClusterIsAnError(t *testing.T) {
 		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
 	}
 	// The longer ones begin first.
-	report, err := r.Run(t.Context(), []harness.Promise{
+	report, err := r.Run(t.Context(), []framework.Promise{
 		{ID: "a/leaves", Length: 4}, {ID: "a/makes-none", Length: 3}, {ID: "a/meets-it", Length: 2}, {ID: "a/next"},
 	}, selection(t, "all", "", "1/1"))
 	if err != nil {

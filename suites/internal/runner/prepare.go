@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func (r *Runner) prepare(ctx context.Context, promises []harness.Promise) (archive string, err error) {
+func (r *Runner) prepare(ctx context.Context, promises []framework.Promise) (archive string, err error) {
 	sandbox, err := r.newSandbox()
 	if err != nil {
 		return "", err

@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // relay keeps what a spec's process prints, and passes on the lines that are meant for the user.
@@ -21,7 +21,7 @@ func (r *relay) Write(data []byte) (int, error) {
 			break
 		}
 		r.passed += len(line)
-		if text, told := strings.CutPrefix(line, harness.TellPrefix); told {
+		if text, told := strings.CutPrefix(line, framework.TellPrefix); told {
 			_, _ = io.WriteString(r.to, text)
 		}
 	}

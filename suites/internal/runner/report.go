@@ -11,13 +11,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock/drydock/internal/base/redact"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func (r *Runner) pending(promise harness.Promise) reports.Result {
+func (r *Runner) pending(promise framework.Promise) reports.Result {
 	return reports.Result{
 		ID: promise.ID, Level: promise.Level, Promise: promise.Text, Outcome: reports.NotRun, Message: "the run ended before this spec did",
 		Rerun: r.Rerun + shell.Join("^"+promise.ID+"$"),
@@ -25,7 +25,7 @@ func (r *Runner) pending(promise harness.Promise) reports.Result {
 }
 
 // begin replaces the last run's report, so that not even a kill leaves a stale pass behind.
-func (r *Runner) begin(promises []harness.Promise, selection Selection) error {
+func (r *Runner) begin(promises []framework.Promise, selection Selection) error {
 	r.report = reports.Report{
 		Subject: r.Subject, Host: r.Host, Seed: r.Seed, Started: time.Now().UTC(), RequireCore: r.RequireCore,
 	}
@@ -56,7 +56,7 @@ func (r *Runner) record(i int, result reports.Result, round int, version string)
 	if round > 1 {
 		joined = r.results[i].And(result)
 	}
-	// A result has one folder of evidence, and the next run removes only those.
+	// A result has one directory of evidence, and the next run removes only those.
 	var err error
 	for _, dropped := range []string{r.results[i].Evidence, result.Evidence} {
 		if dropped != "" && dropped != joined.Evidence {

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Runner is one run.
@@ -40,7 +40,7 @@ type Runner struct {
 	HasReleases bool
 	// Workload returns the archive of the test workload's image.
 	Workload func(context.Context) (string, error)
-	// SpecCommand runs a program that calls RunJob with the folder appended to it.
+	// SpecCommand runs a program that calls RunJob with the directory appended to it.
 	SpecCommand []string
 	// Parallel is how many specs run at once. 0 leaves it to the driver's weight.
 	Parallel int
@@ -62,7 +62,7 @@ type Runner struct {
 
 // Run checks the selected promises. An error means that the run itself went
 // wrong; the report is written even then.
-func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selection) (reports.Report, error) {
+func (r *Runner) Run(ctx context.Context, all []framework.Promise, selection Selection) (reports.Report, error) {
 	promises := selection.From(all)
 	if err := r.begin(promises, selection); err != nil {
 		return r.report, err
@@ -93,7 +93,7 @@ func (r *Runner) Run(ctx context.Context, all []harness.Promise, selection Selec
 	return r.report, err
 }
 
-func (r *Runner) check(ctx context.Context, i int, promise harness.Promise, missing string, round int, workload string) error {
+func (r *Runner) check(ctx context.Context, i int, promise framework.Promise, missing string, round int, workload string) error {
 	result, began, version := r.pending(promise), time.Now(), ""
 	switch {
 	case ctx.Err() != nil:
@@ -113,7 +113,7 @@ func (r *Runner) check(ctx context.Context, i int, promise harness.Promise, miss
 }
 
 // Delegate keeps the report true while another process runs the promises and replaces it.
-func (r *Runner) Delegate(ctx context.Context, all []harness.Promise, selection Selection, run func(context.Context) (began bool, err error)) error {
+func (r *Runner) Delegate(ctx context.Context, all []framework.Promise, selection Selection, run func(context.Context) (began bool, err error)) error {
 	if err := r.begin(selection.From(all), selection); err != nil {
 		return err
 	}

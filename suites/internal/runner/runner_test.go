@@ -12,13 +12,13 @@ import (
 	"testing"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/runner"
 )
 
-func promises() []harness.Promise {
-	return []harness.Promise{
+func promises() []framework.Promise {
+	return []framework.Promise{
 		{ID: "a/one", Level: reports.Core}, {ID: "a/two", Level: reports.Extended},
 		{ID: "b/one", Level: reports.Core, Needs: []tool.Feature{tool.SSH}},
 	}

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // order returns the indexes, shuffled so that a spec meets other neighbours in
 // each round, with those of the promises that run alone at the end.
-func order(promises []harness.Promise, seed int64, round int) []int {
+func order(promises []framework.Promise, seed int64, round int) []int {
 	var shared, alone []int
 	for _, i := range rand.New(rand.NewPCG(uint64(seed), uint64(round))).Perm(len(promises)) {
 		if promises[i].Alone {
@@ -36,7 +36,7 @@ func defaultParallel(features []tool.Feature) int {
 }
 
 // missingFeatures says why the promise cannot run, or returns "".
-func missingFeatures(promise harness.Promise, declared []tool.Feature) string {
+func missingFeatures(promise framework.Promise, declared []tool.Feature) string {
 	var undeclared []string
 	ofRun := ""
 	for _, feature := range promise.Needs {

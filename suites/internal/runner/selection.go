@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // Selection picks the promises of a run.
@@ -42,9 +42,9 @@ func Select(level, focus, shard string) (s Selection, err error) {
 func (s Selection) Shard() (shards []int, count int) { return []int{s.shard}, s.shardCount }
 
 // From returns the promises of the run.
-func (s Selection) From(promises []harness.Promise) []harness.Promise {
-	promises = slices.DeleteFunc(slices.Clone(promises), func(p harness.Promise) bool { return s.coreOnly && p.Level != reports.Core })
-	return Pick(s, promises, func(p harness.Promise) []string { return []string{p.ID} })
+func (s Selection) From(promises []framework.Promise) []framework.Promise {
+	promises = slices.DeleteFunc(slices.Clone(promises), func(p framework.Promise) bool { return s.coreOnly && p.Level != reports.Core })
+	return Pick(s, promises, func(p framework.Promise) []string { return []string{p.ID} })
 }
 
 // Pick deals out in turn the specs that have a matching name, which spreads each family over the shards.

@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 // saboteur is the healthy tool. What goes wrong in a sabotage itself is the suite's error.
@@ -19,13 +19,13 @@ type saboteur struct {
 
 func (s saboteur) status(ctx context.Context) tool.Status {
 	status, err := s.Status(ctx)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	return status
 }
 
 func (s saboteur) exec(ctx context.Context, node, script string, args ...string) string {
 	out, err := s.Exec(ctx, node, shell.Join(append([]string{"sh", "-ec", script, "script"}, args...)...))
-	harness.Arrange(err)
+	framework.Arrange(err)
 	return out
 }
 
@@ -91,7 +91,7 @@ type plainSSHUser struct{ saboteur }
 func (s plainSSHUser) Exec(ctx context.Context, _, command string) (string, error) {
 	node := s.status(ctx).Nodes[0]
 	host, port, err := net.SplitHostPort(node.SSHAddress)
-	harness.Arrange(err)
+	framework.Arrange(err)
 	// Through env, so that ssh is the one on the tool's PATH.
 	return s.sandbox.Run(ctx, nil, "env", "ssh", "-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull,
 		"-i", node.SSHKey, "-p", port, "-l", node.SSHUser, host, command)
@@ -104,9 +104,9 @@ type ingressFaker struct {
 }
 
 func (s *ingressFaker) EnableIngress(ctx context.Context, image string) error {
-	harness.Arrange(s.Tool.EnableIngress(ctx, image))
+	framework.Arrange(s.Tool.EnableIngress(ctx, image))
 	s.address = s.status(ctx).IngressHTTP
-	harness.Arrange(s.DisableIngress(ctx))
+	framework.Arrange(s.DisableIngress(ctx))
 	return nil
 }
 
@@ -130,7 +130,7 @@ type recreator struct{ saboteur }
 
 func (s recreator) Start(ctx context.Context, options tool.StartOptions) error {
 	if s.status(ctx).State == tool.Stopped {
-		harness.Arrange(s.Delete(ctx))
+		framework.Arrange(s.Delete(ctx))
 	}
 	return s.Tool.Start(ctx, options)
 }

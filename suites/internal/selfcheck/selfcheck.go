@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/harness"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 type sabotage struct {
@@ -56,16 +56,16 @@ func sabotages() []sabotage {
 }
 
 // Promises returns, for each saboteur, a spec that passes if it is caught and the promise that must catch it.
-func Promises(all []harness.Promise) []harness.Promise {
-	var promises []harness.Promise
+func Promises(all []framework.Promise) []framework.Promise {
+	var promises []framework.Promise
 	for _, s := range sabotages() {
-		plain := all[slices.IndexFunc(all, func(p harness.Promise) bool { return p.ID == s.caughtBy })]
-		promises = append(promises, plain, harness.Promise{
+		plain := all[slices.IndexFunc(all, func(p framework.Promise) bool { return p.ID == s.caughtBy })]
+		promises = append(promises, plain, framework.Promise{
 			ID: "selfcheck/" + s.name, Level: plain.Level, Needs: slices.Concat(plain.Needs, s.needs), MustFail: regexp.MustCompile(s.says),
 			Text: "A tool that " + s.does + " fails " + s.caughtBy + ", with a message that points at the fault.",
-			Check: func(ctx context.Context, lab *harness.Lab) {
-				lab.Tool = s.wrap(saboteur{lab.Tool, lab.Sandbox})
-				plain.Check(ctx, lab)
+			Check: func(ctx context.Context, f *framework.Framework) {
+				f.Tool = s.wrap(saboteur{f.Tool, f.Sandbox})
+				plain.Check(ctx, f)
 			},
 		})
 	}

@@ -45,10 +45,10 @@ func edit(s *tool.Sandbox, change func([]entry) []entry) error {
 	return os.WriteFile(path(s), content, 0o600)
 }
 
-// Add returns a sandbox for another cluster in the same Dir, and makes its folder.
-func Add(s *tool.Sandbox, cluster, folder string) (*tool.Sandbox, error) {
-	added := entry{cluster, folder}
-	return added.beside(s), errors.Join(os.MkdirAll(filepath.Join(s.Dir, folder), 0o700),
+// Add returns a sandbox for another cluster in the same Dir, and makes its directory.
+func Add(s *tool.Sandbox, cluster, directory string) (*tool.Sandbox, error) {
+	added := entry{cluster, directory}
+	return added.beside(s), errors.Join(os.MkdirAll(filepath.Join(s.Dir, directory), 0o700),
 		edit(s, func(list []entry) []entry { return append(list, added) }))
 }
 

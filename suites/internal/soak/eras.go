@@ -9,13 +9,13 @@ import (
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
 const eraKey = "era"
 
 func (w *world) NewEra(ctx context.Context) (string, error) {
-	client, err := witness.Connect(w.lab.Sandbox, w.lab.Timeouts.Request)
+	client, err := probe.Connect(w.f.Sandbox, w.f.Timeouts.Request)
 	if err != nil {
 		return "", err
 	}

@@ -7,15 +7,15 @@ import (
 	"path/filepath"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
 const sharedDir = "/mnt/soak"
 
 func (w *world) Share(ctx context.Context, on bool) error {
-	dir := filepath.Dir(w.lab.WriteFile("shared/mark", "shared"))
+	dir := filepath.Dir(w.f.WriteFile("shared/mark", "shared"))
 	if w.port == 0 {
-		w.port = w.lab.FreePort(ctx)
+		w.port = w.f.FreePort(ctx)
 	}
 	if on {
 		// The kubelet's port, which answers even a request without TLS.
@@ -29,7 +29,7 @@ func (w *world) shared(ctx context.Context, nodes []tool.Node) (bool, error) {
 	if w.port == 0 {
 		return false, nil
 	}
-	answer, _ := witness.Get(ctx, witness.Loopback(w.port), w.lab.Timeouts.Request)
+	answer, _ := probe.Get(ctx, probe.Loopback(w.port), w.f.Timeouts.Request)
 	open := answer != ""
 	for _, node := range nodes {
 		mark, err := w.Exec(ctx, node.Name, "cat "+sharedDir+"/mark 2>/dev/null || true")

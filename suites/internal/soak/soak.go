@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/soak/model"
+	"github.com/drydock/drydock/internal/soakmodel"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
 )
 
 const (
@@ -23,60 +23,60 @@ const (
 )
 
 // Promise returns the soak of one seed.
-func Promise(seed int64, steps int) harness.Promise {
-	return harness.Promise{
+func Promise(seed int64, steps int) framework.Promise {
+	return framework.Promise{
 		ID: fmt.Sprintf(idFormat, seed, steps), Level: reports.Extended, Length: 1 + steps,
 		Needs: []tool.Feature{tool.Restart}, Uses: []tool.Feature{tool.IngressAddon},
 		Text:  "Through random commands, kills, power cuts and damaged files, nodes keep their identity, options stay in effect and no acknowledged write is lost.",
-		Check: func(ctx context.Context, lab *harness.Lab) { soak(ctx, lab, seed, steps) },
+		Check: func(ctx context.Context, f *framework.Framework) { soak(ctx, f, seed, steps) },
 	}
 }
 
 // Find returns the Promise that has the ID.
-func Find(id string) (harness.Promise, bool) {
+func Find(id string) (framework.Promise, bool) {
 	var seed int64
 	var steps int
 	_, err := fmt.Sscanf(id, idFormat, &seed, &steps)
 	return Promise(seed, steps), err == nil
 }
 
-func soak(ctx context.Context, lab *harness.Lab, seed int64, count int) {
-	steps := model.Draw(seed, count, slices.DeleteFunc(slices.Clone(lab.Features), func(f tool.Feature) bool { return lab.Withheld[f] != "" }))
-	w := &world{Tool: lab.Tool, lab: lab}
-	taken, err := w.run(ctx, steps, func(i int) { harness.Tell(fmt.Sprintf("%d: %s", i+1, steps[i])) })
+func soak(ctx context.Context, f *framework.Framework, seed int64, count int) {
+	steps := soakmodel.Draw(seed, count, slices.DeleteFunc(slices.Clone(f.Features), func(feature tool.Feature) bool { return f.Withheld[feature] != "" }))
+	w := &world{Tool: f.Tool, f: f}
+	taken, err := w.run(ctx, steps, func(i int) { framework.Tell(fmt.Sprintf("%d: %s", i+1, steps[i])) })
 	if err == nil {
-		harness.Tell(fmt.Sprintf("%d steps, with %d kills that ended a command, kept all %d acknowledged writes", taken, w.kills, w.ledger.Len()))
+		framework.Tell(fmt.Sprintf("%d steps, with %d kills that ended a command, kept all %d acknowledged writes", taken, w.kills, w.ledger.Len()))
 		return
 	}
 	if errors.Is(err, tool.ErrAdapter) || taken == 0 || ctx.Err() != nil {
-		harness.Must(err)
+		framework.Must(err)
 	}
-	harness.Explain(fmt.Sprintf("seed %d failed at step %d: %s", seed, taken, steps[taken-1]))
+	framework.Explain(fmt.Sprintf("seed %d failed at step %d: %s", seed, taken, steps[taken-1]))
 	// Now, since shrinking may need the cluster's machine.
-	lab.SaveEvidence(ctx)
-	if !lab.KeepFailed || !lab.Has(tool.WholeMachine) {
-		harness.Explain(shrink(ctx, lab, steps[:taken]))
+	f.SaveEvidence(ctx)
+	if !f.KeepFailed || !f.Has(tool.WholeMachine) {
+		framework.Explain(shrink(ctx, f, steps[:taken]))
 	}
-	harness.Must(err)
+	framework.Must(err)
 }
 
 // shrink never ends the spec for a delete that fails, which would hide the failure that it is to explain.
-func shrink(ctx context.Context, lab *harness.Lab, steps []model.Step) string {
-	if lab.Has(tool.WholeMachine) {
-		if err := lab.Tool.Delete(ctx); err != nil {
+func shrink(ctx context.Context, f *framework.Framework, steps []soakmodel.Step) string {
+	if f.Has(tool.WholeMachine) {
+		if err := f.Tool.Delete(ctx); err != nil {
 			return fmt.Sprintf("Nothing was replayed, since delete failed: %s\nThe sequence ended with:", firstLine(err))
 		}
 	}
 	tries := 0
 	var last, deleteErr error
-	short := model.Shrink(steps, replays, func(candidate []model.Step) int {
+	short := soakmodel.Shrink(steps, replays, func(candidate []soakmodel.Step) int {
 		if deleteErr != nil {
 			return 0 // What is left could make a replay fail.
 		}
 		tries++
-		harness.Tell(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
-		fresh := lab.Sibling(fmt.Sprintf("%s-r%d", lab.Sandbox.Cluster, tries), fmt.Sprint("replay-", tries))
-		taken, err := (&world{Tool: fresh.Tool, lab: fresh}).run(ctx, candidate, func(int) {})
+		framework.Tell(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
+		fresh := f.Sibling(fmt.Sprintf("%s-r%d", f.Sandbox.Cluster, tries), fmt.Sprint("replay-", tries))
+		taken, err := (&world{Tool: fresh.Tool, f: fresh}).run(ctx, candidate, func(int) {})
 		deleteErr = fresh.Tool.Delete(ctx)
 		if err == nil || errors.Is(err, tool.ErrAdapter) {
 			return 0

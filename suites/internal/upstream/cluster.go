@@ -10,13 +10,13 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/fixtures/upstream"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/harness"
-	"github.com/drydock/drydock/internal/suites/witness"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/fixtures/upstream"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/probe"
 )
 
 const (
@@ -35,7 +35,7 @@ type Cluster struct {
 	Progress *progress.Reporter
 
 	files    upstream.Files
-	timeouts harness.Timeouts
+	timeouts framework.Timeouts
 	context  string
 	started  bool
 }
@@ -52,7 +52,7 @@ func (c *Cluster) prepare(ctx context.Context, report *reports.Report) error {
 	if !slices.Contains(info.Features, tool.MultiNode) || !slices.Contains(info.Features, tool.Restart) {
 		return fault.New(fault.BadInput, "%s cannot stop and start %d nodes", report.Name(), nodes).Advise("Give another driver.")
 	}
-	c.Sandbox.Features, c.timeouts = info.Features, harness.NewTimeouts(info.Slowdown)
+	c.Sandbox.Features, c.timeouts = info.Features, framework.NewTimeouts(info.Slowdown)
 	report.ToolVersion, report.KubernetesVersion, report.Host.Setup = info.Version, nodeimage.KubernetesVersion, info.Setup
 	if c.Offline {
 		report.Host.Setup = cmp.Or(info.Setup, offlineSetup)
@@ -90,7 +90,7 @@ func (c *Cluster) start(ctx context.Context) error {
 }
 
 func (c *Cluster) connect() error {
-	client, err := witness.Connect(c.Sandbox, c.timeouts.Request)
+	client, err := probe.Connect(c.Sandbox, c.timeouts.Request)
 	if err != nil {
 		return err
 	}

@@ -15,11 +15,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/base/redact"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/runner"
 )
 
 // batchSize weighs the seconds that upstream's program takes to start against what an interruption loses.

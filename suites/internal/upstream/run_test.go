@@ -12,9 +12,9 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites/runner"
+	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/runner"
 )
 
 // newRun stands a script in for upstream's program, which reports the specs given.

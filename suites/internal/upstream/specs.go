@@ -12,8 +12,8 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
-	"github.com/drydock/drydock/internal/base/redact"
-	"github.com/drydock/drydock/internal/reports"
+	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/reports"
 )
 
 // spec is one of upstream's, as its run or a dry run reported it.
@@ -43,7 +43,7 @@ func readSpecs(path string) (specs []spec, setUp string, err error) {
 	return specs, setUp, nil
 }
 
-// id stays the same for as long as the name does, which is too long for a table or a folder.
+// id stays the same for as long as the name does, which is too long for a table or a directory.
 func (s spec) id() string {
 	group, sum := "other", sha256.Sum256([]byte(s.FullText()))
 	for _, label := range s.Labels() {

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
-	"github.com/drydock/drydock/internal/suites/extras"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/suites/internal/extras"
 )
 
 // Describe implements tool.Tool. It fails if the driver cannot run on this host.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/reports"
-	"github.com/drydock/drydock/internal/suites"
+	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites"
 )
 
 // A run on none does not insist on Core, so this does.

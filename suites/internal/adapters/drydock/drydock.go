@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/suites/extras"
+	"github.com/drydock/drydock/suites/internal/extras"
 )
 
 // Tool runs Program in a sandbox.

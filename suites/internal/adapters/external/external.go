@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Protocol is the version that the program must name.

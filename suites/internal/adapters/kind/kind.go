@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/fault"
+	"github.com/drydock/drydock/internal/fault"
 )
 
 // Tool runs Program in a sandbox. kind keeps no state but its containers and the kubeconfig.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/internal/base/shell"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // Tool runs Program in a sandbox, with a home of its own.

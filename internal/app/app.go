@@ -1,19 +1,21 @@
-// Package assembly puts the manager together with its drivers and the processes that it starts for itself.
-package assembly
+// Package app puts the manager together with its drivers and the processes that it starts for itself.
+package app
 
 import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/base/cli"
-	"github.com/drydock/drydock/internal/base/progress"
-	"github.com/drydock/drydock/internal/base/userdirs"
-	"github.com/drydock/drydock/internal/drivers/qemu"
-	"github.com/drydock/drydock/internal/fixtures/nodeimage"
-	"github.com/drydock/drydock/internal/lifecycle"
+	"github.com/drydock/drydock/drivers/all"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/internal/userdirs"
+	"github.com/drydock/drydock/lifecycle"
 )
 
 // Helper is the first argument with which the manager starts the present program again.
@@ -28,7 +30,7 @@ func Equip(m *lifecycle.Manager) error {
 	cache, cacheErr := userdirs.Cache()
 	self, selfErr := os.Executable()
 	slowdown, slowdownErr := readSlowdown()
-	drivers, driversErr := allDrivers(self, slowdown)
+	drivers, driversErr := all.Drivers([]string{self, Helper}, slowdown)
 	m.Images, m.Drivers, m.Slowdown = nodeimage.NewBuilder(cache, m.Progress), drivers, slowdown
 	m.ForwardCommand = func(cluster string) []string { return []string{self, Helper, "forward", m.Home, cluster} }
 	return cmp.Or(homeErr, cacheErr, selfErr, slowdownErr, driversErr)
@@ -36,10 +38,7 @@ func Equip(m *lifecycle.Manager) error {
 
 // HelperCommand holds the processes that the manager starts for itself.
 func HelperCommand() *cobra.Command {
-	helper := cli.Group(Helper, "Processes that drydock starts for itself", append(systemHelpers(), &cobra.Command{
-		Use: "switch DIR", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return qemu.ServeSwitch(cmd.Context(), args[0]) },
-	}, &cobra.Command{
+	helper := cmdline.Group(Helper, "Processes that drydock starts for itself", append(all.HelperCommands(), &cobra.Command{
 		Use: "forward HOME CLUSTER", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			m := lifecycle.Manager{Home: filepath.Clean(args[0]), Progress: progress.New(cmd.ErrOrStderr(), 0)}
@@ -53,4 +52,15 @@ func HelperCommand() *cobra.Command {
 	// In place of the program's own: a node's init has none of the user's environment.
 	helper.PersistentPreRun = func(*cobra.Command, []string) {}
 	return helper
+}
+
+// readSlowdown returns 0 if the user has set none.
+func readSlowdown() (int, error) {
+	const most = 100
+	text := os.Getenv("DRYDOCK_SLOWDOWN")
+	slowdown, err := strconv.Atoi(text)
+	if text != "" && (err != nil || slowdown < 1 || slowdown > most) {
+		return 0, fault.New(fault.BadInput, "DRYDOCK_SLOWDOWN=%q is out of range", text).Advise("Give a whole number from 1 to %d.", most)
+	}
+	return slowdown, nil
 }
