@@ -41,7 +41,7 @@ func (m Manager) with(ctx context.Context, act func(*lifecycle.Manager) error) (
 	if err = cmp.Or(err, app.Equip(inner)); err != nil {
 		return err
 	}
-	inner.Contexts = filepath.Join(inner.Home, "contexts")
+	inner.KubeconfigPath = filepath.Join(inner.Home, "contexts")
 	return fault.IfInterrupted(ctx, act(inner))
 }
 

@@ -6,21 +6,26 @@ import (
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/transfer"
 )
 
-// onNode runs fn on a running node. No node name means the first.
+// openNode finds a node of a cluster. An empty node name means the first node.
+func (m *Manager) openNode(name, nodeName string) (c *instance.Cluster, number int, err error) {
+	if c, err = m.open(name); err == nil {
+		number, err = c.NodeNumber(nodeName)
+	}
+	return c, number, err
+}
+
+// onNode runs fn on a running node.
 func (m *Manager) onNode(ctx context.Context, name, nodeName string, fn func(*node.Node) error) error {
-	c, err := m.open(name)
+	c, number, err := m.openNode(name, nodeName)
 	if err != nil {
 		return err
 	}
-	number, err := c.number(nodeName)
-	if err != nil {
-		return err
-	}
-	n, err := c.connect(ctx, number)
+	n, err := c.Connect(ctx, number)
 	if err != nil {
 		return err
 	}
@@ -35,22 +40,18 @@ func (m *Manager) SSH(ctx context.Context, name, nodeName string, session driver
 
 // Address returns a node's address on the cluster's private network.
 func (m *Manager) Address(ctx context.Context, name, nodeName string) (string, error) {
-	c, err := m.open(name)
+	c, number, err := m.openNode(name, nodeName)
 	if err != nil {
 		return "", err
 	}
-	number, err := c.number(nodeName)
+	found, err := c.Driver.Inspect(ctx, c.Machine(number))
 	if err != nil {
 		return "", err
 	}
-	status, err := c.backend.Inspect(ctx, c.machine(number))
-	if err != nil {
-		return "", err
+	if !found.Address.IsValid() {
+		return "", fault.New(fault.NotRunning, "the node %s has no address yet", c.Machine(number).Name).Advise("Run 'drydock start -p %s'.", name)
 	}
-	if !status.Address.IsValid() {
-		return "", fault.New(fault.NotRunning, "the node %s has no address yet", c.machine(number).Name).Advise("Run 'drydock start -p %s'.", name)
-	}
-	return status.Address.Addr().String(), nil
+	return found.Address.Addr().String(), nil
 }
 
 // Kubeconfig returns the path of a kubeconfig that holds only this cluster, which must run.
@@ -59,22 +60,22 @@ func (m *Manager) Kubeconfig(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if c.state.Spec.NoKubernetes {
+	if c.State.Spec.NoKubernetes {
 		return "", fault.New(fault.NotRunning, "the cluster %q has no Kubernetes", name).
 			Advise("Run 'drydock start -p %s --no-kubernetes=false'.", name)
 	}
-	found, err := c.inspect(ctx, c.state.Spec.Nodes)
+	found, err := c.Inspect(ctx, c.State.Spec.Nodes)
 	if err != nil {
 		return "", err
 	}
-	running := c.controlPlanesAmong(found.running())
+	running := c.ControlPlanesAmong(found.Running())
 	switch {
 	case len(running) == 0:
-		err = c.checkFirstRuns(found)
-	case c.state.MayBePaused:
-		err = onEach(ctx, running, c.awake, func(context.Context, *node.Node) error { return nil })
+		err = c.CheckFirstRuns(found)
+	case c.State.MayBePaused:
+		err = instance.OnEach(ctx, running, c.ConnectUnpaused, func(context.Context, *node.Node) error { return nil })
 	}
-	return c.stored.Kubeconfig(), cmp.Or(err, c.checkQuorum(running))
+	return c.Store.Kubeconfig(), cmp.Or(err, c.CheckQuorum(running))
 }
 
 // Kubectl returns the path of a kubectl of the cluster's version.
@@ -83,7 +84,7 @@ func (m *Manager) Kubectl(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return m.Images.ReleaseKubectl(ctx, c.release())
+	return m.Images.ReleaseKubectl(ctx, c.Release())
 }
 
 // Location is a path on a node or, unless OnNode, on the host.

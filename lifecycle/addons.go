@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/converge"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
@@ -13,12 +15,12 @@ func (m *Manager) EnableAddon(ctx context.Context, name string, addon spec.Addon
 	if err := addon.Check(); err != nil {
 		return Status{}, err
 	}
-	return m.change(ctx, name, func(c *cluster) error {
-		next, err := c.state.Spec.WithAddon(addon)
+	return m.change(ctx, name, func(c *instance.Cluster) error {
+		next, err := c.State.Spec.WithAddon(addon)
 		if err != nil {
 			return err
 		}
-		return c.changeAddons(ctx, next)
+		return m.changeAddons(ctx, c, next)
 	})
 }
 
@@ -27,25 +29,25 @@ func (m *Manager) DisableAddon(ctx context.Context, name, addon string) (Status,
 	if err := (spec.Addon{Name: addon}).Check(); err != nil {
 		return Status{}, err
 	}
-	return m.change(ctx, name, func(c *cluster) error { return c.changeAddons(ctx, c.state.Spec.WithoutAddon(addon)) })
+	return m.change(ctx, name, func(c *instance.Cluster) error { return m.changeAddons(ctx, c, c.State.Spec.WithoutAddon(addon)) })
 }
 
-func (c *cluster) changeAddons(ctx context.Context, next spec.Spec) error {
-	found, err := c.inspect(ctx, c.state.Spec.Nodes)
+func (m *Manager) changeAddons(ctx context.Context, c *instance.Cluster, next spec.Spec) error {
+	found, err := c.Inspect(ctx, c.State.Spec.Nodes)
 	if err != nil {
 		return err
 	}
-	if len(c.controlPlanesAmong(found.running())) == 0 {
+	if len(c.ControlPlanesAmong(found.Running())) == 0 {
 		if found[spec.FirstNode].State == drivers.Unreachable {
-			return c.checkFirstRuns(found)
+			return c.CheckFirstRuns(found)
 		}
 		c.Progress.Note("the cluster is stopped; the next start applies this")
-		// It has been acknowledged, so the failure of another change must not undo it.
-		if c.state.Spec = next; c.state.Fallback != nil {
-			c.state.Fallback.Addons = next.Addons
+		// This command succeeds, so the rollback of an earlier, unfinished change must not undo it.
+		if c.State.Spec = next; c.State.Fallback != nil {
+			c.State.Fallback.Addons = next.Addons
 		}
-		return c.save()
+		return c.Save()
 	}
-	c.propose(next, true)
-	return c.converge(ctx, goal{nodes: found.running(), asked: true})
+	c.Propose(next, true)
+	return m.converge(ctx, c, converge.Goal{Nodes: found.Running(), NamesChange: true})
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"os"
@@ -8,101 +9,93 @@ import (
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/parallel"
 	"github.com/drydock/drydock/internal/shell"
+	"github.com/drydock/drydock/lifecycle/internal/daemon"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
+// checkHost refuses a spec that this host or its driver cannot run, before anything has changed.
+func (m *Manager) checkHost(ctx context.Context, c *instance.Cluster, change spec.Change) error {
+	if _, err := daemon.Proxy(c.State.Spec); err != nil {
+		return err
+	}
+	if err := cmp.Or(checkMachines(ctx, c, change), m.checkMounts(c), daemon.CheckPorts(ctx, c), c.CheckHostSpace()); err != nil || c.State.Spec.NoKubernetes {
+		return err
+	}
+	first, err := c.Driver.Inspect(ctx, c.Machine(spec.FirstNode))
+	if err != nil {
+		return err
+	}
+	return cmp.Or(c.CheckRanges(first.Address), m.checkContext(c))
+}
+
 func usesExisting(driver drivers.Driver) bool {
-	_, brought := driver.(drivers.Existing)
-	return brought
+	_, existing := driver.(drivers.Existing)
+	return existing
 }
 
 // checkMachines refuses what the driver cannot do, before anything has changed.
-func (c *cluster) checkMachines(ctx context.Context, change spec.Change) error {
-	s := c.state.Spec
-	backend, brought := c.backend.(drivers.Existing)
+func checkMachines(ctx context.Context, c *instance.Cluster, change spec.Change) error {
+	s := c.State.Spec
+	backend, existing := c.Driver.(drivers.Existing)
 	switch {
-	case !c.traits.Remote && !s.Remote.IsZero():
+	case !c.Traits.Remote && !s.Remote.IsZero():
 		return fault.New(fault.BadInput, "the --ssh flags do not apply to the %s driver", s.Driver).Advise("Leave them out, or add --driver=ssh.")
-	case c.traits.Remote && len(s.Remote.Addresses) < len(s.Nodes):
+	case c.Traits.Remote && len(s.Remote.Addresses) < len(s.Nodes):
 		return fault.New(fault.BadInput, "the %s driver needs a machine for each node, and has %d for %d", s.Driver, len(s.Remote.Addresses), len(s.Nodes)).
 			Advise("Name each with --ssh-ip-address.")
-	case !brought:
-		return c.backend.Check(ctx, c.machine(spec.FirstNode))
+	case !existing:
+		return c.Driver.Check(ctx, c.Machine(spec.FirstNode))
 	case change.CPUs != nil || change.Memory != nil || change.DiskSize != nil:
 		return fault.New(fault.BadInput, "--cpus, --memory and --disk-size do not apply to the %s driver, whose nodes are whole machines", s.Driver).
 			Advise("Leave them out.")
 	}
 	addresses := make([]netip.Prefix, len(s.Nodes))
-	if err := each(ctx, s.Nodes, func(ctx context.Context, number int) (err error) {
-		addresses[slices.Index(s.Nodes, number)], err = backend.Locate(ctx, c.machine(number))
+	if err := parallel.Each(ctx, s.Nodes, func(ctx context.Context, number int) (err error) {
+		addresses[slices.Index(s.Nodes, number)], err = backend.Locate(ctx, c.Machine(number))
 		return err
 	}); err != nil || s.NoKubernetes {
 		return err
 	}
-	return c.checkAddresses(addresses)
+	return checkAddresses(c, addresses)
 }
 
-// checkAddresses takes those of brought machines, in the order of the nodes, and passes any that is not known.
-func (c *cluster) checkAddresses(addresses []netip.Prefix) error {
-	s, network := c.state.Spec, addresses[0]
+// checkAddresses takes the addresses of existing machines, in the order of the nodes. One that is not known passes.
+func checkAddresses(c *instance.Cluster, addresses []netip.Prefix) error {
+	s, network := c.State.Spec, addresses[0]
 	for i, address := range addresses {
 		if s.CNI == spec.CNIAuto && network.IsValid() && address.IsValid() && !network.Contains(address.Addr()) {
 			return fault.New(fault.HostUnsuitable, "%s is at %s, outside the control plane's subnet %s, so pods could not be routed to it",
-				c.machine(s.Nodes[i]).Name, address.Addr(), network.Masked()).
+				c.Machine(s.Nodes[i]).Name, address.Addr(), network.Masked()).
 				Advise("Do without that machine, or make the cluster with --cni=none and install an overlay.")
 		}
-		if err := c.checkRanges(address); err != nil {
+		if err := c.CheckRanges(address); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkRanges passes while the driver does not know the nodes' network yet.
-func (c *cluster) checkRanges(nodes netip.Prefix) error {
-	options := c.state.Spec.Options
-	// A network of the user's may be wide, and only the node's own address must stay reachable.
-	if usesExisting(c.backend) {
-		nodes = netip.PrefixFrom(nodes.Addr(), 32)
-	}
-	if options.PodRange().Overlaps(nodes) || options.ServiceRange().Overlaps(nodes) {
-		return fault.New(fault.BadInput, "the pod range %s or the Service range %s overlaps the nodes' network %s",
-			options.PodRange(), options.ServiceRange(), nodes.Masked()).
-			Advise("Choose another kubeadm.pod-network-cidr or kubeadm.service-cidr.")
-	}
-	return nil
-}
-
-// checkQuorum refuses to wait for an etcd that could never answer.
-func (c *cluster) checkQuorum(running []int) error {
-	planes := c.state.Spec.ControlPlanes()
-	up := len(slices.DeleteFunc(slices.Clone(planes), func(number int) bool { return !slices.Contains(running, number) }))
-	if c.state.Spec.HA() && 2*up <= len(planes) {
-		return fault.New(fault.NotRunning, "%d of the %d control planes must run, and only %d would", len(planes)/2+1, len(planes), up).
-			Advise("Run 'drydock start -p %s'.", c.stored.Name)
-	}
-	return nil
-}
-
-func (c *cluster) checkMounts() error {
-	for _, mount := range c.state.Spec.Mounts {
-		if !c.traits.Mounts {
-			return fault.New(fault.BadInput, "--mount does not work on the %s driver", c.state.Spec.Driver).
-				Advise("Copy the files with 'drydock cp', or use one of these drivers: %s.", c.driversThat(hasMounts))
+func (m *Manager) checkMounts(c *instance.Cluster) error {
+	for _, mount := range c.State.Spec.Mounts {
+		if !c.Traits.Mounts {
+			return fault.New(fault.BadInput, "--mount does not work on the %s driver", c.State.Spec.Driver).
+				Advise("Copy the files with 'drydock cp', or use one of these drivers: %s.", m.driversThat(func(driver drivers.Driver) bool { return driver.Traits().Mounts }))
 		}
 		if info, err := os.Stat(mount.Host); err != nil || !info.IsDir() {
 			return fault.New(fault.BadInput, "%s is not a directory, so it cannot be mounted at %s", mount.Host, mount.Node).
-				Advise("Make the directory, or do without the mount: %s", shell.Join("drydock", "start", "-p", c.stored.Name, "--unset-mount="+mount.Node))
+				Advise("Make the directory, or do without the mount: %s", shell.Join("drydock", "start", "-p", c.Name, "--unset-mount="+mount.Node))
 		}
 	}
 	return nil
 }
 
 // checkContext refuses a kubeconfig that could not be given the cluster's context.
-func (c *cluster) checkContext() error {
-	if c.state.Spec.NoKubernetes {
+func (m *Manager) checkContext(c *instance.Cluster) error {
+	if c.State.Spec.NoKubernetes {
 		return nil
 	}
-	return c.contexts().Check(c.kubeconfigEntry())
+	return m.contexts().Check(c.KubeconfigEntry())
 }

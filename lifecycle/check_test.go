@@ -11,12 +11,13 @@ import (
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle/internal/instancetest"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// located is a driver of brought machines, which have the addresses in the order of their nodes.
+// located is a driver of existing machines, which have the addresses in the order of their nodes.
 type located struct {
-	stub
+	instancetest.Driver
 	drivers.Existing
 	addresses []string
 }
@@ -26,7 +27,7 @@ func (l located) Locate(_ context.Context, m drivers.Machine) (address netip.Pre
 	return address, err
 }
 
-func TestBroughtAddressesAreJudgedBeforeAnythingChanges(t *testing.T) {
+func TestAddressesOfExistingMachinesAreJudgedBeforeAnythingChanges(t *testing.T) {
 	apart := []string{"192.0.2.5/24", "198.51.100.6/24"}
 	for name, c := range map[string]struct {
 		addresses []string
@@ -44,13 +45,13 @@ func TestBroughtAddressesAreJudgedBeforeAnythingChanges(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := &Manager{
-				Home: t.TempDir(), Contexts: filepath.Join(t.TempDir(), "config"),
+				Home: t.TempDir(), KubeconfigPath: filepath.Join(t.TempDir(), "config"),
 				Drivers: []drivers.Named{{Name: "stub", Driver: located{addresses: c.addresses}}}, Progress: progress.New(io.Discard, 0),
 			}
 			c.change.Nodes = new(len(c.addresses))
 			_, _, err := m.plan(t.Context(), "dev", c.change, "stub")
 			if c.refusal == "" {
-				must(t, err)
+				instancetest.Must(t, err)
 			} else if err == nil || !strings.Contains(err.Error(), c.refusal) {
 				t.Errorf("got %v, want %q", err, c.refusal)
 			}

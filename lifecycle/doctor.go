@@ -8,6 +8,8 @@ import (
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/snapshot"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
@@ -23,7 +25,7 @@ type Verdict struct {
 	// Slowdown multiplies every time limit.
 	Slowdown int  `json:"slowdown"`
 	OwnClock bool `json:"ownClock"`
-	// Existing drivers take over machines of the user's, so they are used only by name. Remote ones need addresses.
+	// Existing is true for a driver that takes over the user's machines, which is used only by name. A Remote one needs their addresses.
 	Existing  bool `json:"brought"`
 	Remote    bool `json:"remote"`
 	Mounts    bool `json:"mounts"`
@@ -66,13 +68,13 @@ func (m *Manager) Doctor(ctx context.Context, change spec.Change) (Verdicts, err
 
 func (m *Manager) judge(ctx context.Context, driver drivers.Named, wanted spec.Spec) Verdict {
 	wanted.Driver = driver.Name
-	// In the home itself, which is on the right file system and is no cluster's directory.
-	c := cluster{stored: store.Cluster{Name: "doctor", Dir: m.Home}, state: store.State{Spec: wanted}}
+	// The home stands in for a cluster's directory, since it is on the same file system.
+	c := instance.Cluster{Name: "doctor", Store: store.Cluster{Dir: m.Home}, State: store.State{Spec: wanted}}
 	traits := m.traitsOf(driver)
 	verdict := Verdict{Name: driver.Name, Slowdown: traits.Slowdown, OwnClock: traits.OwnClock, Existing: usesExisting(driver.Driver), Remote: traits.Remote}
-	verdict.Mounts, verdict.Snapshots = traits.Mounts, hasSnapshots(driver.Driver)
-	c.state.Spec.Offline = wanted.Offline && !verdict.Existing
-	if err := driver.Check(ctx, c.machine(spec.FirstNode)); err != nil {
+	verdict.Mounts, verdict.Snapshots = traits.Mounts, snapshot.Supported(driver.Driver)
+	c.State.Spec.Offline = wanted.Offline && !verdict.Existing
+	if err := driver.Check(ctx, c.Machine(spec.FirstNode)); err != nil {
 		_, verdict.Advice = fault.Explain(err)
 		verdict.Cause = err.Error()
 	} else {
@@ -90,7 +92,7 @@ func (m *Manager) BestDriver(ctx context.Context, wanted spec.Spec) (string, err
 			continue
 		}
 		verdict := m.judge(ctx, driver, wanted)
-		// The others need not be asked, which would start their programs.
+		// The others need not be asked, which would run their binaries.
 		if verdict.Usable && verdict.Caveat == "" {
 			return verdict.Name, nil
 		}

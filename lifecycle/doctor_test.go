@@ -13,6 +13,7 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/imageform"
 	"github.com/drydock/drydock/internal/progress"
+	"github.com/drydock/drydock/lifecycle/internal/instancetest"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
@@ -30,6 +31,7 @@ func (s silent) Traits() drivers.Traits {
 func (s silent) Check(context.Context, drivers.Machine) error             { return s.lack }
 func (s silent) Console(context.Context, drivers.Machine) (string, error) { return s.console, nil }
 
+func (silent) Start(context.Context, drivers.Machine, drivers.Boot) error { return nil }
 func (silent) Inspect(context.Context, drivers.Machine) (drivers.Status, error) {
 	return drivers.Status{State: drivers.Running}, nil
 }
@@ -55,18 +57,18 @@ func TestBestDriver(t *testing.T) {
 
 func TestTheUsersSlowdownReplacesAnyDrivers(t *testing.T) {
 	m := &Manager{Drivers: []drivers.Named{{Name: "silent", Driver: silent{}}}, Slowdown: 7}
-	c := cluster{Manager: m, state: store.State{Spec: spec.Default("silent", "")}}
+	c, openErr := m.instance(store.Cluster{}, store.State{Spec: spec.Default("silent", "")})
 	verdicts, err := m.Doctor(t.Context(), spec.Change{})
-	if err := errors.Join(err, c.findDriver()); err != nil || verdicts[0].Slowdown != 7 || c.slowed(time.Second) != 7*time.Second {
-		t.Errorf("doctor gives %+v and a cluster %+v: %v", verdicts, c.traits, err)
+	if err := errors.Join(err, openErr); err != nil || verdicts[0].Slowdown != 7 || c.Scaled(time.Second) != 7*time.Second {
+		t.Errorf("doctor gives %+v and a cluster %+v: %v", verdicts, c.Traits, err)
 	}
 }
 
 func TestSilentGuestFailsWithReasonAndConsole(t *testing.T) {
 	stack := strings.Repeat("a frame\n", 100)
 	for console, want := range map[string][]string{
-		stack + "udhcpc: broadcasting discover\n":    {"connection refused", "udhcpc: broadcasting discover"},
-		"no disk\n" + panicMark + ": init\n" + stack: {"has panicked", "no disk"},
+		stack + "udhcpc: broadcasting discover\n":             {"connection refused", "udhcpc: broadcasting discover"},
+		"no disk\nKernel panic - not syncing: init\n" + stack: {"has panicked", "no disk"},
 		"": {"connection refused", "console is empty"},
 	} {
 		stored, err := store.Open(t.TempDir(), "dev")
@@ -74,11 +76,9 @@ func TestSilentGuestFailsWithReasonAndConsole(t *testing.T) {
 			t.Fatal(err)
 		}
 		m := &Manager{Drivers: []drivers.Named{{Name: "silent", Driver: silent{console: console}}}, WaitTimeout: 50 * time.Millisecond, Progress: progress.New(io.Discard, 0)}
-		c := cluster{Manager: m, stored: stored, state: store.State{Spec: spec.Default("silent", "")}}
-		if err := c.findDriver(); err != nil {
-			t.Fatal(err)
-		}
-		_, err = c.awaitSSH(t.Context(), spec.FirstNode)
+		c, err := m.instance(stored, store.State{Spec: spec.Default("silent", "")})
+		instancetest.Must(t, err)
+		_, err = c.Boot(t.Context(), spec.FirstNode, imageform.Image{})
 		if reason, _ := fault.Explain(err); reason != fault.NodeUnreachable || !strings.Contains(err.Error(), want[0]) || !strings.Contains(err.Error(), want[1]) {
 			t.Errorf("%s: %v, want %q", reason, err, want)
 		}

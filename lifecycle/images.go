@@ -12,7 +12,8 @@ import (
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle/internal/imagetar"
+	"github.com/drydock/drydock/lifecycle/internal/images"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
@@ -22,30 +23,33 @@ import (
 const MaxImages = 1000
 
 // ImageSource is where the user has an image.
-type ImageSource = imagetar.Source
+type ImageSource = images.Source
 
 // LoadImage gives every node an image, those that are stopped or added later too, and returns its names.
 func (m *Manager) LoadImage(ctx context.Context, name string, source ImageSource) (names []string, err error) {
 	if err := source.Check(); err != nil {
 		return nil, err
 	}
-	err = m.changeImages(ctx, name, "load image", func(c *cluster) ([]store.Archive, error) {
+	err = m.changeImages(ctx, name, "load image", func(c *instance.Cluster) ([]store.Archive, error) {
 		archive := store.Archive{File: strings.ToLower(rand.Text()) + ".tar"}
-		file := c.stored.ArchivePath(archive.File)
-		if err := cmp.Or(m.checkSpace(), os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
+		file := c.Store.ArchivePath(archive.File)
+		if err := c.CheckHostSpace(); err != nil {
+			return nil, err
+		}
+		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 			return nil, err
 		}
 		if err := source.Save(ctx, file, func(origin string) { m.Progress.Note("taking %s from %s", source.Text, origin) }); err != nil {
 			return nil, err
 		}
-		if names, err = imagetar.Names(file); err != nil {
+		if names, err = images.Names(file); err != nil {
 			return nil, err
 		}
-		if archive.Names, err = fullNames(names); err != nil {
+		if archive.Names, err = images.FullNames(names); err != nil {
 			return nil, err
 		}
-		archives := append(store.WithoutImages(c.state.Images, archive.Names), archive)
-		if len(imageNames(archives)) > MaxImages {
+		archives := append(store.WithoutImages(c.State.Images, archive.Names), archive)
+		if len(images.NamesIn(archives)) > MaxImages {
 			return nil, fault.New(fault.BadInput, "a cluster keeps at most %d loaded images", MaxImages).Advise("Drop some with 'drydock image remove'.")
 		}
 		return archives, nil
@@ -55,15 +59,15 @@ func (m *Manager) LoadImage(ctx context.Context, name string, source ImageSource
 
 // RemoveImage takes a loaded image from every node, and frees its room on the host.
 func (m *Manager) RemoveImage(ctx context.Context, name, image string) error {
-	full, err := imagetar.FullName(image)
+	full, err := images.FullName(image)
 	if err != nil {
 		return err
 	}
-	return m.changeImages(ctx, name, "remove image", func(c *cluster) ([]store.Archive, error) {
-		if !slices.Contains(imageNames(c.state.Images), full) {
+	return m.changeImages(ctx, name, "remove image", func(c *instance.Cluster) ([]store.Archive, error) {
+		if !slices.Contains(images.NamesIn(c.State.Images), full) {
 			return nil, fault.New(fault.BadInput, "%s is not among the loaded images", full).Advise("See 'drydock image list -p %s'.", name)
 		}
-		return store.WithoutImages(c.state.Images, []string{full}), nil
+		return store.WithoutImages(c.State.Images, []string{full}), nil
 	})
 }
 
@@ -73,58 +77,45 @@ func (m *Manager) LoadedImages(name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return imageNames(c.state.Images), nil
-}
-
-func imageNames(archives []store.Archive) []string {
-	names := []string{}
-	for _, archive := range archives {
-		names = append(names, archive.Names...)
-	}
-	slices.Sort(names)
-	return names
-}
-
-func fullNames(names []string) (full []string, err error) {
-	for _, name := range names {
-		one, err := imagetar.FullName(name)
-		if err != nil {
-			return nil, err
-		}
-		full = append(full, one)
-	}
-	return full, nil
+	return images.NamesIn(c.State.Images), nil
 }
 
 // changeImages saves the change only once the running nodes have taken it, so that a bad archive cannot fail later starts.
-func (m *Manager) changeImages(ctx context.Context, name, step string, edit func(*cluster) ([]store.Archive, error)) error {
-	return m.alter(ctx, name, func(c *cluster) error {
-		found, err := c.inspect(ctx, c.state.Spec.Nodes)
+func (m *Manager) changeImages(ctx context.Context, name, step string, edit func(*instance.Cluster) ([]store.Archive, error)) error {
+	return m.withDisks(ctx, name, func(c *instance.Cluster) error {
+		found, err := c.Inspect(ctx, c.State.Spec.Nodes)
 		if err != nil {
 			return err
 		}
 		if found[spec.FirstNode].State == drivers.Unreachable {
-			return c.checkFirstRuns(found)
+			return c.CheckFirstRuns(found)
 		}
 		err = c.Progress.Step(step, func() error {
 			archives, err := edit(c)
 			if err != nil {
 				return err
 			}
-			images := c.imageSet(archives)
-			if err := onEach(ctx, found.running(), c.awake, func(ctx context.Context, n *node.Node) error {
-				return m.blameSpace(ctx, []*node.Node{n}, images.sync(ctx, n))
+			// An archive that is not in the state yet was verified as it was saved.
+			var verified string
+			for _, archive := range archives {
+				if !slices.ContainsFunc(c.State.Images, func(stored store.Archive) bool { return stored.File == archive.File }) {
+					verified = archive.File
+				}
+			}
+			loaded := images.NewSet(c.Store, archives, verified)
+			if err := instance.OnEach(ctx, found.Running(), c.ConnectUnpaused, func(ctx context.Context, n *node.Node) error {
+				return c.BlameSpace(ctx, []*node.Node{n}, loaded.Sync(ctx, n))
 			}); err != nil {
 				return err
 			}
-			c.state.Images = archives
-			return c.save()
+			c.State.Images = archives
+			return c.Save()
 		})
-		// As it is stored, whichever way that went.
-		saved, loadErr := c.stored.Load()
+		// Whether or not the change was saved, only the archives that the stored state names are kept.
+		saved, loadErr := c.Store.Load()
 		if loadErr != nil {
 			return cmp.Or(err, loadErr)
 		}
-		return errors.Join(err, c.stored.KeepArchives(saved.Images))
+		return errors.Join(err, c.Store.KeepArchives(saved.Images))
 	})
 }

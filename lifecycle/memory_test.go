@@ -22,7 +22,7 @@ type memory struct {
 	tick func()
 }
 
-// As a brought one it needs no SSH.
+// As a driver of existing machines, it needs no SSH.
 var _ drivers.Existing = (*memory)(nil)
 
 type memoryMachine struct {

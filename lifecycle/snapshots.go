@@ -4,130 +4,91 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"time"
 
-	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/internal/converge"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/snapshot"
+	"github.com/drydock/drydock/lifecycle/internal/status"
 )
 
-// Snapshot describes one.
-type Snapshot struct {
-	Name              string    `json:"name"`
-	Created           time.Time `json:"created"`
-	KubernetesVersion string    `json:"kubernetesVersion"`
-	Nodes             []string  `json:"nodes"`
-	// Problem says why it cannot be restored, if it cannot.
-	Problem string `json:"problem"`
-}
+// Snapshot describes a saved snapshot.
+type Snapshot = snapshot.Info
 
-func (c *cluster) disks() (drivers.Disks, error) {
-	if disks, ok := c.backend.(drivers.Disks); ok {
-		return disks, nil
+func (m *Manager) checkSnapshots(c *instance.Cluster) error {
+	if snapshot.Supported(c.Driver) {
+		return nil
 	}
-	return nil, fault.New(fault.BadInput, "the %s driver has no snapshots", c.state.Spec.Driver).Advise("These do: %s.", c.driversThat(hasSnapshots))
-}
-
-// checkMade refuses nodes that are half made, or whose container was pruned.
-func (c *cluster) checkMade(ctx context.Context, numbers []int) error {
-	return each(ctx, numbers, func(ctx context.Context, number int) error {
-		status, err := c.backend.Inspect(ctx, c.machine(number))
-		if err == nil && status.State == drivers.Absent {
-			return fault.New(fault.BadInput, "the node %s is not whole", c.machine(number).Name).Advise("Run 'drydock start -p %s' first.", c.stored.Name)
-		}
-		return err
-	})
+	return fault.New(fault.BadInput, "the %s driver has no snapshots", c.State.Spec.Driver).Advise("These do: %s.", m.driversThat(snapshot.Supported))
 }
 
 // SaveSnapshot stops the nodes, so that all their disks are of one moment, copies them, and starts those that ran.
-func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshot string) (Status, error) {
-	return m.change(ctx, name, func(c *cluster) error {
-		if exists, err := c.stored.FindSnapshot(snapshot); err != nil {
+func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshotName string) (Status, error) {
+	return m.change(ctx, name, func(c *instance.Cluster) error {
+		if exists, err := c.Store.FindSnapshot(snapshotName); err != nil {
 			return err
 		} else if exists {
-			return fault.New(fault.BadInput, "there is a snapshot %q already", snapshot).Advise("Choose another name, or delete it first.")
+			return fault.New(fault.BadInput, "there is a snapshot %q already", snapshotName).Advise("Choose another name, or delete it first.")
 		}
-		running, err := c.running(ctx)
+		running, err := c.Running(ctx)
 		if running != nil {
-			err = c.checkContext()
+			err = m.checkContext(c)
 		}
-		if err := cmp.Or(err, c.checkMounts()); err != nil {
+		if err := cmp.Or(err, m.checkSnapshots(c), m.checkMounts(c)); err != nil {
 			return err
 		}
-		return c.startAgain(ctx, running, c.saveSnapshot(ctx, snapshot))
+		return m.startAgain(ctx, c, running, snapshot.Save(ctx, c, snapshotName))
 	})
 }
 
-// startAgain brings back the nodes that ran before a saveSnapshot with that outcome.
-func (c *cluster) startAgain(ctx context.Context, running []int, outcome error) error {
+// startAgain starts the nodes that ran before a snapshot.Save, and adds any error to the outcome of that Save.
+func (m *Manager) startAgain(ctx context.Context, c *instance.Cluster, running []int, outcome error) error {
 	if reason, _ := fault.Explain(outcome); running == nil || reason.IsInput() || ctx.Err() != nil {
 		return outcome
 	}
-	// With less, Kubernetes could not be brought back.
-	if !c.state.Spec.NoKubernetes && (len(c.controlPlanesAmong(running)) == 0 || c.checkQuorum(running) != nil) {
-		running = c.state.Spec.Nodes
+	// Without a quorum of control planes the start could not succeed, so all nodes are started.
+	if !c.State.Spec.NoKubernetes && (len(c.ControlPlanesAmong(running)) == 0 || c.CheckQuorum(running) != nil) {
+		running = c.State.Spec.Nodes
 	}
-	return errors.Join(outcome, c.converge(ctx, goal{nodes: running}))
+	return errors.Join(outcome, m.converge(ctx, c, converge.Goal{Nodes: running}))
 }
 
-// saveSnapshot leaves the cluster stopped, unless it refuses.
-func (c *cluster) saveSnapshot(ctx context.Context, name string) error {
-	disks, err := c.disks()
-	if err != nil {
-		return err
-	}
-	taken, listErr := c.stored.Snapshots()
-	if err := cmp.Or(listErr, c.checkMade(ctx, c.state.Spec.Nodes), c.checkSpace()); err != nil {
-		return err
-	}
-	machines := map[string]drivers.Machine{}
-	for _, number := range c.state.Spec.Nodes {
-		machines[c.machine(number).Name] = c.machine(number)
-	}
-	if len(taken) >= store.MaxSnapshots {
-		return fault.New(fault.BadInput, "a cluster keeps at most %d snapshots", store.MaxSnapshots).Advise("Drop one with 'drydock snapshot delete'.")
-	}
-	if err := c.stop(ctx, c.stored); err != nil {
-		return err
-	}
-	return c.Progress.Step("save snapshot "+name, func() error {
-		return c.stored.SaveSnapshot(name, c.state, slices.Sorted(maps.Keys(machines)), func(node, dir string) error {
-			return disks.SaveDisk(ctx, machines[node], dir)
-		})
-	})
-}
-
-// DeleteSnapshot removes one.
-func (m *Manager) DeleteSnapshot(ctx context.Context, name, snapshot string) error {
-	return m.hold(ctx, name, func(c *cluster) error {
-		// Another may be deleted to make room for the restore.
-		if c.state.Restoring == snapshot {
-			return fault.New(fault.BadInput, "the cluster is half restored from %q", snapshot).Advise("Finish that with 'drydock start -p %s', or restore another.", name)
+// RestoreSnapshot takes the cluster back to a snapshot, and starts it.
+func (m *Manager) RestoreSnapshot(ctx context.Context, name, snapshotName string) (after Status, err error) {
+	// An interrupted restore is not finished first, since this one takes its place.
+	err = m.withCluster(ctx, name, func(c *instance.Cluster) error {
+		_, snapshotErr := c.Store.Snapshot(snapshotName)
+		if err := cmp.Or(m.checkSnapshots(c), snapshotErr, c.CheckHostSpace(), m.checkMounts(c), m.checkContext(c)); err != nil {
+			return err
 		}
-		return c.stored.DeleteSnapshot(snapshot)
+		if err := snapshot.Restore(ctx, c, snapshotName); err != nil {
+			return err
+		}
+		if err := m.converge(ctx, c, converge.Goal{Nodes: c.State.Spec.Nodes}); err != nil {
+			return err
+		}
+		after, err = status.Observe(ctx, c)
+		return err
+	})
+	return after, err
+}
+
+// DeleteSnapshot removes a snapshot.
+func (m *Manager) DeleteSnapshot(ctx context.Context, name, snapshotName string) error {
+	return m.withCluster(ctx, name, func(c *instance.Cluster) error {
+		// Other snapshots may still be deleted, to make room for the restore.
+		if c.State.Restoring == snapshotName {
+			return fault.New(fault.BadInput, "the cluster is half restored from %q", snapshotName).Advise("Finish that with 'drydock start -p %s', or restore another.", name)
+		}
+		return c.Store.DeleteSnapshot(snapshotName)
 	})
 }
 
-// Snapshots lists the cluster's, the oldest first.
+// Snapshots lists the cluster's snapshots, the oldest first.
 func (m *Manager) Snapshots(name string) ([]Snapshot, error) {
 	c, err := m.open(name)
 	if err != nil {
 		return nil, err
 	}
-	names, err := c.stored.Snapshots()
-	list := []Snapshot{}
-	for _, name := range names {
-		found, err := c.stored.Snapshot(name)
-		one := Snapshot{Name: name, Created: found.Created, Nodes: append([]string{}, found.Disks...)}
-		if err != nil {
-			one.Problem = err.Error()
-		} else if !found.State.Spec.NoKubernetes {
-			one.KubernetesVersion = found.State.Spec.KubernetesVersion
-		}
-		list = append(list, one)
-	}
-	slices.SortStableFunc(list, func(a, b Snapshot) int { return a.Created.Compare(b.Created) })
-	return list, err
+	return snapshot.List(c)
 }

@@ -21,7 +21,7 @@ const soaked = "dev"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == "forward" {
-		if err := manager(os.Args[2], &memory{}).ServePorts(context.Background(), soaked); err != nil {
+		if err := manager(os.Args[2], &memory{}).ServeDaemon(context.Background(), soaked); err != nil {
 			fmt.Println(err)
 		}
 		return
@@ -33,7 +33,7 @@ func manager(home string, driver *memory) *lifecycle.Manager {
 	self, _ := os.Executable()
 	return &lifecycle.Manager{
 		Home: home, Drivers: []drivers.Named{{Name: "memory", Driver: driver}}, Progress: progress.New(io.Discard, 0),
-		ForwardCommand: func(string) []string { return []string{self, "forward", home} },
+		DaemonCommand: func(string) []string { return []string{self, "forward", home} },
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/daemon"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
@@ -18,18 +19,18 @@ func (m *Manager) SSHConfig(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if usesExisting(c.backend) {
-		return "", fault.New(fault.BadInput, "the %s driver has no ssh-config, since its machines are yours", c.state.Spec.Driver).
+	if c.UsesExistingMachines() {
+		return "", fault.New(fault.BadInput, "the %s driver has no ssh-config, since its machines are yours", c.State.Spec.Driver).
 			Advise("Log in as you always do, or with 'drydock ssh'.")
 	}
-	ports, err := c.forwarder().Ports(ctx)
+	ports, err := c.Daemon().Ports(ctx)
 	if err != nil {
-		return "", c.notRunning(spec.FirstNode)
+		return "", c.NotRunning(spec.FirstNode)
 	}
 	var config, known []byte
-	for _, number := range c.state.Spec.Nodes {
-		node := c.machine(number).Name
-		keys, err := c.stored.Keys(node)
+	for _, number := range c.State.Spec.Nodes {
+		node := c.Machine(number).Name
+		keys, err := c.Store.Keys(node)
 		if err != nil {
 			return "", err
 		}
@@ -44,9 +45,9 @@ func (m *Manager) SSHConfig(ctx context.Context, name string) (string, error) {
   UserKnownHostsFile %[4]s
   StrictHostKeyChecking yes
   ProxyJump none
-`, node, ports[sshRoute(node)], sshPath(c.stored.ClientKey()), sshPath(c.stored.KnownHosts()))
+`, node, ports[daemon.SSHRoute(node)], sshPath(c.Store.ClientKey()), sshPath(c.Store.KnownHosts()))
 	}
-	return string(config), atomicfile.Write(c.stored.KnownHosts(), known, 0o600)
+	return string(config), atomicfile.Write(c.Store.KnownHosts(), known, 0o600)
 }
 
 // sshPath quotes for ssh_config, in which a percent sign begins a token.

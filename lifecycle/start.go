@@ -1,102 +1,106 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
+	"github.com/drydock/drydock/lifecycle/internal/converge"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/snapshot"
+	"github.com/drydock/drydock/lifecycle/internal/status"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Start makes the cluster run as asked, whether it is absent, half made,
 // stopped, crashed or running. It returns when the cluster is usable.
-func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (status Status, err error) {
-	// First, since the change is to the cluster of the snapshot.
-	if c, err := m.open(name); err == nil && c.state.Restoring != "" {
-		if err := m.alter(ctx, name, func(*cluster) error { return nil }); err != nil {
-			return status, err
+func (m *Manager) Start(ctx context.Context, name string, change spec.Change) (after Status, err error) {
+	// An interrupted restore is finished first, since the change applies to the cluster of the snapshot.
+	if c, err := m.open(name); err == nil && c.State.Restoring != "" {
+		if err := m.withDisks(ctx, name, func(*instance.Cluster) error { return nil }); err != nil {
+			return after, err
 		}
 	}
-	// Planned once before the lock too, so that bad input makes no directory.
+	// The change is planned before the lock too, so that bad input creates no file.
 	planned, _, err := m.plan(ctx, name, change, "")
 	if err != nil {
-		return status, err
+		return after, err
 	}
-	err = m.locked(ctx, name, func(store.Cluster) error {
+	err = m.withLock(ctx, name, func(store.Cluster) error {
 		if stored, err := m.open(name); err == nil {
-			if err := stored.finishRestore(ctx); err != nil {
+			if err := snapshot.FinishRestore(ctx, stored); err != nil {
 				return err
 			}
 		}
-		c, before, err := m.plan(ctx, name, change, planned.state.Spec.Driver)
+		c, before, err := m.plan(ctx, name, change, planned.State.Spec.Driver)
 		if err != nil {
 			return err
 		}
-		if c.traits.Caveat != "" {
-			m.Progress.Note("warning: %s", c.traits.Caveat)
-		}
-		for _, line := range c.state.Spec.Keeps(change) {
-			m.Progress.Note("keeping %s", line)
-		}
-		if err := c.takeOver(ctx, before); err != nil {
+		if err := m.apply(ctx, c, before, change); err != nil {
 			return err
 		}
-		snapshot, err := c.prepareRelease(ctx, before)
-		if err != nil {
-			return err
-		}
-		// The driver would restart the nodes by itself, but it knows nothing of pods.
-		if before != nil && snapshot == "" && c.driverReboots(before.state.Spec) {
-			if err := m.stop(ctx, c.stored); err != nil {
-				return err
-			}
-		}
-		err = c.converge(ctx, goal{nodes: c.state.Spec.Nodes, switchContext: true, contextChecked: true, asked: change.CanBeUndone()})
-		if reason, advice := fault.Explain(err); err != nil && snapshot != "" {
-			return fault.New(reason, "%w", err).Advise("%s\nTo go back to before the upgrade: drydock snapshot restore %s -p %s", advice, snapshot, name)
-		}
-		// What this command made only to ask about the options holds no data.
-		if reason, _ := fault.Explain(err); reason == fault.BadInput && before == nil && c.state.Kubeconfigs == nil {
-			return errors.Join(err, m.remove(ctx, c.stored))
-		} else if err != nil {
-			return err
-		}
-		status, err = c.status(ctx)
+		after, err = status.Observe(ctx, c)
 		return err
 	})
-	return status, err
+	return after, err
 }
 
-// takeOver says how the cluster differs from what it was, if it was, and has the components check that.
-func (c *cluster) takeOver(ctx context.Context, before *cluster) error {
-	if before == nil {
-		return nil
+// apply takes the cluster from before, which is nil for a new one, to c.
+func (m *Manager) apply(ctx context.Context, c, before *instance.Cluster, change spec.Change) error {
+	if c.Traits.Caveat != "" {
+		m.Progress.Note("warning: %s", c.Traits.Caveat)
 	}
-	if damage := c.stored.Damage(); damage != nil {
-		c.Progress.Note("%v; restoring it from its spare", damage)
+	for _, line := range c.State.Spec.Keeps(change) {
+		m.Progress.Note("keeping %s", line)
 	}
-	for _, line := range before.state.Spec.Diff(c.state.Spec) {
-		c.Progress.Note("changing %s", line)
-	}
-	if !c.hasWorked() {
-		return nil
-	}
-	// A paused API would only be waited for.
-	if !c.state.MayBePaused {
-		if err := c.checkSizes(ctx); err != nil {
+	if before != nil {
+		if err := checkChange(ctx, c, before); err != nil {
 			return err
 		}
 	}
-	return before.checkOptions(ctx, c.state.Spec)
+	saved, err := m.prepareRelease(ctx, c, before)
+	if err != nil {
+		return err
+	}
+	// The driver would restart the nodes by itself, but it knows nothing of pods.
+	if before != nil && saved == "" && driverReboots(c, before.State.Spec) {
+		if err := before.Stop(ctx); err != nil {
+			return err
+		}
+	}
+	err = m.converge(ctx, c, converge.Goal{Nodes: c.State.Spec.Nodes, SwitchContext: true, NamesChange: change.CanBeUndone()})
+	switch reason, advice := fault.Explain(err); {
+	case err != nil && saved != "":
+		return fault.New(reason, "%w", err).Advise("%s\nTo go back to before the upgrade: drydock snapshot restore %s -p %s", advice, saved, c.Name)
+	case reason == fault.BadInput && before == nil && c.State.Kubeconfigs == nil:
+		// This command made the nodes only to have the options checked, so they hold no data.
+		return errors.Join(err, m.remove(ctx, c.Store))
+	}
+	return err
 }
 
-// plan returns the cluster with the change applied and checked, but not saved, and as it is stored, if it is.
-// A new one that names no driver gets the given one or, if that is "", the best.
-func (m *Manager) plan(ctx context.Context, name string, change spec.Change, driver string) (c, before *cluster, err error) {
+// checkChange prints how an existing cluster is about to change, and makes the checks that need its nodes.
+func checkChange(ctx context.Context, c, before *instance.Cluster) error {
+	if damage := c.Store.Damage(); damage != nil {
+		c.Progress.Note("%v; restoring it from its backup", damage)
+	}
+	for _, line := range before.State.Spec.Diff(c.State.Spec) {
+		c.Progress.Note("changing %s", line)
+	}
+	if !c.HasWorked() {
+		return nil
+	}
+	if err := converge.CheckSizes(ctx, c); err != nil {
+		return err
+	}
+	return converge.CheckOptions(ctx, before, c.State.Spec)
+}
+
+// plan returns the cluster with the change applied and checked, but not saved. before is the cluster as it is stored, or nil.
+// A new cluster whose change names no driver gets the given one or, if that is "", the best.
+func (m *Manager) plan(ctx context.Context, name string, change spec.Change, driver string) (c, before *instance.Cluster, err error) {
 	stored, err := store.Open(m.Home, name)
 	if err != nil {
 		return nil, nil, err
@@ -106,24 +110,14 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 			return nil, nil, err
 		}
 	}
-	state, err := stored.Load()
-	exists := err == nil
-	if reason, _ := fault.Explain(err); reason == fault.NotFound {
-		state.Spec = spec.Default(driver, nodeimage.KubernetesVersion)
-	} else if err != nil {
+	state, history := store.State{Spec: spec.Default(driver, nodeimage.KubernetesVersion)}, spec.History{}
+	before, err = m.openAsRestored(name)
+	if reason, _ := fault.Explain(err); err == nil {
+		state, history = before.State, before.History()
+	} else if reason != fault.NotFound {
 		return nil, nil, err
 	}
-	// A start finishes the restore first, so a preview must count from the snapshot too.
-	if state.Restoring != "" {
-		snapshot, err := stored.Snapshot(state.Restoring)
-		if err != nil {
-			return nil, nil, err
-		}
-		state = restored(state, snapshot)
-		state.Restoring = snapshot.Name
-	}
-
-	next, err := state.Spec.Apply(change, history(state, exists))
+	next, err := state.Spec.Apply(change, history)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -133,38 +127,25 @@ func (m *Manager) plan(ctx context.Context, name string, change spec.Change, dri
 		}
 		m.Progress.Note("using the %s driver, the best one that can run here", next.Driver)
 	}
+	state.Spec.Driver = next.Driver
+	if c, err = m.instance(stored, state); err != nil {
+		return nil, nil, err
+	}
+	c.Propose(next, before != nil)
+	return c, before, m.checkHost(ctx, c, change)
+}
 
-	c = &cluster{Manager: m, stored: stored, state: state}
-	c.propose(next, exists)
-	if err := c.findDriver(); err != nil {
-		return nil, nil, err
+// openAsRestored is open, but gives the state that the cluster will have once an interrupted restore is finished.
+func (m *Manager) openAsRestored(name string) (*instance.Cluster, error) {
+	c, err := m.open(name)
+	if err != nil || c.State.Restoring == "" {
+		return c, err
 	}
-	if exists {
-		before = new(*c)
-		before.state = state
-	}
-	if _, err := c.proxy(); err != nil {
-		return nil, nil, err
-	}
-	if err := cmp.Or(c.checkMachines(ctx, change), c.checkMounts(), c.checkPorts(ctx), m.checkSpace()); err != nil || next.NoKubernetes {
-		return c, before, err
-	}
-	status, err := c.backend.Inspect(ctx, c.machine(spec.FirstNode))
+	from, err := c.Store.Snapshot(c.State.Restoring)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return c, before, cmp.Or(c.checkRanges(status.Address), c.checkContext())
-}
-
-func (c *cluster) kubeconfigEntry() kubeconfig.Entry {
-	return kubeconfig.Entry{Name: c.stored.Name, Dir: c.stored.Dir}
-}
-
-func history(state store.State, exists bool) spec.History {
-	// A kubeconfig is written as soon as the API is up.
-	h := spec.History{Exists: exists, Registered: state.Kubeconfigs != nil, Retired: state.Retired}
-	if state.Fallback != nil {
-		h.ProvenVersion = state.Fallback.KubernetesVersion
-	}
-	return h
+	c.State = snapshot.StateAfter(c.State, from)
+	c.State.Restoring = from.Name
+	return c, nil
 }

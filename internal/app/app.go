@@ -32,7 +32,7 @@ func Equip(m *lifecycle.Manager) error {
 	slowdown, slowdownErr := readSlowdown()
 	drivers, driversErr := all.Drivers([]string{self, Helper}, slowdown)
 	m.Images, m.Drivers, m.Slowdown = nodeimage.NewBuilder(cache, m.Progress), drivers, slowdown
-	m.ForwardCommand = func(cluster string) []string { return []string{self, Helper, "forward", m.Home, cluster} }
+	m.DaemonCommand = func(cluster string) []string { return []string{self, Helper, "forward", m.Home, cluster} }
 	return cmp.Or(homeErr, cacheErr, selfErr, slowdownErr, driversErr)
 }
 
@@ -45,7 +45,7 @@ func HelperCommand() *cobra.Command {
 			if err := Equip(&m); err != nil {
 				return err
 			}
-			return m.ServePorts(cmd.Context(), args[1])
+			return m.ServeDaemon(cmd.Context(), args[1])
 		},
 	})...)
 	helper.Hidden = true

@@ -89,7 +89,7 @@ func (a Addon) changes(ctx context.Context, client dynamic.Interface, image stri
 func (a Addon) Apply(ctx context.Context, client dynamic.Interface, image string) error {
 	changes, err := a.changes(ctx, client, image)
 	for _, c := range changes {
-		if _, err := manifest.Resource(client, c.wanted).Apply(ctx, c.wanted.GetName(), c.wanted, metav1.ApplyOptions{FieldManager: "drydock", Force: true}); err != nil {
+		if _, err := manifest.Resource(client, c.wanted).Apply(ctx, c.wanted.GetName(), c.wanted, manifest.ApplyOptions()); err != nil {
 			return fmt.Errorf("apply %s: %w", manifest.Describe(c.wanted), err)
 		}
 	}

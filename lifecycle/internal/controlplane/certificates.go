@@ -1,51 +1,62 @@
-package lifecycle
+package controlplane
 
 import (
-	"cmp"
 	"context"
 
+	"github.com/drydock/drydock/internal/parallel"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-func (r *run) issueCertificates(ctx context.Context) (err error) {
-	s, first := r.state.Spec, r.lead()
-	// Some drivers know the nodes' network only once they run.
-	if err := r.checkRanges(first.Address); err != nil {
-		return err
-	}
-	if r.plan, err = kubeadm.NewPlan(s, r.stored.Name, first.Identity, hostAddress(ctx, first.Address.Addr(), r.traits.Hides)); err != nil {
-		return err
-	}
-	for _, n := range r.nodes {
+// Render returns the kubeadm configuration for the cluster's spec. Any connected node will do.
+func Render(ctx context.Context, c *instance.Cluster, n *node.Node) (kubeadm.Plan, error) {
+	return kubeadm.NewPlan(c.State.Spec, c.Name, n.Identity, hostAddress(ctx, n.Address.Addr(), c.Traits.Hides))
+}
+
+// Prepare gives every node valid certificates and the addresses of the API servers, and
+// the control planes kubeadm's configuration. It returns the control planes, ready to start.
+func Prepare(ctx context.Context, c *instance.Cluster, nodes []*node.Node) (set Set, err error) {
+	set = Set{spec: c.State.Spec, view: c.View(nodes, nil), onTrial: c.OnTrial}
+	for _, n := range nodes {
 		if n.ControlPlane {
-			r.planes = append(r.planes, &plane{Node: n})
+			set.Nodes = append(set.Nodes, &Node{Node: n})
 		}
 	}
-	if err := r.prepare(ctx, r.planes[0], kubeadm.PKI{}); err != nil {
+	first := set.Nodes[0]
+	// Some drivers know the nodes' network only once they run.
+	if err := c.CheckRanges(first.Address); err != nil {
+		return set, err
+	}
+	if set.Plan, err = Render(ctx, c, first.Node); err != nil {
+		return set, err
+	}
+	// The first control plane has the CAs, or makes them. The others get copies.
+	prepare := func(ctx context.Context, p *Node) (err error) {
+		if p.PKI, err = kubeadm.Prepare(ctx, set.Plan, p.Node, first.PKI); p.PKI.Renewed {
+			c.Progress.Note("renewed the certificates on %s that were expiring, damaged or for another address", p.Name)
+		}
 		return err
 	}
-	pki := r.planes[0].pki
-	if err := each(ctx, r.planes[1:], func(ctx context.Context, p *plane) error { return r.prepare(ctx, p, pki) }); err != nil {
-		return err
+	if err := prepare(ctx, first); err != nil {
+		return set, err
 	}
-	planes, err := r.inspect(ctx, s.ControlPlanes())
+	if err := parallel.Each(ctx, set.Nodes[1:], prepare); err != nil {
+		return set, err
+	}
+	all, err := c.Inspect(ctx, c.State.Spec.ControlPlanes())
 	if err != nil {
-		return err
+		return set, err
 	}
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+	return set, parallel.Each(ctx, nodes, func(ctx context.Context, n *node.Node) error {
 		if !n.ControlPlane {
-			if err := pki.IssueCredentials(ctx, first, n); err != nil {
+			if err := first.PKI.IssueCredentials(ctx, first.Node, n); err != nil {
 				return err
 			}
 		}
-		return cmp.Or(kubeadm.SyncEndpoint(ctx, n, planes.addresses()), pki.EnsureKubeletKeys(ctx, n))
+		if err := kubeadm.SyncEndpoint(ctx, n, all.Addresses()); err != nil {
+			return err
+		}
+		return first.PKI.EnsureKubeletKeys(ctx, n)
 	})
-}
-
-func (r *run) prepare(ctx context.Context, p *plane, first kubeadm.PKI) (err error) {
-	if p.pki, err = kubeadm.Prepare(ctx, r.plan, p.Node, first); p.pki.Renewed {
-		r.Progress.Note("renewed the certificates on %s that were expiring, damaged or for another address", p.Name)
-	}
-	return err
 }

@@ -1,4 +1,4 @@
-package lifecycle
+package controlplane
 
 import (
 	"context"
@@ -8,10 +8,10 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// hostAddress is the one from which the host would reach the node, and is unset if it has no route.
-// Where the node is behind NAT, that is the host's address on its own network, or another if that one is hidden.
+// hostAddress returns the address at which pods can reach the host, or the zero value if the host has no route.
+// That is the source address of the host's route to the node, unless it lies in the hidden network, which the nodes use for themselves.
 func hostAddress(ctx context.Context, node netip.Addr, hidden netip.Prefix) netip.Addr {
-	// Nothing is sent.
+	// Connecting a UDP socket picks a route and sends nothing.
 	conn, err := new(net.Dialer).DialContext(ctx, "udp", netip.AddrPortFrom(node, drivers.SSHPort).String())
 	if err != nil {
 		return netip.Addr{}
@@ -20,7 +20,7 @@ func hostAddress(ctx context.Context, node netip.Addr, hidden netip.Prefix) neti
 	if source, _ := netip.ParseAddrPort(conn.LocalAddr().String()); !hidden.Contains(source.Addr()) {
 		return source.Addr()
 	}
-	others, _ := net.InterfaceAddrs() // Without them there is no name, as without a route.
+	others, _ := net.InterfaceAddrs() // On an error the host has no known address, as without a route.
 	return firstVisible(others, hidden)
 }
 

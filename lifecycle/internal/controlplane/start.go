@@ -1,161 +1,163 @@
-package lifecycle
+// Package controlplane gives the control planes their certificates, runs their static pods, and keeps etcd's members in step with them.
+package controlplane
 
 import (
 	"context"
 	"fmt"
+	"github.com/drydock/drydock/lifecycle/spec"
 	"slices"
 
+	"github.com/drydock/drydock/internal/parallel"
+	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-// plane is a control plane on its way up.
-type plane struct {
+// Node is a connected node that is a control plane.
+type Node struct {
 	*node.Node
-	pki kubeadm.PKI
-	// pods are those of kubeadm.ControlPlanePods.
+	PKI kubeadm.PKI
+	// pods are in the order of kubeadm.ControlPlanePods.
 	pods []kubeadm.StaticPod
 }
 
-// servers are etcd and the API server, and clients the others.
-func (p *plane) servers() []kubeadm.StaticPod { return p.pods[:2] }
-func (p *plane) clients() []kubeadm.StaticPod { return p.pods[2:] }
+// servers are etcd and the API server. clients are the controller manager and the scheduler.
+func (p *Node) servers() []kubeadm.StaticPod { return p.pods[:2] }
+func (p *Node) clients() []kubeadm.StaticPod { return p.pods[2:] }
+func (p *Node) apiServer() kubeadm.StaticPod { return p.pods[1] }
 
-func (p *plane) apiServer() kubeadm.StaticPod { return p.pods[1] }
+func (p *Node) serves(ctx context.Context) error { return p.Healthy(ctx, p.apiServer().Health) }
 
-// startControlPlanes starts those that belong to etcd, and then adds the others to it one by one.
-func (r *run) startControlPlanes(ctx context.Context) error {
-	first, others := r.planes[0], r.planes[1:]
-	members := []*plane{first}
+// Set is the running control planes of a cluster. The first of them must have etcd's data, unless the cluster is new.
+type Set struct {
+	Nodes []*Node
+	Plan  kubeadm.Plan
+
+	spec spec.Spec
+	view diagnose.Cluster
+	// onTrial reports whether a component's options have yet to be seen to work.
+	onTrial func(spec.Component) bool
+}
+
+// Start returns when etcd and the API servers run as the spec says. It starts etcd's members, and then adds the other control planes to etcd one by one.
+// It reports whether the API was down for so long that the kubelets are quicker restarted than waited for.
+func (s Set) Start(ctx context.Context) (restartKubelets bool, err error) {
+	members, others := slices.Clone(s.Nodes[:1]), s.Nodes[1:]
 	for _, p := range others {
 		if joined, err := kubeadm.HasJoined(ctx, p.Node); err != nil {
-			return err
+			return false, err
 		} else if joined {
 			members = append(members, p)
 		}
 	}
-	if err := each(ctx, members, r.render); err != nil {
-		return err
+	if err := parallel.Each(ctx, members, s.render); err != nil {
+		return false, err
 	}
-	// While all serve, a change takes down one at a time. Otherwise they may need each other to start.
-	turns := [][]*plane{members}
-	if len(members) > 1 && each(ctx, members, serves) == nil {
-		turns = slices.Collect(slices.Chunk(members, 1))
+	// While all serve, a change restarts one at a time. Otherwise they start together, since they may need each other for a quorum.
+	batches := [][]*Node{members}
+	if len(members) > 1 && parallel.Each(ctx, members, func(ctx context.Context, p *Node) error { return p.serves(ctx) }) == nil {
+		batches = slices.Collect(slices.Chunk(members, 1))
 	}
-	for _, turn := range turns {
-		if err := each(ctx, turn, r.launch); err != nil {
+	for _, batch := range batches {
+		backedOff := make([]bool, len(batch))
+		if err := parallel.Each(ctx, batch, func(ctx context.Context, p *Node) (err error) {
+			backedOff[slices.Index(batch, p)], err = s.launch(ctx, p)
 			return err
+		}); err != nil {
+			return false, err
 		}
-		if err := r.finish(ctx, turn[0]); err != nil {
-			return err
+		restartKubelets = restartKubelets || slices.Contains(backedOff, true)
+		if err := s.awaitServers(ctx, batch[0]); err != nil {
+			return false, err
 		}
 	}
 	for _, p := range others {
-		if err := r.joinEtcd(ctx, p); err != nil {
-			return err
+		if err := s.joinEtcd(ctx, p); err != nil {
+			return false, err
 		}
 	}
-	return each(ctx, others, r.finish)
+	return restartKubelets, parallel.Each(ctx, others, s.awaitServers)
 }
 
-func serves(ctx context.Context, p *plane) error { return p.Healthy(ctx, p.apiServer().Health) }
+// AwaitControllers returns when every controller manager and scheduler is healthy.
+func (s Set) AwaitControllers(ctx context.Context) error {
+	return parallel.Each(ctx, s.Nodes, func(ctx context.Context, p *Node) error { return s.awaitPods(ctx, p.Node, p.clients()) })
+}
 
-func (r *run) render(ctx context.Context, p *plane) (err error) {
-	p.pods, err = kubeadm.RenderStaticPods(ctx, r.state.Spec, p.pki, p.Node)
+func (s Set) render(ctx context.Context, p *Node) (err error) {
+	p.pods, err = kubeadm.RenderStaticPods(ctx, s.spec, p.PKI, p.Node)
 	return err
 }
 
-// split says which pods wait for the API server: on an emulated node, those that would take its CPU.
-func (p *plane) split() (early, late []kubeadm.StaticPod) {
-	if p.Emulated {
-		return p.servers(), p.clients()
+// launch hands the static pods to the kubelet. It does not wait for them, since they may need another control plane's etcd.
+func (s Set) launch(ctx context.Context, p *Node) (clientsBackedOff bool, err error) {
+	if clientsBackedOff, err = s.stopStalePods(ctx, p); err != nil {
+		return false, err
 	}
-	return p.pods, nil
+	pods := p.pods
+	if p.Emulated {
+		pods = p.servers()
+		if err := favourAPIServer(ctx, p); err != nil {
+			return false, err
+		}
+	}
+	return clientsBackedOff, s.install(ctx, p.Node, pods)
 }
 
-// launch does not wait for the pods, which may need another control plane's etcd.
-func (r *run) launch(ctx context.Context, p *plane) error {
-	if err := r.endStalePods(ctx, p); err != nil {
-		return err
-	}
-	early, late := p.split()
-	if p.Emulated {
-		if err := r.makeWay(ctx, p.Node, p.apiServer(), late); err != nil {
+// install returns when a kubelet that has the pods' manifests is healthy.
+func (s Set) install(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
+	for _, pod := range pods {
+		if err := pod.Install(ctx, n); err != nil {
 			return err
 		}
 	}
-	if err := r.install(ctx, p.Node, early); err != nil {
+	if err := kubeadm.SyncKubelet(ctx, s.spec, n); err != nil {
 		return err
 	}
-	return r.syncKubelet(ctx, p.Node)
+	return s.view.AwaitKubelet(ctx, n)
 }
 
-// finish returns when the API server of a launched control plane serves, and its clients are on their way.
-func (r *run) finish(ctx context.Context, p *plane) error {
-	_, late := p.split()
-	if err := r.awaitStaticPods(ctx, p.Node, p.servers()); err != nil {
+// awaitServers returns when etcd and the API server of a launched control plane are healthy.
+func (s Set) awaitServers(ctx context.Context, p *Node) error {
+	if err := s.awaitPods(ctx, p.Node, p.servers()); err != nil {
 		return err
 	}
-	// Alone and with CPU to spare, they start while the cluster is configured.
-	if err := r.install(ctx, p.Node, late); err != nil || (len(r.planes) == 1 && late == nil) {
-		return err
-	}
-	return r.awaitStaticPods(ctx, p.Node, p.clients())
-}
-
-func (r *run) awaitControllers(ctx context.Context) error {
-	return each(ctx, r.planes, func(ctx context.Context, p *plane) error { return r.awaitStaticPods(ctx, p.Node, p.clients()) })
-}
-
-// makeWay gives an API server that has yet to start the CPU of those who wait for it.
-func (r *run) makeWay(ctx context.Context, n *node.Node, apiServer kubeadm.StaticPod, clients []kubeadm.StaticPod) error {
-	// If the runtime is not up yet, nothing runs.
-	if container, _ := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, apiServer.Revision)); container.Running {
+	if p.Emulated {
+		if err := s.install(ctx, p.Node, p.clients()); err != nil {
+			return err
+		}
+	} else if len(s.Nodes) == 1 {
+		// The controllers can start while the cluster is configured, since no other control plane waits for its turn.
 		return nil
 	}
-	// The controller manager would give up after 10 s, and be started again and again.
-	if err := each(ctx, clients, func(ctx context.Context, pod kubeadm.StaticPod) error { return pod.Withdraw(ctx, n) }); err != nil {
-		return err
-	}
-	// The kubelet's loops, and the log of their failures, would take half of the CPU.
-	_, err := n.Run(ctx, "systemctl", "set-property", "--runtime", "system.slice", "CPUWeight=20")
-	return err
+	return s.awaitPods(ctx, p.Node, p.clients())
 }
 
-func (r *run) install(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
+// awaitPods waits for them in order, so that a failure is blamed on the first that fails and not on those that need it.
+func (s Set) awaitPods(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
 	for _, pod := range pods {
-		if _, err := pod.Install(ctx, n); err != nil {
+		if err := s.awaitPod(ctx, n, pod); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// awaitStaticPods goes in order, so that a failure is blamed on the first that fails.
-func (r *run) awaitStaticPods(ctx context.Context, n *node.Node, pods []kubeadm.StaticPod) error {
-	for _, pod := range pods {
-		if err := r.awaitStaticPod(ctx, n, pod); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// awaitStaticPod returns when the pod of this very revision runs and is healthy.
-func (r *run) awaitStaticPod(ctx context.Context, n *node.Node, pod kubeadm.StaticPod) error {
+// awaitPod returns when the pod of this very revision runs and is healthy.
+func (s Set) awaitPod(ctx context.Context, n *node.Node, pod kubeadm.StaticPod) error {
 	exits := map[string]bool{}
-	return r.await(ctx, n, string(pod.Component)+" on "+n.Name, func(ctx context.Context) error {
+	return s.view.Await(ctx, n, string(pod.Component)+" on "+n.Name, func(ctx context.Context) error {
 		container, err := n.Container(ctx, node.WithAnnotation(kubeadm.RevisionKey, pod.Revision))
 		if err != nil {
 			return err
 		}
-		if words := n.Crashed(ctx, container); words != "" {
-			return r.componentFailed(string(pod.Component), n, words)
+		if output := n.Crashed(ctx, container); output != "" {
+			return s.view.ComponentFailed(string(pod.Component), n, output)
 		}
 		if container.Failed() {
-			// Some give up only after a while. A slow node is allowed more tries.
-			if exits[container.ID] = true; len(exits) > r.traits.Slowdown && r.onTrial(pod.Component) {
-				return r.componentFailed(string(pod.Component), n, n.LastWords(ctx, container))
+			// Some components run for a while before they exit on a bad option. On a slow node they may also just have timed out, so it gets more tries.
+			if exits[container.ID] = true; len(exits) > n.Slowdown && s.onTrial(pod.Component) {
+				return s.view.ComponentFailed(string(pod.Component), n, n.ExitMessage(ctx, container))
 			}
 		}
 		if container.Exited {
@@ -166,11 +168,4 @@ func (r *run) awaitStaticPod(ctx context.Context, n *node.Node, pod kubeadm.Stat
 		}
 		return n.Healthy(ctx, pod.Health)
 	})
-}
-
-func (r *run) syncKubelet(ctx context.Context, n *node.Node) error {
-	if err := kubeadm.SyncKubelet(ctx, r.state.Spec, n, r.reservations[slices.Index(r.nodes, n)].present); err != nil {
-		return err
-	}
-	return r.await(ctx, n, "the kubelet on "+n.Name, func(ctx context.Context) error { return n.Healthy(ctx, kubeadm.KubeletHealth) })
 }

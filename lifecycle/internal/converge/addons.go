@@ -1,4 +1,4 @@
-package lifecycle
+package converge
 
 import (
 	"cmp"
@@ -10,38 +10,54 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/listeners"
+	"github.com/drydock/drydock/internal/parallel"
 	"github.com/drydock/drydock/lifecycle/internal/addons"
+	"github.com/drydock/drydock/lifecycle/internal/daemon"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
-	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/manifest"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-func (r *run) syncAddons(ctx context.Context) error {
-	return each(ctx, spec.AddonNames(), func(ctx context.Context, name string) error {
+// syncAddons returns when each enabled addon serves, and each other one is gone.
+func syncAddons(ctx context.Context, c *instance.Cluster, view diagnose.Cluster, objects dynamic.Interface, builder nodeimage.Builder) error {
+	return parallel.Each(ctx, spec.AddonNames(), func(ctx context.Context, name string) error {
 		addon := addons.Named(name)
-		wanted, enabled := r.state.Spec.Addon(name)
+		wanted, enabled := c.State.Spec.Addon(name)
 		if !enabled {
-			if err := addon.Remove(ctx, r.objects); err != nil {
+			if err := addon.Remove(ctx, objects); err != nil {
 				return err
 			}
-			return r.removePods(ctx, addon.Selector())
+			return manifest.RemovePods(ctx, view.API, view.Waiter, addon.Selector())
 		}
-		if err := r.placeAddon(ctx, addon, wanted.Image); err != nil {
-			return err
-		}
-		what, serves := "the metrics server", r.hasMetrics
 		if name == spec.Ingress {
-			what, serves = "the ingress controller", func(ctx context.Context) error {
-				return r.answers(ctx, "http://"+forward.Address(r.state.Ports[httpRoute]))
+			if err := checkIngressPorts(ctx, view); err != nil {
+				return err
 			}
 		}
-		return r.await(ctx, r.lead(), what, func(ctx context.Context) error {
-			if err := r.diagnose().Deployment(ctx, addon.Deployment); err != nil {
+		if wanted.Image == "" {
+			if err := loadAddonImage(ctx, builder, view.Nodes, name); err != nil {
+				return err
+			}
+		}
+		if err := addon.Apply(ctx, objects, addonImage(wanted)); err != nil {
+			return err
+		}
+		what, serves := "the metrics server", func(ctx context.Context) error { return hasMetrics(ctx, view) }
+		if name == spec.Ingress {
+			what, serves = "the ingress controller", func(ctx context.Context) error {
+				return answers(ctx, c.Scaled(2*time.Second), "http://"+forward.Address(c.State.Ports[daemon.HTTPRoute]))
+			}
+		}
+		return view.Await(ctx, view.ControlPlane(), what, func(ctx context.Context) error {
+			if err := view.Deployment(ctx, addon.Deployment); err != nil {
 				return err
 			}
 			return serves(ctx)
@@ -49,17 +65,13 @@ func (r *run) syncAddons(ctx context.Context) error {
 	})
 }
 
-// placeAddon gives every node the addon's own image, unless another is named, and applies its objects.
-func (r *run) placeAddon(ctx context.Context, addon addons.Addon, image string) error {
-	if addon.Name == spec.Ingress {
-		if err := r.checkIngressPorts(ctx); err != nil {
-			return err
-		}
-	}
-	own := nodeimage.AddonRef(addon.Name)
-	archive := sync.OnceValues(func() (string, error) { return r.Images.Addon(ctx, addon.Name) })
-	if err := each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if present, err := n.HasImage(ctx, own); err != nil || present || image != "" {
+func addonImage(addon spec.Addon) string { return cmp.Or(addon.Image, nodeimage.AddonRef(addon.Name)) }
+
+// loadAddonImage gives the addon's own image to every node, since its pod may move to any.
+func loadAddonImage(ctx context.Context, builder nodeimage.Builder, nodes []*node.Node, name string) error {
+	archive := sync.OnceValues(func() (string, error) { return builder.Addon(ctx, name) })
+	return parallel.Each(ctx, nodes, func(ctx context.Context, n *node.Node) error {
+		if present, err := n.HasImage(ctx, nodeimage.AddonRef(name)); err != nil || present {
 			return err
 		}
 		file, err := archive()
@@ -67,54 +79,51 @@ func (r *run) placeAddon(ctx context.Context, addon addons.Addon, image string) 
 			return err
 		}
 		return n.LoadImage(ctx, file)
-	}); err != nil {
-		return err
-	}
-	return addon.Apply(ctx, r.objects, cmp.Or(image, own))
+	})
 }
 
-// hasMetrics asks what "kubectl top node" does.
-func (r *run) hasMetrics(ctx context.Context) error {
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if err := r.api.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/nodes", n.Name).MaxRetries(0).Do(ctx).Error(); err != nil {
+// hasMetrics makes the request of "kubectl top node" for every node.
+func hasMetrics(ctx context.Context, view diagnose.Cluster) error {
+	return parallel.Each(ctx, view.Nodes, func(ctx context.Context, n *node.Node) error {
+		if err := view.API.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/nodes", n.Name).MaxRetries(0).Do(ctx).Error(); err != nil {
 			return fmt.Errorf("its pod is ready, but the API has no figures for %s: %w", n.Name, err)
 		}
 		return nil
 	})
 }
 
-// checkIngressPorts looks for what the scheduler would not object to. A pod that holds the ports on the
-// first node would get the host's requests, while the controller ran on another. And the controller's ports
-// are address translations, which would silently take the traffic of a program on any node that it moves to.
-func (r *run) checkIngressPorts(ctx context.Context) error {
-	pods, err := r.api.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
-		FieldSelector: "spec.nodeName=" + r.stored.Name, LabelSelector: "app.kubernetes.io/name!=" + addons.Named(spec.Ingress).Deployment,
+// checkIngressPorts finds two conflicts that the scheduler would not report. A pod that holds the ports on the first
+// node would get the host's requests while the controller ran on another. And a hostPort is a DNAT rule,
+// which would silently take the traffic of a process that listens on any node that the controller moves to.
+func checkIngressPorts(ctx context.Context, view diagnose.Cluster) error {
+	pods, err := view.API.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
+		FieldSelector: "spec.nodeName=" + view.Name, LabelSelector: "app.kubernetes.io/name!=" + addons.Named(spec.Ingress).Deployment,
 	})
 	if err != nil {
 		return err
 	}
-	if taken := diagnose.TakenPort("the ingress controller", []string{"80/TCP", "443/TCP"}, r.stored.Name, pods.Items); taken != nil {
+	if taken := diagnose.TakenPort("the ingress controller", []string{"80/TCP", "443/TCP"}, view.Name, pods.Items); taken != nil {
 		return taken
 	}
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
+	return parallel.Each(ctx, view.Nodes, func(ctx context.Context, n *node.Node) error {
 		out, err := n.Run(ctx, "sh", "-c", listeners.Script)
 		if taken := listeners.Among(strings.Split(out, "\n"), 80, 443); taken != nil {
 			return fault.New(fault.PodPort, "the ingress controller cannot run on %s: %s", n.Name, strings.Join(taken, ", and ")).
-				Advise("Stop that program, or move it to another port.")
+				Advise("Stop that process, or move it to another port.")
 		}
 		return err
 	})
 }
 
-// answers takes the user's own path, from the host. Any status will do.
-func (r *run) answers(ctx context.Context, url string) error {
-	ctx, cancel := context.WithTimeout(ctx, r.slowed(2*time.Second))
+// answers makes a request from the host, as the user will. Any status counts as an answer.
+func answers(ctx context.Context, timeout time.Duration, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, url, nil)
 	if err != nil {
 		return err
 	}
-	// A name that no rule has, so that no backend of the user's is involved.
+	// No Ingress has this host, so no backend of the user's is involved.
 	request.Host = "probe.drydock.internal"
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {

@@ -1,66 +1,106 @@
-package lifecycle
+package converge
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/parallel"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-// findImage builds the node image only for a cluster that has no machine yet.
-func (r *run) findImage(ctx context.Context) (err error) {
-	for _, number := range r.state.Spec.Nodes {
-		if status, err := r.backend.Inspect(ctx, r.machine(number)); err != nil || status.State != drivers.Absent {
-			return err
+// findImage builds the node image, but only for a cluster that has no machine yet. Later nodes are made from the cluster's own copy.
+func findImage(ctx context.Context, c *instance.Cluster, builder nodeimage.Builder) (imageform.Image, error) {
+	for _, number := range c.State.Spec.Nodes {
+		if status, err := c.Driver.Inspect(ctx, c.Machine(number)); err != nil || status.State != drivers.Absent {
+			return imageform.Image{}, err
 		}
 	}
-	r.image, err = r.Images.Node(ctx, r.traits.Image)
-	return err
+	return builder.Node(ctx, c.Traits.Image)
 }
 
-func (r *run) bootNodes(ctx context.Context) error {
-	if err := r.deleteRetired(ctx); err != nil {
-		return err
+// bootNodes returns the nodes in the order of their numbers. With an error, those that it did not reach are nil.
+func bootNodes(ctx context.Context, c *instance.Cluster, numbers []int, image imageform.Image) ([]*node.Node, error) {
+	if err := c.DeleteRetired(ctx); err != nil {
+		return nil, err
 	}
-	for _, number := range r.goal.nodes {
-		if err := r.stored.EnsureKeys(r.machine(number).Name); err != nil {
-			return err
+	for _, number := range numbers {
+		if err := c.Store.EnsureKeys(c.Machine(number).Name); err != nil {
+			return nil, err
 		}
 	}
-	if err := r.finishStop(ctx, r.goal.nodes); err != nil {
-		return err
+	if err := c.FinishStop(ctx, numbers); err != nil {
+		return nil, err
 	}
-	r.nodes, r.reservations = make([]*node.Node, len(r.goal.nodes)), make([]reservation, len(r.goal.nodes))
-	if err := each(ctx, r.goal.nodes, func(ctx context.Context, number int) error {
-		i := slices.Index(r.goal.nodes, number)
-		n, err := r.boot(ctx, number, r.image)
-		if r.nodes[i] = n; err != nil || r.state.Spec.NoKubernetes {
+	nodes := make([]*node.Node, len(numbers))
+	if err := parallel.Each(ctx, numbers, func(ctx context.Context, number int) error {
+		n, err := c.Boot(ctx, number, image)
+		if nodes[slices.Index(numbers, number)] = n; err != nil || c.State.Spec.NoKubernetes {
 			return err
 		}
-		if err := r.waiter().For(ctx, "the work that a killed command left on "+n.Name, n.Idle); err != nil {
+		if err := c.Waiter().For(ctx, "the work that a killed command left on "+n.Name, n.Idle); err != nil {
 			return err
 		}
-		if r.reservations[i], err = r.reserve(ctx, n); err != nil {
-			return err
-		}
-		return checkNodeSpace(ctx, n)
+		return instance.CheckNodeSpace(ctx, n)
 	}); err != nil {
-		return err
+		return nodes, err
 	}
-	r.traits.Emulated = r.nodes[0].Emulated
-	return nil
+	// A hypervisor that itself runs under emulation cannot know that.
+	c.Traits.Emulated = nodes[0].Emulated
+	return nodes, nil
 }
 
-// deleteRetired removes the machines of deleted nodes.
-func (c *cluster) deleteRetired(ctx context.Context) error {
-	return each(ctx, c.state.Retired, func(ctx context.Context, number int) error {
-		machine := c.machine(number)
-		// This also clears the mark of an unfinished stop, which a later node of this name must not find.
-		if err := c.stopMachine(ctx, machine); err != nil {
+// installBinaries gives each node the Kubernetes binaries and images of the spec's release. It restarts nothing.
+// It reports whether a node had another release before.
+func installBinaries(ctx context.Context, c *instance.Cluster, builder nodeimage.Builder, nodes []*node.Node) (upgraded bool, err error) {
+	wanted, had := c.State.Spec.Release(), make([]string, len(nodes))
+	release := sync.OnceValues(func() (nodeimage.Kubernetes, error) { return builder.Kubernetes(ctx, c.Release()) })
+	err = parallel.Each(ctx, nodes, func(ctx context.Context, n *node.Node) error {
+		record, err := n.ReadFile(ctx, n.ReleaseRecord())
+		if had[slices.Index(nodes, n)] = string(record); err != nil || string(record) == wanted {
 			return err
 		}
-		return errors.Join(c.backend.Delete(ctx, machine), c.stored.ForgetKeys(machine.Name))
+		// A new node has the release of its image.
+		if len(record) == 0 {
+			if own, err := n.Run(ctx, "kubeadm", "version", "--output=short"); err != nil {
+				return err
+			} else if strings.TrimSpace(own) == wanted {
+				return n.WriteFile(ctx, n.ReleaseRecord(), []byte(wanted))
+			}
+		}
+		files, err := release()
+		if err != nil {
+			return err
+		}
+		if err := n.WriteFile(ctx, n.ReleaseRecord(), []byte("unfinished")); err != nil {
+			return err
+		}
+		if err := installRelease(ctx, n, files); err != nil {
+			return err
+		}
+		return n.WriteFile(ctx, n.ReleaseRecord(), []byte(wanted))
 	})
+	return slices.ContainsFunc(had, func(release string) bool { return release != "" && release != wanted }), err
+}
+
+func installRelease(ctx context.Context, n *node.Node, files nodeimage.Kubernetes) error {
+	if err := n.AwaitRuntime(ctx); err != nil {
+		return err
+	}
+	for _, archive := range files.Images {
+		if err := n.LoadImage(ctx, archive); err != nil {
+			return err
+		}
+	}
+	for _, binary := range files.Programs {
+		if err := n.InstallBinary(ctx, binary); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,67 +1,94 @@
-package lifecycle
+// Package converge brings a cluster to its spec, whether it is absent, half made, stopped, crashed or running.
+// The steps are listed in steps.go. This file makes them a transaction.
+package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
+	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
 	"github.com/drydock/drydock/lifecycle/internal/store"
-	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// propose makes next the spec and remembers what last worked. Both are saved in
-// one write, so after a crash the next start goes on with all of the change or none.
-func (c *cluster) propose(next spec.Spec, exists bool) {
-	previous := c.state.Spec
-	c.state.Spec = next
-	switch {
-	case next.NoKubernetes || c.state.Fallback != nil:
-	case !exists || previous.NoKubernetes:
-		c.state.Fallback = &store.Fallback{New: true}
-	case !reflect.DeepEqual(previous, next):
-		c.state.Fallback = &store.Fallback{Options: previous.Options, Addons: previous.Addons, Files: previous.Files, KubernetesVersion: previous.KubernetesVersion}
-	}
+// Host is what the steps need from outside the cluster.
+type Host struct {
+	Images nodeimage.Builder
+	// DaemonCommand is the command line that runs the cluster's process on the host.
+	DaemonCommand []string
+	// Contexts are the user's kubeconfig files.
+	Contexts kubeconfig.Files
 }
 
-// converge saves the spec and brings the cluster to it, or else back to the options, files and addons that last worked.
-func (c *cluster) converge(ctx context.Context, g goal) error {
-	touched, err := c.attempt(ctx, g)
-	fallback := c.state.Fallback
+// Goal is what one command wants beyond the spec.
+type Goal struct {
+	// Nodes are the sorted numbers of the nodes that should run. Others are left as they are.
+	// With Kubernetes, most control planes must be among them.
+	Nodes []int
+	// SwitchContext makes the cluster kubectl's current context.
+	SwitchContext bool
+	// NamesChange is true if this command names options, files or addons, and so has failed if they are rolled back.
+	NamesChange bool
+}
+
+// Run saves the cluster's spec and brings the cluster to it. If that fails, it goes back to the options, files and addons that last worked.
+func Run(ctx context.Context, c *instance.Cluster, host Host, goal Goal) error {
+	touched, err := attempt(ctx, c, host, goal)
+	fallback := c.State.Fallback
 	switch reason, _ := fault.Explain(err); {
 	case err == nil || fallback == nil || !touched || ctx.Err() != nil || reason == fault.DiskFull || reason == fault.StateUnreadable:
 		return err
 	case fallback.New && slices.Contains([]fault.Reason{fault.BadInput, fault.ComponentFailed, fault.PodCrash}, reason):
-		return c.forgetOptions(err)
-	case fallback.New || len(c.state.Spec.Diff(c.lastWorked())) == 0:
+		return dropOptions(c, err)
+	case fallback.New || len(c.State.Spec.Diff(c.LastWorked())) == 0:
 		return err
 	}
-	return c.rollBack(ctx, g, err)
+	return rollBack(ctx, c, host, goal, err)
 }
 
-// lastWorked is the spec with the fallback, which there must be, put in.
-func (c *cluster) lastWorked() spec.Spec {
-	s, fallback := c.state.Spec, c.state.Fallback
-	s.Options, s.Addons, s.Files = fallback.Options, fallback.Addons, fallback.Files
-	return s
+// attempt saves the spec and runs the steps once. It reports whether it got as far as changing Kubernetes.
+func attempt(ctx context.Context, c *instance.Cluster, host Host, goal Goal) (touched bool, err error) {
+	if err := cmp.Or(c.CheckHostSpace(), c.CheckQuorum(goal.Nodes)); err != nil {
+		return false, err
+	}
+	// The image comes before the save, since its first build is long and may fail or be interrupted.
+	image, err := findImage(ctx, c, host.Images)
+	if err == nil {
+		err = c.Save()
+	}
+	if err != nil {
+		return false, c.BlameSpace(ctx, nil, err)
+	}
+	if touched, err := bringUp(ctx, c, host, goal, image); err != nil {
+		return touched, err
+	}
+	// The spec works, and nothing is left to do.
+	c.State.Fallback, c.State.Retired, c.State.MayBePaused = nil, nil, false
+	if slices.Contains(goal.Nodes, c.State.Joining) {
+		c.State.Joining = 0
+	}
+	return false, c.Save()
 }
 
-func (c *cluster) rollBack(ctx context.Context, g goal, cause error) error {
-	failed := c.state.Spec
-	c.state.Spec = c.lastWorked()
-	for _, line := range failed.Diff(c.state.Spec) {
+func rollBack(ctx context.Context, c *instance.Cluster, host Host, goal Goal, cause error) error {
+	failed := c.State.Spec
+	c.State.Spec = c.LastWorked()
+	for _, line := range failed.Diff(c.State.Spec) {
 		c.Progress.Note("going back: %s", line)
 	}
 	undone := "The change was undone, and the cluster runs as it did before."
-	if former := c.state.Fallback.KubernetesVersion; former != "" && former != failed.KubernetesVersion {
+	if former := c.State.Fallback.KubernetesVersion; former != "" && former != failed.KubernetesVersion {
 		undone = "The options, files and addons are as they were, and the cluster runs " + failed.KubernetesVersion + "."
 	}
-	_, err := c.attempt(ctx, g)
+	_, err := attempt(ctx, c, host, goal)
 	reason, advice := fault.Explain(cause)
 	switch again, _ := fault.Explain(err); {
-	case err == nil && !g.asked:
+	case err == nil && !goal.NamesChange:
 		c.Progress.Note("warning: the change of an interrupted command did not work, and was undone: %v", cause)
 		return nil
 	case err == nil && reason == fault.ComponentFailed:
@@ -75,44 +102,25 @@ func (c *cluster) rollBack(ctx context.Context, g goal, cause error) error {
 	return errors.Join(cause, fmt.Errorf("going back to what last worked failed too: %w", err))
 }
 
-// forgetOptions keeps a mistyped option from failing every later start of a cluster that has never worked.
-func (c *cluster) forgetOptions(cause error) error {
-	kept := c.state.Spec.Options.Fixed(history(c.state, true).Registered)
-	if len(kept) == len(c.state.Spec.Options) {
+// dropOptions keeps a mistyped option from failing every later start of a cluster that has never worked.
+func dropOptions(c *instance.Cluster, cause error) error {
+	kept := c.State.Spec.Options.Fixed(c.History().Registered)
+	if len(kept) == len(c.State.Spec.Options) {
 		return cause
 	}
-	c.state.Spec.Options = kept
+	c.State.Spec.Options = kept
 	reason, advice := fault.Explain(cause)
 	if reason == fault.ComponentFailed {
 		advice = "Correct the option."
 	}
-	return errors.Join(fault.New(reason, "%w", cause).Advise("%s The components' options were not kept, so give them all again.", advice), c.save())
+	return errors.Join(fault.New(reason, "%w", cause).Advise("%s The components' options were not kept, so give them all again.", advice), c.Save())
 }
 
-// onTrial reports whether the component has other options than those that last worked.
-func (c *cluster) onTrial(component spec.Component) bool {
-	return c.state.Fallback != nil && !c.state.Spec.SameFor(component, c.lastWorked())
-}
-
-// noteUsable gives a new cluster something to go back to, should an addon fail.
-func (c *cluster) noteUsable() error {
-	if c.hasWorked() {
+// noteUsable gives a new cluster a fallback, in case an addon fails next.
+func noteUsable(c *instance.Cluster) error {
+	if c.HasWorked() {
 		return nil
 	}
-	c.state.Fallback = &store.Fallback{Options: c.state.Spec.Options, Files: c.state.Spec.Files, KubernetesVersion: c.state.Spec.KubernetesVersion}
-	return c.save()
-}
-
-// commit records that the spec works, and that nothing is left to do.
-func (r *run) commit() error {
-	r.state.Fallback, r.state.Retired, r.state.MayBePaused = nil, nil, false
-	if slices.Contains(r.goal.nodes, r.state.Joining) {
-		r.state.Joining = 0
-	}
-	return r.save()
-}
-
-// unfinished reports whether a command has begun a change that none has seen through.
-func (c *cluster) unfinished() bool {
-	return c.state.Fallback != nil || c.state.Joining != 0 || c.state.Retired != nil || c.state.Restoring != ""
+	c.State.Fallback = &store.Fallback{Options: c.State.Spec.Options, Files: c.State.Spec.Files, KubernetesVersion: c.State.Spec.KubernetesVersion}
+	return c.Save()
 }

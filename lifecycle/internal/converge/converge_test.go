@@ -1,18 +1,15 @@
-package lifecycle
+package converge
 
 import (
-	"archive/zip"
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/instancetest"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
@@ -24,14 +21,14 @@ func withMaxPods(value string) spec.Spec {
 }
 
 func TestTheFallbackIsWhatLastWorkedHoweverManyChangesAreCutShort(t *testing.T) {
-	c := cluster{state: store.State{Spec: withMaxPods("1")}}
-	if c.propose(withMaxPods("1"), true); c.unfinished() {
+	c := instance.Cluster{State: store.State{Spec: withMaxPods("1")}}
+	if c.Propose(withMaxPods("1"), true); c.Unfinished() {
 		t.Error("a start with no change leaves one unfinished")
 	}
-	c.propose(withMaxPods("2"), true)
-	c.propose(withMaxPods("3"), true)
+	c.Propose(withMaxPods("2"), true)
+	c.Propose(withMaxPods("3"), true)
 	want := store.State{Spec: withMaxPods("3"), Fallback: &store.Fallback{Options: withMaxPods("1").Options, KubernetesVersion: "v1"}}
-	if diff := cmp.Diff(want, c.state); diff != "" || !c.onTrial(spec.Kubelet) || c.onTrial(spec.Etcd) {
+	if diff := cmp.Diff(want, c.State); diff != "" || !c.OnTrial(spec.Kubelet) || c.OnTrial(spec.Etcd) {
 		t.Errorf("the kubelet alone should be on trial: %s", diff)
 	}
 }
@@ -44,10 +41,10 @@ func TestANewClusterForgetsOnlyTheOptionsThatCanGo(t *testing.T) {
 	next := withMaxPods("1")
 	fixed := spec.Options{{Component: spec.Kubeadm, Key: "service-cidr", Value: "10.32.0.0/16"}, {Component: spec.Kubelet, Key: "node-labels", Value: "a=b"}}
 	next.Options = append(next.Options, fixed...)
-	c := cluster{stored: stored, state: store.State{Kubeconfigs: []string{"written"}}}
-	c.propose(next, false)
+	c := instance.Cluster{Store: stored, State: store.State{Kubeconfigs: []string{"written"}}}
+	c.Propose(next, false)
 	cause := errors.New("it keeps exiting")
-	if err := c.forgetOptions(cause); !errors.Is(err, cause) {
+	if err := dropOptions(&c, cause); !errors.Is(err, cause) {
 		t.Errorf("the cause is lost: %v", err)
 	}
 	if saved, err := stored.Load(); err != nil || !cmp.Equal(fixed, saved.Spec.Options) {
@@ -55,33 +52,12 @@ func TestANewClusterForgetsOnlyTheOptionsThatCanGo(t *testing.T) {
 	}
 }
 
-func TestASupportArchiveHasNoSpellingOfASecret(t *testing.T) {
-	const secret = `hunter2<&>"\`
-	options := spec.Options{{Component: spec.Etcd, Key: "discovery-password", Value: secret}, {Component: spec.Etcd, Key: "log-level", Value: "warning"}}
-	var out bytes.Buffer
-	archive := supportArchive{zip: zip.NewWriter(&out), secrets: secretValues(options)}
-	archive.addJSON("state.json")(json.Marshal(options))
-	archive.add("etcd.log", fmt.Sprintf("%s %q warning via http://me:hunter2@proxy", secret, secret))
-	if err := errors.Join(archive.err, archive.zip.Close()); err != nil {
-		t.Fatal(err)
-	}
-	files, err := zip.NewReader(bytes.NewReader(out.Bytes()), int64(out.Len()))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{"state.json", "etcd.log"} {
-		if text, err := fs.ReadFile(files, name); err != nil || strings.Contains(string(text), "hunter2") || !strings.Contains(string(text), "warning") {
-			t.Errorf("%s: %s (%v)", name, text, err)
-		}
-	}
-}
-
 func TestUpgradesCountFromTheVersionThatWasFirstUsable(t *testing.T) {
-	c := stubCluster(t, drivers.Status{})
-	c.propose(c.state.Spec, false)
-	must(t, c.noteUsable())
-	c.propose(spec.Default("stub", "v1.35.0"), true)
-	if _, err := c.state.Spec.Apply(spec.Change{KubernetesVersion: new("1.36.0")}, history(c.state, true)); err == nil || !strings.Contains(err.Error(), "cannot skip") {
+	c := instancetest.Cluster(t, drivers.Status{})
+	c.Propose(c.State.Spec, false)
+	instancetest.Must(t, noteUsable(c))
+	c.Propose(spec.Default("stub", "v1.35.0"), true)
+	if _, err := c.State.Spec.Apply(spec.Change{KubernetesVersion: new("1.36.0")}, c.History()); err == nil || !strings.Contains(err.Error(), "cannot skip") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,43 +1,51 @@
-package lifecycle
+package converge
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/drydock/drydock/fixtures/nodeimage"
+	"github.com/drydock/drydock/internal/parallel"
+	"github.com/drydock/drydock/internal/wait"
+	"github.com/drydock/drydock/lifecycle/internal/daemon"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/pullproxy"
+	"github.com/drydock/drydock/lifecycle/internal/images"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/registries"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// placeFiles gives each node what the user gave the cluster: files, registries and images.
-func (r *run) placeFiles(ctx context.Context) error {
-	hosts, err := registries.Files(r.state.Spec)
+// placeFiles gives each node the components' files, the registries' settings and the images.
+func placeFiles(ctx context.Context, c *instance.Cluster, builder nodeimage.Builder, nodes []*node.Node) error {
+	hosts, err := registries.Files(c.State.Spec)
 	if err != nil {
 		return err
 	}
 	files := map[string][]byte{}
-	for _, file := range r.state.Spec.Files {
+	for _, file := range c.State.Spec.Files {
 		files[file.Name] = file.Content
 	}
-	images := r.imageSet(r.state.Images)
-	return each(ctx, r.nodes, func(ctx context.Context, n *node.Node) error {
-		if err := n.SyncDirectory(ctx, spec.FilesDir, files); err != nil {
+	loaded := images.NewSet(c.Store, c.State.Images, "")
+	return parallel.Each(ctx, nodes, func(ctx context.Context, n *node.Node) error {
+		if err := n.SyncDirectory(ctx, node.ComponentFiles, files); err != nil {
 			return err
 		}
-		if err := n.SyncDirectory(ctx, nodeimage.RegistriesDir, hosts); err != nil {
+		if err := n.SyncDirectory(ctx, node.Registries, hosts); err != nil {
 			return err
 		}
-		if err := r.restoreSystemImages(ctx, n); err != nil {
+		if err := restoreSystemImages(ctx, c, builder, n); err != nil {
 			return err
 		}
-		return images.sync(ctx, n)
+		return loaded.Sync(ctx, n)
 	})
 }
 
 // restoreSystemImages puts back what "crictl rmi" has taken, since no registry has these images.
-func (r *run) restoreSystemImages(ctx context.Context, n *node.Node) error {
+func restoreSystemImages(ctx context.Context, c *instance.Cluster, builder nodeimage.Builder, n *node.Node) error {
 	// A new cluster has them all, and need not wait for containerd yet.
-	if !r.hasWorked() {
+	if !c.HasWorked() {
 		return nil
 	}
 	if err := n.AwaitRuntime(ctx); err != nil {
@@ -47,12 +55,12 @@ func (r *run) restoreSystemImages(ctx context.Context, n *node.Node) error {
 	if err != nil {
 		return err
 	}
-	for _, ref := range nodeimage.SystemImages(r.release()) {
+	for _, ref := range nodeimage.SystemImages(c.Release()) {
 		if present[ref] {
 			continue
 		}
-		r.Progress.Note("restoring the image %s on %s", ref, n.Name)
-		archive, err := r.Images.SystemImage(ctx, r.release(), ref)
+		c.Progress.Note("restoring the image %s on %s", ref, n.Name)
+		archive, err := builder.SystemImage(ctx, c.Release(), ref)
 		if err != nil {
 			return err
 		}
@@ -61,4 +69,50 @@ func (r *run) restoreSystemImages(ctx context.Context, n *node.Node) error {
 		}
 	}
 	return nil
+}
+
+// syncProxy gives containerd on each node the proxy settings of the present command.
+func syncProxy(ctx context.Context, s spec.Spec, waiter wait.Waiter, nodes []*node.Node) error {
+	proxy, err := daemon.Proxy(s)
+	if err != nil {
+		return err
+	}
+	return parallel.Each(ctx, nodes, func(ctx context.Context, n *node.Node) error {
+		if err := setProxy(ctx, n, proxyScript(proxy, s.Options, n)); err != nil {
+			return err
+		}
+		for port, target := range proxy.Tunnels {
+			if err := waiter.For(ctx, "the tunnel from "+n.Name+" to the proxy at "+target, func(ctx context.Context) error {
+				conn, err := n.DialContext(ctx, "tcp", forward.Address(port))
+				if err != nil {
+					return err
+				}
+				_ = conn.Close() // The other end may have closed it first.
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func proxyScript(proxy pullproxy.Settings, options spec.Options, n *node.Node) []byte {
+	return proxy.Script("localhost", n.Address.Masked().String(), options.PodRange().String(), options.ServiceRange().String(), ".svc", "."+options.DNSDomain())
+}
+
+// setProxy restarts containerd with the script, unless it runs with it already.
+// The file has a mark until the restart is over, so that a start that is killed before then is made up for.
+func setProxy(ctx context.Context, n *node.Node, script []byte) error {
+	if current, err := n.ReadFile(ctx, node.ProxyScript); err != nil || bytes.Equal(current, script) {
+		return err
+	}
+	if err := n.WriteFile(ctx, node.ProxyScript, append([]byte("# unfinished\n"), script...)); err != nil {
+		return err
+	}
+	// Containers keep running through a restart of containerd.
+	if _, err := n.Run(ctx, "systemctl", "restart", n.RuntimeUnit); err != nil {
+		return err
+	}
+	return n.WriteFile(ctx, node.ProxyScript, script)
 }

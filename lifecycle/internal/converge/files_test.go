@@ -1,22 +1,24 @@
-package lifecycle
+package converge
 
 import (
 	"context"
 	"testing"
+
+	"github.com/drydock/drydock/lifecycle/internal/instancetest"
 )
 
 func TestARestartForTheProxyThatWasCutShortIsMadeUpFor(t *testing.T) {
-	n, conn := stubNode(t)
+	n, conn := instancetest.Node(t)
 	for _, script := range []string{"export HTTP_PROXY=http://proxy.invalid\n", ""} {
-		conn.outcome = context.Canceled
+		conn.Outcome = context.Canceled
 		if setProxy(t.Context(), n, []byte(script)) == nil {
 			t.Fatal("containerd was not restarted")
 		}
-		conn.outcome, conn.commands = nil, 0
-		must(t, setProxy(t.Context(), n, []byte(script)))
-		must(t, setProxy(t.Context(), n, []byte(script)))
-		if conn.commands != 1 {
-			t.Errorf("two more starts with %q restarted it %d times", script, conn.commands)
+		conn.Outcome, conn.Commands = nil, 0
+		instancetest.Must(t, setProxy(t.Context(), n, []byte(script)))
+		instancetest.Must(t, setProxy(t.Context(), n, []byte(script)))
+		if conn.Commands != 1 {
+			t.Errorf("two more starts with %q restarted it %d times", script, conn.Commands)
 		}
 	}
 }

@@ -1,8 +1,7 @@
-package lifecycle
+package converge
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,60 +12,63 @@ import (
 
 	"github.com/drydock/drydock/internal/lockfile"
 	"github.com/drydock/drydock/internal/shell"
-	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/controlplane"
+	"github.com/drydock/drydock/lifecycle/internal/daemon"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/kubeconfig"
 )
 
-func (r *run) server() string { return "https://" + forward.Address(r.state.Ports[apiRoute]) }
-
-func (r *run) ownKubeconfig() ([]byte, error) {
-	return kubeconfig.Alone(r.kubeconfigEntry(), r.planes[0].pki.Admin, r.server())
+// clients are two views of the cluster's API.
+type clients struct {
+	typed   kubernetes.Interface
+	dynamic dynamic.Interface
 }
 
-func (r *run) writeKubeconfig(ctx context.Context) error {
-	alone, err := r.ownKubeconfig()
+func serverURL(c *instance.Cluster) string {
+	return "https://" + forward.Address(c.State.Ports[daemon.APIRoute])
+}
+
+// writeKubeconfig writes the cluster's own kubeconfig and its context in the user's, and returns clients that use the first.
+func writeKubeconfig(ctx context.Context, c *instance.Cluster, contexts kubeconfig.Files, planes controlplane.Set, switchContext bool) (clients, error) {
+	admin := planes.Nodes[0].PKI.Admin
+	own, err := kubeconfig.Alone(c.KubeconfigEntry(), admin, serverURL(c))
 	if err != nil {
-		return err
+		return clients{}, err
 	}
-	if err := r.stored.SaveKubeconfig(alone); err != nil {
-		return err
+	if err := c.Store.SaveKubeconfig(own); err != nil {
+		return clients{}, err
 	}
-	if err := r.editKubeconfig(ctx, func() error {
-		path, err := r.contexts().Merge(ctx, r.kubeconfigEntry(), r.planes[0].pki.Admin, r.server(), r.goal.switchContext)
-		if err != nil || slices.Contains(r.state.Kubeconfigs, path) {
+	if err := WithContextsLocked(ctx, c.Home, func() error {
+		path, err := contexts.Merge(ctx, c.KubeconfigEntry(), admin, serverURL(c), switchContext)
+		if err != nil || slices.Contains(c.State.Kubeconfigs, path) {
 			return err
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode()&0o044 != 0 && runtime.GOOS != "windows" {
-			r.Progress.Note("warning: other users can read %s, which now holds the cluster's key; run: %s", path, shell.Join("chmod", "600", path))
+			c.Progress.Note("warning: other users can read %s, which now holds the cluster's key; run: %s", path, shell.Join("chmod", "600", path))
 		}
-		r.state.Kubeconfigs = append(r.state.Kubeconfigs, path)
-		return r.save()
+		c.State.Kubeconfigs = append(c.State.Kubeconfigs, path)
+		return c.Save()
 	}); err != nil {
-		return err
+		return clients{}, err
 	}
-
-	config, err := r.restConfig()
+	config, err := c.RESTConfig()
 	if err != nil {
-		return err
+		return clients{}, err
 	}
-	var apiErr, objectsErr error
-	r.api, apiErr = kubernetes.NewForConfig(config)
-	r.objects, objectsErr = dynamic.NewForConfig(config)
-	return errors.Join(apiErr, objectsErr)
+	typed, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return clients{}, err
+	}
+	untyped, err := dynamic.NewForConfig(config)
+	return clients{typed: typed, dynamic: untyped}, err
 }
 
-func (m *Manager) contexts() kubeconfig.Files {
-	if m.Contexts != "" {
-		return kubeconfig.File(m.Contexts)
-	}
-	return kubeconfig.Default()
-}
-
-// editKubeconfig takes turns with commands on other clusters. Unlike kubectl's
-// lock, this one ends with its holder.
-func (m *Manager) editKubeconfig(ctx context.Context, edit func() error) error {
-	// Not kubeconfig.lock, which would be kubectl's own for a kubeconfig in this directory.
-	release, err := lockfile.Acquire(ctx, filepath.Join(m.Home, "edit-contexts.lock"), func() {})
+// WithContextsLocked keeps commands on the home's other clusters from editing the user's kubeconfig meanwhile.
+// Unlike kubectl's lock, this one ends with the process that holds it.
+func WithContextsLocked(ctx context.Context, home string, edit func() error) error {
+	// The name kubeconfig.lock would be that of kubectl's own lock for a kubeconfig in this directory.
+	release, err := lockfile.Acquire(ctx, filepath.Join(home, "edit-contexts.lock"), func() {})
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package lifecycle
+package converge
 
 import (
 	"context"
@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,169 +13,139 @@ import (
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/internal/apiclient"
+	"github.com/drydock/drydock/internal/parallel"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/manifest"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/podnet"
-	"github.com/drydock/drydock/lifecycle/internal/provide"
 	"github.com/drydock/drydock/lifecycle/internal/shutdown"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-func (r *run) joinNodes(ctx context.Context) error {
-	atOnce := len(r.nodes)
-	if r.upgraded.Load() {
-		atOnce = 1
-	}
-	for turn := range slices.Chunk(r.nodes, atOnce) {
-		if err := each(ctx, turn, r.register); err != nil {
-			return err
-		}
-	}
-	if err := each(ctx, r.nodes, r.shrink); err != nil {
-		return err
-	}
-	r.joined = time.Now()
-	if r.state.Spec.CNI == spec.CNINone {
-		return nil
-	}
-	peers, err := r.peers(ctx)
-	if err != nil {
-		return err
-	}
-	connect := func(ctx context.Context, n *node.Node) error {
-		if err := podnet.Sync(ctx, n, r.state.Spec.Options.PodRange(), peers); err != nil {
-			return err
-		}
-		return r.awaitNode(ctx, n, "to be Ready", ready)
-	}
-	// CoreDNS only prefers a control plane, and would take a worker that is Ready sooner.
-	if !r.hasWorked() && len(r.planes) < len(r.nodes) {
-		if err := each(ctx, r.planes, func(ctx context.Context, p *plane) error { return connect(ctx, p.Node) }); err != nil {
-			return err
-		}
-	}
-	return each(ctx, r.nodes, connect)
+// joining is what earlier steps have done that bears on how the kubelets start.
+type joining struct {
+	// upgraded has them start one at a time.
+	upgraded bool
+	// restartKubelets is true if the API was down for so long that a restart is quicker than client-go's backoff.
+	restartKubelets bool
 }
 
-// forgetRetired removes deleted nodes from the API, with the pods and volumes that were on them.
-func (r *run) forgetRetired(ctx context.Context) error {
-	core := r.api.CoreV1()
-	for _, number := range r.state.Retired {
-		name := r.machine(number).Name
-		volumes, err := provide.VolumesOn(ctx, r.api, name)
-		if err != nil {
-			return err
-		}
-		if claims := provide.Claims(volumes); claims != nil {
-			r.Progress.Note("deleting the claims whose data was on %s: %s", name, strings.Join(claims, ", "))
-		}
-		if err := provide.Forget(ctx, r.api, volumes); err != nil {
-			return err
-		}
-		if err := core.Nodes().Delete(ctx, name, metav1.DeleteOptions{}); apiclient.IgnoreNotFound(err) != nil {
-			return err
-		}
-		// Kubernetes would get to them only after a minute.
-		pods, err := core.Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
-		if err != nil {
-			return err
-		}
-		for _, pod := range pods.Items {
-			if err := core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); apiclient.IgnoreNotFound(err) != nil {
+// joinNodes returns when each kubelet runs as the spec says, has reported in this boot, and has a pod network.
+func joinNodes(ctx context.Context, c *instance.Cluster, view diagnose.Cluster, trust kubeadm.Trust, how joining) error {
+	s, atOnce := c.State.Spec, len(view.Nodes)
+	if how.upgraded {
+		atOnce = 1
+	}
+	for batch := range slices.Chunk(view.Nodes, atOnce) {
+		if err := parallel.Each(ctx, batch, func(ctx context.Context, n *node.Node) error {
+			if !n.ControlPlane {
+				if err := startWorker(ctx, c, view, trust, n, how.restartKubelets); err != nil {
+					return err
+				}
+			}
+			if err := register(ctx, s, view, n); err != nil {
 				return err
 			}
-		}
-		if err := r.waiter().For(ctx, "the volumes of "+name+" to be released", func(ctx context.Context) error {
-			left, err := provide.VolumesOn(ctx, r.api, name)
-			if i := slices.IndexFunc(left, func(pv corev1.PersistentVolume) bool { return pv.Status.Phase == corev1.VolumeBound }); i >= 0 {
-				return fmt.Errorf("%s is still bound", left[i].Name)
-			}
-			return err
+			return shrink(ctx, s, view, n)
 		}); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// markStopped is for the nodes that stay off, which the API may remember as Ready.
-func (r *run) markStopped(ctx context.Context) error {
-	found, err := r.inspect(ctx, without(r.state.Spec.Nodes, r.goal.nodes...))
+	if s.CNI == spec.CNINone {
+		return nil
+	}
+	peers, err := podRoutes(ctx, c, view.API)
 	if err != nil {
 		return err
 	}
-	for number, status := range found {
-		if status.State == drivers.Stopped || status.State == drivers.Absent {
-			if _, err := shutdown.MarkStopped(ctx, r.api, r.machine(number).Name); err != nil {
-				return err
-			}
+	connect := func(ctx context.Context, n *node.Node) error {
+		if err := podnet.Sync(ctx, n, s.Options.PodRange(), peers); err != nil {
+			return err
+		}
+		return awaitNode(ctx, view, n, "to be Ready", ready)
+	}
+	// CoreDNS only prefers a control plane, and in a new cluster would take a worker that is Ready sooner.
+	if planes := slices.DeleteFunc(slices.Clone(view.Nodes), func(n *node.Node) bool { return !n.ControlPlane }); !c.HasWorked() && len(planes) < len(view.Nodes) {
+		if err := parallel.Each(ctx, planes, connect); err != nil {
+			return err
 		}
 	}
-	return nil
+	return parallel.Each(ctx, view.Nodes, connect)
 }
 
-// register returns when the API has heard from the node in this boot. Until
-// then its Ready condition is the one stored before the stop.
-func (r *run) register(ctx context.Context, n *node.Node) error {
-	if !n.ControlPlane {
-		if r.backedOff.Load() {
+// startWorker checks the worker's copy of the CA certificate only if its kubelet fails, so that other starts lose no time on it.
+func startWorker(ctx context.Context, c *instance.Cluster, view diagnose.Cluster, trust kubeadm.Trust, n *node.Node, restart bool) error {
+	start := func(restart bool) error {
+		if restart {
 			if err := kubeadm.StopKubelet(ctx, n); err != nil {
 				return err
 			}
 		}
-		if err := r.startWorker(ctx, n); err != nil {
+		if err := kubeadm.SyncKubelet(ctx, c.State.Spec, n); err != nil {
 			return err
 		}
+		return view.AwaitKubelet(ctx, n)
 	}
+	failure := start(restart)
+	if failure == nil {
+		return nil
+	}
+	if replaced, err := trust.SyncCA(ctx, n); err != nil || !replaced {
+		return failure
+	}
+	c.Progress.Note("replaced the damaged ca.crt on %s", n.Name)
+	// The stop resets systemd's count of the kubelet's crashes.
+	return start(true)
+}
+
+// register returns when the API has heard from the node in this boot. Until
+// then, its Ready condition is the one that was stored before the stop.
+func register(ctx context.Context, s spec.Spec, view diagnose.Cluster, n *node.Node) error {
 	labels, labelled := map[string]string{kubeadm.ControlPlaneLabel: ""}, false
-	if n.Name == r.stored.Name {
+	if n.Name == view.Name {
 		labels[kubeadm.PrimaryLabel] = "true"
 	}
-	s := r.state.Spec
-	if err := r.awaitNode(ctx, n, "to register", func(object *corev1.Node) error {
+	if err := awaitNode(ctx, view, n, "to register", func(object *corev1.Node) error {
 		labelled = k8slabels.SelectorFromSet(labels).Matches(k8slabels.Set(object.Labels))
 		if object.Status.NodeInfo.BootID != n.BootID {
-			return errors.New(unreported)
+			return errors.New(diagnose.NotReported)
 		}
-		// A local build may call itself anything.
+		// A local build may report any version.
 		if version := object.Status.NodeInfo.KubeletVersion; version != s.KubernetesVersion && s.Local.ID == "" {
 			return fmt.Errorf("its kubelet reports %s, not %s", version, s.KubernetesVersion)
 		}
 		if object.Spec.PodCIDR == "" && s.CNI == spec.CNIAuto {
 			return errors.New("the controller manager has not given it a pod range")
 		}
-		return shutdown.ClearStopping(ctx, r.api, object)
+		return shutdown.ClearStopping(ctx, view.API, object)
 	}); err != nil || !n.ControlPlane || labelled {
 		return err
 	}
-	_, err := r.api.CoreV1().Nodes().Apply(ctx, coreapply.Node(n.Name).WithLabels(labels), applyOptions())
+	_, err := view.API.CoreV1().Nodes().Apply(ctx, coreapply.Node(n.Name).WithLabels(labels), manifest.ApplyOptions())
 	return err
 }
 
-// startWorker looks at the authority's certificate only if the kubelet fails, as it does on a damaged one, so other starts pay nothing.
-func (r *run) startWorker(ctx context.Context, n *node.Node) error {
-	failure := r.syncKubelet(ctx, n)
-	if failure == nil {
-		return nil
-	}
-	if mended, err := r.planes[0].pki.SyncAuthority(ctx, n); err != nil || !mended {
-		return failure
-	}
-	r.Progress.Note("replaced the damaged ca.crt on %s", n.Name)
-	// So that systemd forgets its crashes.
-	if err := kubeadm.StopKubelet(ctx, n); err != nil {
+// shrink lowers a node's allocatable resources to its size, once the API has shown that its pods fit.
+func shrink(ctx context.Context, s spec.Spec, view diagnose.Cluster, n *node.Node) error {
+	if due, err := kubeadm.OffersTooMuch(ctx, s, n); err != nil || !due {
 		return err
 	}
-	return r.syncKubelet(ctx, n)
+	if err := checkFit(ctx, s, view.API, n.Name); err != nil {
+		return err
+	}
+	if err := kubeadm.ShrinkKubelet(ctx, s, n); err != nil {
+		return err
+	}
+	return view.AwaitKubelet(ctx, n)
 }
 
-func (r *run) awaitNode(ctx context.Context, n *node.Node, what string, check func(*corev1.Node) error) error {
-	nodes := r.api.CoreV1().Nodes()
-	return r.await(ctx, n, "node "+n.Name+" "+what, r.rehearsing(func(ctx context.Context) error {
+func awaitNode(ctx context.Context, view diagnose.Cluster, n *node.Node, what string, check func(*corev1.Node) error) error {
+	nodes := view.API.CoreV1().Nodes()
+	return view.Await(ctx, n, "node "+n.Name+" "+what, view.WithDryRun(func(ctx context.Context) error {
 		object, err := nodes.Get(ctx, n.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -204,20 +172,20 @@ func ready(object *corev1.Node) error {
 	return nil
 }
 
-// peers returns every registered node, stopped ones too, so that routes to them stay.
-func (r *run) peers(ctx context.Context) ([]podnet.Peer, error) {
-	list, err := r.api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+// podRoutes returns every registered node with its pod range. Stopped nodes are included, so that the routes to them stay.
+func podRoutes(ctx context.Context, c *instance.Cluster, api kubernetes.Interface) ([]podnet.Peer, error) {
+	list, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
 	var peers []podnet.Peer
-	for _, number := range r.state.Spec.Nodes {
-		machine := r.machine(number)
+	for _, number := range c.State.Spec.Nodes {
+		machine := c.Machine(number)
 		i := slices.IndexFunc(list.Items, func(n corev1.Node) bool { return n.Name == machine.Name && n.Spec.PodCIDR != "" })
 		if i < 0 {
 			continue
 		}
-		status, inspectErr := r.backend.Inspect(ctx, machine)
+		status, inspectErr := c.Driver.Inspect(ctx, machine)
 		pods, parseErr := netip.ParsePrefix(list.Items[i].Spec.PodCIDR)
 		if err := errors.Join(inspectErr, parseErr); err != nil {
 			return nil, err

@@ -1,19 +1,20 @@
-package lifecycle
+package converge
 
 import (
 	"errors"
 	"testing"
 
 	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/instancetest"
+	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 )
 
-func TestAWorkerWhoseKubeletFailsGetsTheAuthorityAgain(t *testing.T) {
+func TestAWorkerWhoseKubeletFailsGetsTheCAAgain(t *testing.T) {
 	const caPath = "/etc/kubernetes/pki/ca.crt"
-	n, conn := stubNode(t)
-	conn.files[caPath], conn.outcome = []byte("damaged"), errors.New("it does not start")
-	r := &run{cluster: stubCluster(t, drivers.Status{}), planes: []*plane{{}}, nodes: []*node.Node{n}, reservations: make([]reservation, 1)}
-	if err := r.register(t.Context(), n); !errors.Is(err, conn.outcome) || string(conn.files[caPath]) == "damaged" {
-		t.Errorf("ca.crt is %q (%v)", conn.files[caPath], err)
+	n, conn := instancetest.Node(t)
+	conn.Files[caPath], conn.Outcome = []byte("damaged"), errors.New("it does not start")
+	c := instancetest.Cluster(t, drivers.Status{})
+	if err := startWorker(t.Context(), c, c.View(nil, nil), kubeadm.Trust{}, n, false); !errors.Is(err, conn.Outcome) || string(conn.Files[caPath]) == "damaged" {
+		t.Errorf("ca.crt is %q (%v)", conn.Files[caPath], err)
 	}
 }

@@ -1,4 +1,4 @@
-package lifecycle
+package converge
 
 import (
 	"cmp"
@@ -12,38 +12,42 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 )
 
 // busyAttempts is how often a step is run against an API server that is too busy for it.
 const busyAttempts = 4
 
-// patiently repeats a step that the API gave up on. While the controllers
-// start on a slow node, etcd can take longer over a write than it allows itself.
-func (r *run) patiently(step func(context.Context) error) func(context.Context) error {
-	return func(ctx context.Context) error {
-		for attempt := 1; ; attempt++ {
-			err := r.pastWebhooks(ctx, step)
-			if attempt == busyAttempts || !busy(err) {
-				return err
-			}
-			r.Progress.Note("the API server is busy: %v", err)
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(r.slowed(time.Second)):
-			}
+// retrier repeats a step that failed for a passing reason on the API's side.
+type retrier struct {
+	view     diagnose.Cluster
+	progress *progress.Reporter
+}
+
+// whileBusy repeats a step whose request the API server gave up on. While the
+// controllers start on a slow node, a write can take longer than etcd's own timeout.
+func (r retrier) whileBusy(ctx context.Context, step func() error) error {
+	for attempt := 1; ; attempt++ {
+		err := r.whileWebhookStarts(ctx, step)
+		if attempt == busyAttempts || !busy(err) {
+			return err
+		}
+		r.progress.Note("the API server is busy: %v", err)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Duration(r.view.Slowdown) * time.Second):
 		}
 	}
 }
 
-// pastWebhooks repeats a step for as long as a webhook's backend may still be starting.
-func (r *run) pastWebhooks(ctx context.Context, step func(context.Context) error) error {
+// whileWebhookStarts repeats a step for as long as a webhook's backend may still be starting.
+func (r retrier) whileWebhookStarts(ctx context.Context, step func() error) error {
 	var last error
-	// Not the wait's context: the step has waits of its own.
-	waitErr := r.waiter().For(ctx, "a webhook", func(context.Context) error {
-		last = r.diagnose().Blame(ctx, step(ctx))
-		if errors.Is(last, diagnose.ErrWebhookDown) {
+	// The step does not get the wait's deadline, since it has waits of its own.
+	waitErr := r.view.Waiter.For(ctx, "a webhook", func(context.Context) error {
+		if last = r.view.Blame(ctx, step()); errors.Is(last, diagnose.ErrWebhookDown) {
 			return last
 		}
 		return nil
@@ -52,12 +56,12 @@ func (r *run) pastWebhooks(ctx context.Context, step func(context.Context) error
 }
 
 func busy(err error) bool {
-	// A wait that ran out has had its time.
+	// An error with a known reason, such as a wait that timed out, is final.
 	if reason, _ := fault.Explain(err); reason != fault.Failed {
 		return false
 	}
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	// A starved one misses the client's pings, too.
+	// An API server that is short of CPU also misses the client's HTTP/2 pings.
 	return utilnet.IsHTTP2ConnectionLost(err) || ok && (apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsTooManyRequests(err) ||
 		(status.ErrStatus.Code == http.StatusInternalServerError && strings.HasPrefix(status.ErrStatus.Message, "etcdserver: ")))
 }

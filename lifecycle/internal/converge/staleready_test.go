@@ -1,4 +1,4 @@
-package lifecycle
+package converge
 
 import (
 	"testing"
@@ -22,7 +22,7 @@ func TestOnlyAReadyOfAnotherBootIsTakenBack(t *testing.T) {
 			NodeInfo:   corev1.NodeSystemInfo{BootID: c.bootID},
 			Conditions: []corev1.NodeCondition{pressure, {Type: corev1.NodeReady, Status: c.stored}},
 		}}
-		changed := voidReport(object, "this")
+		changed := markNotReady(object, "this")
 		if got := diagnose.Ready(object).Status; got != c.want || changed != (c.stored != c.want) || object.Status.Conditions[0] != pressure {
 			t.Errorf("%+v: changed is %t, and the conditions are %+v", c, changed, object.Status.Conditions)
 		}

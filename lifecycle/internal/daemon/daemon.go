@@ -1,63 +1,89 @@
-package lifecycle
+// Package daemon is the one process that each running cluster has on the host. It forwards ports
+// to the nodes, carries the nodes' image pulls to a proxy on the host, and supplies load balancers and volumes.
+package daemon
 
 import (
 	"context"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 	"net"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/drydock/drydock/lifecycle/internal/node"
-	"github.com/drydock/drydock/lifecycle/internal/provide"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/loadbalancer"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/storage"
 )
 
-// provider reads the state anew each time, since it outlives the commands that change it.
-func (c *cluster) provider() provide.Cluster {
-	way := &wayIn{Manager: c.Manager, name: c.stored.Name}
-	return provide.Cluster{
-		Config: c.restConfig, Dial: way.dial, Retry: c.pause(250 * time.Millisecond),
-		OnNode: func(ctx context.Context, name string, fn func(*node.Node) error) error {
-			if names, err := c.NodeNames(c.stored.Name); err == nil && !slices.Contains(names, name) {
-				return provide.ErrNoNode
-			}
-			return c.onNode(ctx, c.stored.Name, name, fn)
-		},
+// Opener reads a cluster's state anew. The daemon outlives the commands that change it.
+type Opener func() (*instance.Cluster, error)
+
+// Serve is the daemon's main function. It runs until the cluster stops.
+func Serve(ctx context.Context, open Opener) error {
+	c, err := open()
+	if err != nil {
+		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	provisioner := storage.Provisioner{OnNode: open.onNode, Retry: c.PollInterval(250 * time.Millisecond)}
+	balancers := loadbalancer.New(ctx, (&anyNode{open: open}).dial)
+	go keepRunning(ctx, c, "volumes", provisioner.Run)
+	go keepRunning(ctx, c, "load balancers", balancers.Run)
+	return forward.Serve(ctx, c.Store.Dir, forward.Nodes{Dial: c.Driver.Dial, LogIn: c.LogIn})
 }
 
-// wayIn keeps one login, to whichever node answers.
-type wayIn struct {
-	*Manager
-	name string
+func (open Opener) onNode(ctx context.Context, name string, fn func(*node.Node) error) error {
+	c, err := open()
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(c.State.Spec.Nodes, func(number int) bool { return c.Machine(number).Name == name })
+	if i < 0 {
+		return storage.ErrNoNode
+	}
+	n, err := c.Connect(ctx, c.State.Spec.Nodes[i])
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	return fn(n)
+}
+
+// anyNode keeps one connection, to whichever node answers, from which to reach the cluster's Services.
+type anyNode struct {
+	open Opener
+
 	mu   sync.Mutex
 	node *node.Node
 }
 
-func (w *wayIn) dial(ctx context.Context, address string) (net.Conn, error) {
-	n, err := w.link(ctx)
+func (a *anyNode) dial(ctx context.Context, address string) (net.Conn, error) {
+	n, err := a.connection(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return n.DialContext(ctx, "tcp", address)
 }
 
-func (w *wayIn) link(ctx context.Context) (*node.Node, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.node != nil && !w.node.Closed() {
-		return w.node, nil
+func (a *anyNode) connection(ctx context.Context) (*node.Node, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.node != nil && !a.node.Closed() {
+		return a.node, nil
 	}
-	c, err := w.open(w.name)
+	c, err := a.open()
 	if err != nil {
 		return nil, err
 	}
-	if w.node != nil {
-		w.node.Close()
+	if a.node != nil {
+		a.node.Close()
 	}
-	for _, number := range c.state.Spec.Nodes {
-		if w.node, err = c.connect(ctx, number); err == nil {
+	for _, number := range c.State.Spec.Nodes {
+		if a.node, err = c.Connect(ctx, number); err == nil {
 			break
 		}
 	}
-	return w.node, err
+	return a.node, err
 }

@@ -1,66 +1,120 @@
-package lifecycle
+package daemon
 
 import (
 	"context"
 	"maps"
+	"net/netip"
+	"os"
+	"strings"
 
 	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/pullproxy"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-func (c *cluster) openPorts(ctx context.Context) error {
-	proxy, err := c.proxy()
+// The names of drydock's own routes. They are keys in the stored state.
+const (
+	APIRoute   = "api"
+	HTTPRoute  = "http"
+	HTTPSRoute = "https"
+)
+
+// SSHRoute names the route to a node's sshd.
+func SSHRoute(node string) string { return "ssh/" + node }
+
+// UserRoute names the route of a port from --ports.
+func UserRoute(port spec.Port) string { return userPrefix + port.String() }
+
+const userPrefix = "port/"
+
+// Proxy returns the proxy settings of the present command. They are not stored, since they change with the network that a laptop is on.
+func Proxy(s spec.Spec) (pullproxy.Settings, error) {
+	if s.Offline || s.NoKubernetes {
+		return pullproxy.Settings{}, nil
+	}
+	return pullproxy.Read(os.Getenv)
+}
+
+// OpenPorts starts the daemon with the command, unless it runs, and has it forward exactly the ports that the spec needs.
+func OpenPorts(ctx context.Context, c *instance.Cluster, command []string) error {
+	proxy, err := Proxy(c.State.Spec)
 	if err != nil {
 		return err
 	}
 	var tunnels []forward.Tunnel
 	routes := map[string]forward.Route{}
 	route := func(port uint16, numbers ...int) forward.Route {
-		route := forward.Route{Machine: c.machine(numbers[0]), NodePort: port}
+		route := forward.Route{Machine: c.Machine(numbers[0]), NodePort: port}
 		for _, number := range numbers[1:] {
-			route.Others = append(route.Others, c.machine(number))
+			route.Others = append(route.Others, c.Machine(number))
 		}
 		return route
 	}
 	add := func(name string, route forward.Route) {
-		route.HostPort = c.state.Ports[name]
+		route.HostPort = c.State.Ports[name]
 		routes[name] = route
 	}
-	for _, port := range c.state.Spec.Ports {
-		own := route(port.Node, c.state.Spec.Nodes...)
+	for _, port := range c.State.Spec.Ports {
+		own := route(port.Node, c.State.Spec.Nodes...)
 		own.Exact = port.Host
-		routes[userRoute(port)] = own
+		routes[UserRoute(port)] = own
 	}
-	for _, number := range c.state.Spec.Nodes {
-		add(sshRoute(c.machine(number).Name), route(drivers.SSHPort, number))
+	for _, number := range c.State.Spec.Nodes {
+		add(SSHRoute(c.Machine(number).Name), route(drivers.SSHPort, number))
 		for port, target := range proxy.Tunnels {
-			tunnels = append(tunnels, forward.Tunnel{Machine: c.machine(number), NodePort: port, Target: target})
+			tunnels = append(tunnels, forward.Tunnel{Machine: c.Machine(number), NodePort: port, Target: target})
 		}
 	}
-	if !c.state.Spec.NoKubernetes {
-		add(apiRoute, route(kubeadm.APIPort, c.state.Spec.ControlPlanes()...))
-		// Open with or without the addon, for a controller of the user's own. The addon's can move to any node.
+	if !c.State.Spec.NoKubernetes {
+		add(APIRoute, route(kubeadm.APIPort, c.State.Spec.ControlPlanes()...))
+		// These are open without the addon too, for a controller of the user's own. The addon's controller can move to any node.
 		numbers := []int{spec.FirstNode}
-		if _, enabled := c.state.Spec.Addon(spec.Ingress); enabled {
-			numbers = c.state.Spec.Nodes
+		if _, enabled := c.State.Spec.Addon(spec.Ingress); enabled {
+			numbers = c.State.Spec.Nodes
 		}
-		for name, port := range map[string]uint16{httpRoute: 80, httpsRoute: 443} {
+		for name, port := range map[string]uint16{HTTPRoute: 80, HTTPSRoute: 443} {
 			ingress := route(port, numbers...)
 			ingress.InOrder = true
 			add(name, ingress)
 		}
 	}
-	ports, err := c.forwarder().Ensure(ctx, c.ForwardCommand(c.stored.Name), forward.Plan{Routes: routes, Tunnels: tunnels})
-	if err != nil || maps.Equal(ports, c.state.Ports) {
+	ports, err := c.Daemon().Ensure(ctx, command, forward.Plan{Routes: routes, Tunnels: tunnels})
+	if err != nil || maps.Equal(ports, c.State.Ports) {
 		return err
 	}
 	for name, port := range ports {
-		if former := c.state.Ports[name]; former != 0 && former != port {
+		if former := c.State.Ports[name]; former != 0 && former != port {
 			c.Progress.Note("port %d is taken; %s moves to %d", former, name, port)
 		}
 	}
-	c.state.Ports = ports
-	return c.save()
+	c.State.Ports = ports
+	return c.Save()
+}
+
+// CheckPorts refuses a port from --ports that the host does not allow or that another process holds.
+func CheckPorts(ctx context.Context, c *instance.Cluster) error {
+	if c.State.Spec.Ports == nil {
+		return nil
+	}
+	open, _ := c.Daemon().Ports(ctx) // A daemon that does not run holds no port.
+	for _, port := range c.State.Spec.Ports {
+		try := port.Host
+		for name, number := range open {
+			// The daemon will release this port itself, so only the address needs to be tried.
+			if number == try.Port() && strings.HasPrefix(name, userPrefix) {
+				try = netip.AddrPortFrom(try.Addr(), 0)
+			}
+		}
+		listener, err := forward.Listen(ctx, try)
+		if err != nil {
+			return fault.New(fault.HostUnsuitable, "cannot open the host's port %s: %w", port.Host, err).
+				Advise("Free it, or choose another; one below 1024 may need root. A stored one goes with --unset-ports=%d.", port.Host.Port())
+		}
+		_ = listener.Close()
+	}
+	return nil
 }

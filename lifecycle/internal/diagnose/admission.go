@@ -20,7 +20,7 @@ var ErrWebhookDown = errors.New("its backend does not answer")
 
 // Blame names the object behind a refusal of the API's admission, and returns any other error as it is.
 // It goes by the text, since the refusal may have come through kubeadm or a controller. The object is
-// looked up, since a controller's words may be from before it was deleted.
+// looked up, since a controller's message may be from before it was deleted.
 func (c Cluster) Blame(ctx context.Context, err error) error {
 	if _, known := errors.AsType[*fault.Error](err); err == nil || known || c.API == nil {
 		return err
@@ -62,7 +62,7 @@ func (c Cluster) Blame(ctx context.Context, err error) error {
 
 func blocked(kind, name string, cause error) error {
 	return fault.New(fault.Admission, "the %s %q blocks the cluster: %w", kind, name, cause).
-		Advise("Make it spare kube-system and the nodes, or run 'kubectl delete -n kube-system %s %s'. Then run 'drydock start'.", strings.ToLower(kind), name)
+		Advise("Make it exempt kube-system and the nodes, or run 'kubectl delete -n kube-system %s %s'. Then run 'drydock start'.", strings.ToLower(kind), name)
 }
 
 func (c Cluster) blameWebhook(ctx context.Context, webhook string, denied bool, cause error) error {

@@ -1,5 +1,5 @@
-// Package diagnose says why a pod is not serving. Its answers are wait probes:
-// nil, a passing reason, or a fault when the cause is certain.
+// Package diagnose says why a pod is not serving. Its answers are those of a wait.Probe:
+// nil, an error that may go away, or a *fault.Error when the cause is certain.
 package diagnose
 
 import (
@@ -15,14 +15,19 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/wait"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
 // Cluster is the API and the running nodes.
 type Cluster struct {
+	Name string
+	// Waiter has the time limit of Await.
+	Waiter wait.Waiter
+	// API is nil until it is up.
 	API   kubernetes.Interface
 	Nodes []*node.Node
-	// Settled is when the nodes were last changed.
+	// Settled is when the nodes were last changed. The scheduler's verdicts from before then are out of date.
 	Settled time.Time
 	// Slowdown is how many times longer than on the bare host the cluster may take.
 	Slowdown int
@@ -57,7 +62,7 @@ func (c Cluster) Deployment(ctx context.Context, name string) error {
 		return !slices.ContainsFunc(c.Nodes, func(n *node.Node) bool { return n.Name == pod.Spec.NodeName })
 	})
 	if len(here) == 0 {
-		here = pods // To say why.
+		here = pods // One of these will say why none is on a running node.
 	}
 	for _, pod := range here {
 		if err := c.Serving(ctx, &pod); err != nil {
@@ -107,8 +112,8 @@ func (c Cluster) Running(ctx context.Context, pod *corev1.Pod) (node.Container, 
 	if err != nil || container.Running {
 		return container, err
 	}
-	if words := n.Crashed(ctx, container); words != "" {
-		return container, fault.New(fault.PodCrash, "pod %s keeps exiting: %s", pod.Name, words).
+	if output := n.Crashed(ctx, container); output != "" {
+		return container, fault.New(fault.PodCrash, "pod %s keeps exiting: %s", pod.Name, output).
 			Advise("Undo the option or image that it objects to; 'drydock logs' has more.")
 	}
 	for _, status := range pod.Status.ContainerStatuses {

@@ -72,7 +72,7 @@ func noNetwork(pod *corev1.Pod, n corev1.Node) *fault.Error {
 
 func taint(pod *corev1.Pod, n corev1.Node) *fault.Error {
 	found, blocked := corehelpers.FindMatchingUntoleratedTaint(klog.Background(), n.Spec.Taints, pod.Spec.Tolerations, func(t *corev1.Taint) bool {
-		// These two follow the node's condition a moment later, without anyone's help.
+		// The controller manager removes these two a moment after the node is Ready.
 		passing := t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable
 		return t.Effect != corev1.TaintEffectPreferNoSchedule && !passing
 	}, false)

@@ -1,6 +1,5 @@
-// Package imagetar makes an image archive from wherever the user has an image, and
-// checks it, so that a bad file is refused before it is stored or sent to any node.
-package imagetar
+// Package images makes a verified archive from wherever the user has an image, and keeps the loaded images on every node.
+package images
 
 import (
 	"archive/tar"

@@ -1,4 +1,4 @@
-package imagetar
+package images
 
 import (
 	"archive/tar"

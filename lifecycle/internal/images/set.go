@@ -1,79 +1,75 @@
-package lifecycle
+package images
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/lifecycle/internal/imagetar"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
-// imageSet is the loaded images that every node should have.
-type imageSet struct {
+// Set is the loaded images that every node should have.
+type Set struct {
 	stored   store.Cluster
 	archives []store.Archive
 	// contents verifies an archive, once for all nodes, and returns every name in it.
 	contents map[string]func(context.Context) ([]string, error)
 }
 
-func (c *cluster) imageSet(archives []store.Archive) imageSet {
-	set := imageSet{stored: c.stored, archives: archives, contents: map[string]func(context.Context) ([]string, error){}}
+// NewSet takes the stored archives. verified names one that need not be checked again, or is "".
+func NewSet(stored store.Cluster, archives []store.Archive, verified string) Set {
+	set := Set{stored: stored, archives: archives, contents: map[string]func(context.Context) ([]string, error){}}
 	for _, archive := range archives {
 		var (
 			once  sync.Once
 			names []string
 			err   error
 		)
-		// One that is not in the state yet was verified as it was saved.
-		isNew := !slices.ContainsFunc(c.state.Images, func(a store.Archive) bool { return a.File == archive.File })
 		set.contents[archive.File] = func(ctx context.Context) ([]string, error) {
-			once.Do(func() { names, err = set.read(ctx, archive, isNew) })
+			once.Do(func() { names, err = set.read(ctx, archive, archive.File == verified) })
 			return names, err
 		}
 	}
 	return set
 }
 
-func (s imageSet) read(ctx context.Context, archive store.Archive, verified bool) ([]string, error) {
+func (s Set) read(ctx context.Context, archive store.Archive, verified bool) ([]string, error) {
 	file := s.stored.ArchivePath(archive.File)
-	names, err := imagetar.Names(file)
+	names, err := Names(file)
 	if err == nil && !verified {
-		err = imagetar.Verify(ctx, file)
+		err = Verify(ctx, file)
 	}
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), s.unusable(archive, fault.StateUnreadable, err))
 	}
-	return fullNames(names)
+	return FullNames(names)
 }
 
-func (s imageSet) unusable(archive store.Archive, reason fault.Reason, cause error) error {
+func (s Set) unusable(archive store.Archive, reason fault.Reason, cause error) error {
 	return fault.New(reason, "cannot use %s, the stored copy of %s: %w", s.stored.ArchivePath(archive.File), strings.Join(archive.Names, ", "), cause).
 		Advise("Load the image again, or drop it with 'drydock image remove %s -p %s'.", archive.Names[0], s.stored.Name)
 }
 
-// sync keeps a note on the node of which archive each name came from.
-func (s imageSet) sync(ctx context.Context, n *node.Node) error {
-	notePath := path.Join(n.Data, "images.json")
-	note, err := n.ReadFile(ctx, notePath)
+// Sync loads the images that the node lacks, and removes those that are no longer wanted.
+func (s Set) Sync(ctx context.Context, n *node.Node) error {
+	note, err := n.ReadFile(ctx, n.ImagesRecord())
 	if err != nil || len(note)+len(s.archives) == 0 {
 		return err
 	}
 	origins := map[string]string{}
-	_ = json.Unmarshal(note, &origins) // Without it, all are loaded again.
+	_ = json.Unmarshal(note, &origins) // If the record is damaged, all images are loaded again.
 	record := func(names []string, origin string) error {
 		for _, name := range names {
 			origins[name] = origin
 		}
 		note, err := json.Marshal(origins)
 		if err == nil {
-			_, err = n.SyncFile(ctx, notePath, note)
+			_, err = n.SyncFile(ctx, n.ImagesRecord(), note)
 		}
 		return err
 	}
@@ -88,7 +84,7 @@ func (s imageSet) sync(ctx context.Context, n *node.Node) error {
 		if !slices.ContainsFunc(archive.Names, func(name string) bool { return origins[name] != archive.File || !present[name] }) {
 			continue
 		}
-		// It brings the names that were replaced or removed since, too.
+		// An archive also brings back names that have been replaced or removed since it was loaded.
 		names, err := s.contents[archive.File](ctx)
 		if err != nil {
 			return err
@@ -104,7 +100,7 @@ func (s imageSet) sync(ctx context.Context, n *node.Node) error {
 			return err
 		}
 	}
-	wanted := imageNames(s.archives)
+	wanted := NamesIn(s.archives)
 	for name := range origins {
 		if !slices.Contains(wanted, name) {
 			if err := n.RemoveImage(ctx, name); err != nil {
@@ -114,4 +110,26 @@ func (s imageSet) sync(ctx context.Context, n *node.Node) error {
 		}
 	}
 	return record(nil, "")
+}
+
+// NamesIn returns the sorted names that are wanted from the archives.
+func NamesIn(archives []store.Archive) []string {
+	names := []string{}
+	for _, archive := range archives {
+		names = append(names, archive.Names...)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// FullNames is FullName for several.
+func FullNames(names []string) (full []string, err error) {
+	for _, name := range names {
+		one, err := FullName(name)
+		if err != nil {
+			return nil, err
+		}
+		full = append(full, one)
+	}
+	return full, nil
 }

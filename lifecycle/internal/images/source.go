@@ -1,4 +1,4 @@
-package imagetar
+package images
 
 import (
 	"cmp"
@@ -41,7 +41,7 @@ func FullName(name string) (string, error) {
 	return ref.String(), nil
 }
 
-// isPath keeps a mistyped file from being asked for at a registry.
+// isPath is also true of a missing file, so that a mistyped path is not sent to a registry.
 func (s Source) isPath() bool {
 	_, err := os.Stat(s.Text)
 	return s.From == "" && (err == nil || filepath.IsAbs(s.Text) || regexp.MustCompile(`^[.~]|\.(tar|tgz|gz)$`).MatchString(s.Text))
@@ -74,7 +74,7 @@ func (s Source) Save(ctx context.Context, dest string, note func(origin string))
 	if err := s.save(ctx, dest, note); err != nil {
 		return err
 	}
-	// The copy, since the source may be changing.
+	// It is the copy that is verified, since the source may change meanwhile.
 	if err := Verify(ctx, dest); err != nil {
 		return cmp.Or(ctx.Err(), error(fault.New(fault.BadInput, "cannot load %s: %w", s.Text, err).Advise("Build or save the image again, for %s.", platform())))
 	}

@@ -1,4 +1,4 @@
-package imagetar
+package images
 
 import (
 	"archive/tar"
@@ -199,7 +199,7 @@ func (all members) checkDockerManifest() (usable bool, err error) {
 		return false, err
 	}
 	for _, image := range images {
-		// Only its name vouches for the configuration.
+		// The configuration's digest is in its file name, and nowhere else.
 		want := regexp.MustCompile(`[0-9a-f]{64}`).FindString(path.Base(image.Config))
 		if config, err := all.get(image.Config); err == nil && want != "" && config.digest != want {
 			return false, fmt.Errorf("%s does not match its digest", image.Config)

@@ -20,13 +20,13 @@ import (
 // HostName is the host's name in pods.
 const HostName = "host.drydock.internal"
 
-// corefile differs from kubeadm's in three ways. It has no lame-duck period,
-// which would hold up every stop. It forwards through the node, whose resolver
-// may be on its loopback, or offline not at all. And it knows the host, if that has an address.
+// corefile differs from kubeadm's in three ways. It has no lameduck period, which would delay every stop.
+// It forwards to a relay on the node, since the node's resolver may be on its loopback, and offline it
+// forwards nothing. And it resolves the host's name, if the host has an address.
 func corefile(domain string, offline bool, host netip.Addr) string {
 	var outside string
 	if host.IsValid() {
-		// A zone of its own, so that a question for its IPv6 address is answered too.
+		// The name is its own zone, so that an AAAA query for it gets an empty answer and not an error.
 		outside = fmt.Sprintf("    hosts /dev/null %[2]s {\n        %[1]s %[2]s\n        ttl 30\n    }\n", host, HostName)
 	}
 	if !offline {
@@ -52,7 +52,7 @@ func corefile(domain string, offline bool, host netip.Addr) string {
 `, domain, outside)
 }
 
-// IsOwnCorefile reports whether the user has left it as drydock wrote it, for any host.
+// IsOwnCorefile reports whether the text is a Corefile as drydock writes it, whatever host address is in it.
 func IsOwnCorefile(text, domain string) bool {
 	var host netip.Addr
 	if match := regexp.MustCompile(`(?m)^ +(\S+) ` + regexp.QuoteMeta(HostName) + `$`).FindStringSubmatch(text); match != nil {
@@ -66,20 +66,20 @@ func IsOwnCorefile(text, domain string) bool {
 func corednsPatch(revision string, replicas int, apiServer netip.AddrPort) ([]byte, error) {
 	container := corev1.Container().WithName("coredns").
 		WithReadinessProbe(corev1.Probe().WithPeriodSeconds(1).WithTimeoutSeconds(10).WithFailureThreshold(30)).
-		// Through the Service it would race kube-proxy at each boot, and back off for seconds.
+		// Through the kubernetes Service, CoreDNS would race kube-proxy at each boot, and back off for seconds.
 		WithEnv(corev1.EnvVar().WithName("KUBERNETES_SERVICE_HOST").WithValue(apiServer.Addr().String()),
 			corev1.EnvVar().WithName("KUBERNETES_SERVICE_PORT").WithValue(fmt.Sprint(apiServer.Port())))
 	affinity := corev1.Affinity().WithNodeAffinity(corev1.NodeAffinity().WithPreferredDuringSchedulingIgnoredDuringExecution(
 		corev1.PreferredSchedulingTerm().WithWeight(100).WithPreference(corev1.NodeSelectorTerm().WithMatchExpressions(
 			corev1.NodeSelectorRequirement().WithKey(ControlPlaneLabel).WithOperator("Exists")))))
 	if replicas > 1 {
-		// Only among those of one revision, so that a new pod can start beside the old.
+		// The rule applies only among pods of one revision, so that a new pod can start beside the old one.
 		affinity.WithPodAntiAffinity(corev1.PodAntiAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
 			corev1.PodAffinityTerm().WithTopologyKey("kubernetes.io/hostname").WithMatchLabelKeys("pod-template-hash").
 				WithLabelSelector(metav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"}))))
 	}
 	patch, err := runtime.DefaultUnstructuredConverter.ToUnstructured(new(appsv1.DeploymentApplyConfiguration).WithSpec(appsv1.DeploymentSpec().WithReplicas(int32(replicas)).
-		// A control plane that is stopped must not keep an old pod on another.
+		// The rollout must be able to finish while a control plane is stopped.
 		WithStrategy(appsv1.DeploymentStrategy().WithRollingUpdate(appsv1.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt(max(replicas-1, 1))))).
 		WithTemplate(corev1.PodTemplateSpec().WithAnnotations(map[string]string{RevisionKey: revision}).WithSpec(corev1.PodSpec().WithAffinity(affinity).WithContainers(container)))))
 	if err != nil {

@@ -110,8 +110,8 @@ func args(options spec.Options, c spec.Component, defaults ...arg) []arg {
 func renderInit(s spec.Spec, n node.Identity) ([]byte, error) {
 	config := initConfiguration{
 		TypeMeta: typeMeta("InitConfiguration"),
-		// The phase that lets kubelets renew their certificates insists on making
-		// a token. Nodes get certificates instead, so nothing needs it to live.
+		// The bootstrap-token phase, which lets kubelets renew their certificates, always creates
+		// a token. Nodes join with certificates instead, so the token expires at once.
 		BootstrapTokens: []bootstrapToken{{TTL: "1s"}},
 	}
 	config.LocalAPIEndpoint.AdvertiseAddress, config.LocalAPIEndpoint.BindPort = n.IP(), APIPort
@@ -119,11 +119,11 @@ func renderInit(s spec.Spec, n node.Identity) ([]byte, error) {
 	config.NodeRegistration.ImagePullPolicy = corev1.PullNever
 	ignored := s.Options.IgnoredPreflightErrors()
 	if !slices.ContainsFunc(ignored, func(check string) bool { return strings.EqualFold(check, "all") }) {
-		// The first judges a kernel that a node may only borrow; the kubelet is set up for swap.
+		// SystemVerification checks a kernel that may be the host's, and the kubelet is configured to allow swap.
 		ignored = append(ignored, "SystemVerification", "Swap", "NumCPU", "Mem")
 	}
 	config.NodeRegistration.IgnorePreflightErrors = ignored
-	config.Patches.Directory = patchDir
+	config.Patches.Directory = node.KubeadmPatches
 	return yaml.Marshal(config)
 }
 
@@ -137,14 +137,14 @@ func renderCluster(s spec.Spec, name string) ([]byte, error) {
 		EncryptionAlgorithm: "ECDSA-P256",
 		APIServer:           component{ExtraArgs: args(s.Options, spec.APIServer), CertSANs: []string{"127.0.0.1", "localhost", Endpoint().Addr().String()}},
 		ControllerManager: component{ExtraArgs: args(s.Options, spec.ControllerManager, elect,
-			// At the default rate, its controllers take seconds to get their tokens.
+			// At the default rate limit, the controllers take seconds to get their tokens.
 			arg{"kube-api-qps", "200"}, arg{"kube-api-burst", "400"},
-			// A node that it has once seen not Ready keeps a taint until its next look.
+			// A node that has become Ready keeps its not-ready taint until the next of these periods.
 			arg{"node-monitor-period", "1s"})},
 		Scheduler: component{ExtraArgs: args(s.Options, spec.Scheduler, elect)},
 	}
 	var alone []arg
-	// A lone etcd still waits out an election at each start. The two must fit each other.
+	// A single etcd still waits for an election timeout at each start. etcd checks the ratio of these two, so the user's value for either replaces both.
 	if !s.HA() && s.Options.Values("etcd.heartbeat-interval") == nil && s.Options.Values("etcd.election-timeout") == nil {
 		alone = []arg{{"heartbeat-interval", "50"}, {"election-timeout", "250"}}
 	}

@@ -15,7 +15,7 @@ import (
 // renewal is how long before its end a certificate is replaced.
 const renewal = 30 * 24 * time.Hour
 
-// checkPair returns the certificate if it fits its key and will last. Without an issuer, any will do.
+// checkPair returns the certificate if it fits its key and will last. If issuer is nil, the signature is not checked.
 func checkPair(certificate, key []byte, issuer *x509.Certificate) (*x509.Certificate, error) {
 	pair, err := tls.X509KeyPair(certificate, key)
 	switch {
@@ -35,22 +35,22 @@ func checkSigningKey(private, public []byte) error {
 	return errors.Join(privateErr, publicErr)
 }
 
-// Trust is what a client of the API server must agree with.
+// Trust is the API server's address and CA, which every kubeconfig must match.
 type Trust struct {
-	server    string
-	authority *x509.Certificate
-	pem       []byte
+	server string
+	ca     *x509.Certificate
+	pem    []byte
 }
 
-// checkKubeconfig takes one that kubeadm wrote, with everything embedded.
+// checkKubeconfig takes a kubeconfig that kubeadm wrote, whose certificates and key are embedded.
 func (t Trust) checkKubeconfig(content []byte, server string) error {
 	config, err := clientcmd.RESTConfigFromKubeConfig(content)
 	switch {
 	case err != nil:
 		return err
 	case config.Host != server || !bytes.Equal(config.CAData, t.pem):
-		return errors.New("it leads to another server")
+		return errors.New("it is for another server")
 	}
-	_, err = checkPair(config.CertData, config.KeyData, t.authority)
+	_, err = checkPair(config.CertData, config.KeyData, t.ca)
 	return err
 }

@@ -17,13 +17,9 @@ import (
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-// membersPath holds etcd's members as they were when the node was added to them. Without it,
-// etcd would found a cluster of its own, which only the first node's may.
-const membersPath = "/etc/drydock/etcd-members"
-
 // etcdCommand fits kubeadm's command to the image's etcd, and to a node that joins the members.
 func etcdCommand(command []string, members string) []string {
-	// kubeadm 1.33 gives flags that etcd has dropped since.
+	// kubeadm 1.33 passes flags that etcd 3.7 no longer has.
 	command = slices.DeleteFunc(command, func(word string) bool { return strings.HasPrefix(word, "--experimental-initial-corrupt-check=") })
 	for i, word := range command {
 		if value, ok := strings.CutPrefix(word, "--experimental-watch-progress-notify-interval="); ok {
@@ -39,9 +35,9 @@ func etcdCommand(command []string, members string) []string {
 	return command
 }
 
-// HasJoined reports whether a control plane beside the first was told of etcd's members.
+// HasJoined reports whether a control plane other than the first has been added to etcd's members.
 func HasJoined(ctx context.Context, n *node.Node) (bool, error) {
-	members, err := n.ReadFile(ctx, membersPath)
+	members, err := n.ReadFile(ctx, node.EtcdMembers)
 	return len(members) > 0, err
 }
 
@@ -57,7 +53,7 @@ type Members struct {
 	first node.Identity
 }
 
-// OpenMembers asks the first node's etcd.
+// OpenMembers connects to the etcd of a control plane that is a member.
 func OpenMembers(ctx context.Context, first *node.Node) (Members, error) {
 	ca, caErr := first.ReadFile(ctx, pkiDir+"etcd/ca.crt")
 	certificate, certificateErr := first.ReadFile(ctx, pkiDir+"etcd/healthcheck-client.crt")
@@ -79,7 +75,7 @@ func peerURL(address netip.Addr) string {
 	return "https://" + netip.AddrPortFrom(address, 2380).String()
 }
 
-// find returns all members, and the one that is the node, if any. One that has never started has no name.
+// find returns all members, and the one that is the node, if any. A member that has never started has no name.
 func (m Members) find(ctx context.Context, n node.Identity) (all []*pb.Member, own *pb.Member, err error) {
 	response, err := pb.NewClusterClient(m.conn).MemberList(ctx, &pb.MemberListRequest{Linearizable: true})
 	for _, member := range response.GetMembers() {
@@ -104,7 +100,7 @@ func (m Members) Admit(ctx context.Context, n *node.Node) (votes bool, err error
 	case own == nil:
 		all, err = m.add(ctx, n, joined)
 	case own.Name != "" && (!joined || !hasData):
-		// It has run and lost its data since, and etcd takes no member back that has forgotten its votes.
+		// The member has run and has since lost its data. etcd does not take such a member back, so it must join anew.
 		if err = m.Remove(ctx, n.Identity); err == nil {
 			all, err = m.add(ctx, n, joined)
 		}
@@ -118,24 +114,24 @@ func (m Members) Admit(ctx context.Context, n *node.Node) (votes bool, err error
 	for _, member := range all {
 		list = append(list, cmp.Or(member.Name, n.Name)+"="+member.PeerURLs[0])
 	}
-	return false, n.WriteFile(ctx, membersPath, []byte(strings.Join(list, ",")))
+	return false, n.WriteFile(ctx, node.EtcdMembers, []byte(strings.Join(list, ",")))
 }
 
 func (m Members) add(ctx context.Context, n *node.Node, joinedBefore bool) ([]*pb.Member, error) {
-	// etcd would refuse what is left of its last membership. That is set aside, in case it was the only good copy.
+	// etcd would refuse the data of the node's last membership. It is moved aside and not deleted, in case it is the only good copy.
 	if joinedBefore {
 		if err := StopKubelet(ctx, n); err != nil {
 			return nil, err
 		}
-		if _, err := EndPods(ctx, n, ControlPlanePods()); err != nil {
+		if _, err := StopPods(ctx, n, ControlPlanePods()); err != nil {
 			return nil, err
 		}
-		if _, err := n.Work(ctx, "sh", "-ec", `mkdir -p /var/lib/etcd; cd /var/lib/etcd; [ ! -e member ] || { rm -rf former; mv member former; }; sync; rm "$0"`, membersPath); err != nil {
+		if _, err := n.Work(ctx, "sh", "-ec", `mkdir -p /var/lib/etcd; cd /var/lib/etcd; [ ! -e member ] || { rm -rf former; mv member former; }; sync; rm "$0"`, node.EtcdMembers); err != nil {
 			return nil, err
 		}
 	}
 	client := pb.NewClusterClient(m.conn)
-	// Alone, the first could change its address and tell no one.
+	// A single member's address may have changed without etcd's member list being updated.
 	if _, first, err := m.find(ctx, m.first); err != nil {
 		return nil, err
 	} else if address := []string{peerURL(m.first.Address.Addr())}; first != nil && !slices.Equal(first.PeerURLs, address) {

@@ -18,37 +18,37 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// CheckFlags has a second copy of the component's own program parse its options.
-// With --help after them, it stops before it touches anything.
+// CheckFlags has a second copy of the component's own binary parse its options.
+// With --help after them, the binary exits before it changes anything.
 func CheckFlags(ctx context.Context, n *node.Node, s spec.Spec, c spec.Component) error {
 	options := s.Options.For(c)
 	var flags []string
 	for _, option := range options {
 		flags = append(flags, "--"+option.Key+"="+option.Value)
 	}
-	_, err := n.Run(ctx, slices.Concat(program(n, s, c), flags, []string{"--help"})...)
+	_, err := n.Run(ctx, slices.Concat(binaryCommand(n, s, c), flags, []string{"--help"})...)
 	failed, ran := errors.AsType[*shell.Error](err)
 	if !ran {
 		return err
 	}
-	words, unknown := objection(failed.Output)
+	message, unknown := flagError(failed.Output)
 	switch {
-	case words == "":
+	case message == "":
 		return err
 	case unknown == "":
-		return fault.New(fault.BadInput, "%s refuses its options: %s", c, words).Advise("Correct the value.")
+		return fault.New(fault.BadInput, "%s refuses its options: %s", c, message).Advise("Correct the value.")
 	}
-	refusal := fault.New(fault.BadInput, "%s.%s is not an option: %s says: %s", c, unknown, c, words).
+	refusal := fault.New(fault.BadInput, "%s.%s is not an option: %s says: %s", c, unknown, c, message).
 		Advise("Give a flag of %s without its dashes.", c)
 	// The kubelet does not add its usage to an error. etcd prints it to standard error.
-	usage, _ := n.Run(ctx, slices.Concat([]string{"sh", "-c", `"$@" --help 2>&1`, "usage"}, program(n, s, c))...)
-	if near := nearMiss(unknown, usage); near != "" {
+	usage, _ := n.Run(ctx, slices.Concat([]string{"sh", "-c", `"$@" --help 2>&1`, "usage"}, binaryCommand(n, s, c))...)
+	if near := nearestFlag(unknown, usage); near != "" {
 		return refusal.Advise("Did you mean %s.%s?", c, near)
 	}
 	return refusal
 }
 
-func program(n *node.Node, s spec.Spec, c spec.Component) []string {
+func binaryCommand(n *node.Node, s spec.Spec, c spec.Component) []string {
 	name, tag := "kube-"+string(c), s.ImageTag()
 	switch c {
 	case spec.Kubelet:
@@ -57,13 +57,13 @@ func program(n *node.Node, s spec.Spec, c spec.Component) []string {
 		name, tag = "etcd", nodeimage.EtcdTag
 	}
 	id := "check-" + rand.Text()
-	// Among the pods' cgroups, which are cleared away on a machine of the user's too.
+	// The container goes among the pods' cgroups, which are removed at a stop even on an existing machine.
 	return []string{"ctr", "--namespace=k8s.io", "run", "--rm", "--read-only", "--net-host", "--cgroup=/kubepods/" + id,
-		"--runc-root=/run/drydock/manifests/runc", nodeimage.Repository + "/" + name + ":" + tag, id, name}
+		"--runc-root=" + node.ScratchDir + "/runc", nodeimage.Repository + "/" + name + ":" + tag, id, name}
 }
 
-// objection finds the words of pflag, or of Go's flag package, and the flag's name if it is unknown.
-func objection(output string) (words, unknown string) {
+// flagError finds the error message of pflag, or of Go's flag package, and the flag's name if it is unknown.
+func flagError(output string) (message, unknown string) {
 	found := regexp.MustCompile(`(?:unknown flag: --|flag provided but not defined: -)([\w.-]+)|invalid (?:argument|(?:boolean )?value) ".*[^"\n]`).
 		FindStringSubmatch(strings.ReplaceAll(output, `\"`, `"`)) // The kubelet logs them in quotes.
 	if found == nil {
@@ -72,8 +72,8 @@ func objection(output string) (words, unknown string) {
 	return found[0], found[1]
 }
 
-// nearMiss returns the flag in the usage that was most likely meant, or "".
-func nearMiss(typed, usage string) string {
+// nearestFlag returns the flag in the usage that was most likely meant, or "".
+func nearestFlag(typed, usage string) string {
 	bare := strings.NewReplacer("-", "", "_", "", ".", "")
 	distance := func(flag string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(bare.Replace(typed)), bare.Replace(flag))

@@ -16,7 +16,7 @@ func TestNearMiss(t *testing.T) {
 	for typed, want := range map[string]string{
 		"eventTTL": "event-ttl", "max-pod": "max-pods", "MAX_PODS": "max-pods", "snapshot-cont": "snapshot-count", "vv": "v", "oidc-issuer-url": "",
 	} {
-		if got := nearMiss(typed, usage); got != want {
+		if got := nearestFlag(typed, usage); got != want {
 			t.Errorf("%s: got %q, want %q", typed, got, want)
 		}
 	}
@@ -31,8 +31,8 @@ func TestObjection(t *testing.T) {
 		`invalid value "x" for flag -n: parse error`:                            {`invalid value "x" for flag -n: parse error`, ""},
 		"ctr: mount: invalid argument\n":                                        {},
 	} {
-		if words, unknown := objection(output); [2]string{words, unknown} != want {
-			t.Errorf("%s: got %q and %q", output, words, unknown)
+		if message, unknown := flagError(output); [2]string{message, unknown} != want {
+			t.Errorf("%s: got %q and %q", output, message, unknown)
 		}
 	}
 }
@@ -40,10 +40,10 @@ func TestObjection(t *testing.T) {
 func FuzzNearMiss(f *testing.F) {
 	f.Add("max-pod", usage)
 	f.Fuzz(func(t *testing.T, typed, usage string) {
-		if near := nearMiss(typed, usage); near != "" && !strings.Contains(usage, "--"+near) {
+		if near := nearestFlag(typed, usage); near != "" && !strings.Contains(usage, "--"+near) {
 			t.Errorf("%q is not in the usage", near)
 		}
-		if _, unknown := objection(usage); !strings.Contains(usage, unknown) {
+		if _, unknown := flagError(usage); !strings.Contains(usage, unknown) {
 			t.Errorf("%q is not in the output", unknown)
 		}
 	})

@@ -16,20 +16,12 @@ import (
 )
 
 const (
-	kubeletConfigPath = "/var/lib/kubelet/config.yaml"
-	kubeletScriptPath = "/etc/drydock/kubelet.sh"
-	// kubeletRevisionPath is written by the script as it runs, so it describes
-	// the kubelet that is running and not the files on disk.
-	kubeletRevisionPath = "/run/drydock/kubelet.revision"
-	kubeletKubeconfig   = "/etc/kubernetes/kubelet.conf"
-	caPath              = "/etc/kubernetes/pki/ca.crt"
-	manifestDir         = "/etc/kubernetes/manifests"
-
-	// KubeletHealth is where, within a node, the kubelet says that it works.
-	KubeletHealth = "http://127.0.0.1:10248/healthz"
+	kubeletKubeconfig = "/etc/kubernetes/kubelet.conf"
+	caPath            = "/etc/kubernetes/pki/ca.crt"
+	manifestDir       = "/etc/kubernetes/manifests"
 )
 
-func renderKubeletConfig(s spec.Spec, n node.Identity, reserved Reservation) ([]byte, error) {
+func renderKubeletConfig(s spec.Spec, n node.Identity, reserved reservation) ([]byte, error) {
 	// kubeadm gives DNS the tenth address of the range.
 	dns := s.Options.ServiceRange().Addr()
 	for range 10 {
@@ -45,9 +37,9 @@ func renderKubeletConfig(s spec.Spec, n node.Identity, reserved Reservation) ([]
 		CgroupDriver:             "cgroupfs",
 		FailCgroupV1:             new(false),
 		FailSwapOn:               new(false),
-		// They are for other programs, and would outlive the cluster on a machine of the user's.
+		// drydock does not need these chains, and on an existing machine they would outlive the cluster.
 		MakeIPTablesUtilChains: new(false),
-		// The disk is a workstation's: nearly full is normal, and is not the pods' doing.
+		// A workstation's disk is often nearly full, and evicting pods would not change that.
 		EvictionHard:                map[string]string{"memory.available": fmt.Sprint(evictionMiB, "Mi"), "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
 		ImageGCHighThresholdPercent: new(int32(100)),
 		SystemReserved:              reserved.quantities(),
@@ -58,7 +50,7 @@ func renderKubeletConfig(s spec.Spec, n node.Identity, reserved Reservation) ([]
 
 func kubeletCommand(s spec.Spec, n node.Identity) []string {
 	command := []string{
-		n.Bin + "/kubelet", "--config=" + kubeletConfigPath, "--kubeconfig=" + kubeletKubeconfig,
+		n.Bin + "/kubelet", "--config=" + node.KubeletConfig, "--kubeconfig=" + kubeletKubeconfig,
 		"--hostname-override=" + n.Name, "--node-ip=" + n.IP(),
 	}
 	for _, option := range s.Options.For(spec.Kubelet) {
@@ -73,38 +65,60 @@ type kubeletFiles struct {
 	revision       string
 }
 
-func renderKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved Reservation) (files kubeletFiles, err error) {
+func renderKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved reservation) (files kubeletFiles, err error) {
 	if files.config, err = renderKubeletConfig(s, n.Identity, reserved); err != nil {
 		return files, err
 	}
 	credentials, err := n.ReadFile(ctx, kubeletKubeconfig)
 	command := shell.Join(kubeletCommand(s, n.Identity)...)
 	files.revision = Revision(files.config, []byte(reserved.prelude()+command), credentials, fmt.Appendln(nil, s.Release(), s.FilesOf(spec.Kubelet)))
-	files.script = fmt.Appendf(nil, "printf %s >%s\n%sexec %s\n", files.revision, kubeletRevisionPath, reserved.prelude(), command)
+	files.script = fmt.Appendf(nil, "printf %s >%s\n%sexec %s\n", files.revision, node.KubeletRevision, reserved.prelude(), command)
 	return files, err
 }
 
 func (f kubeletFiles) stale(ctx context.Context, n *node.Node) (bool, error) {
-	script, err := n.ReadFile(ctx, kubeletScriptPath)
+	script, err := n.ReadFile(ctx, node.KubeletScript)
 	if err != nil || !bytes.Equal(script, f.script) {
 		return true, err
 	}
-	running, err := n.ReadFile(ctx, kubeletRevisionPath)
+	running, err := n.ReadFile(ctx, node.KubeletRevision)
 	// With no revision yet, a booting node is about to start it from these files.
 	return len(running) > 0 && (string(running) != f.revision || backingOff(ctx, n)), err
 }
 
-// KubeletIsStale reports whether SyncKubelet would restart it.
-func KubeletIsStale(ctx context.Context, s spec.Spec, n *node.Node, reserved Reservation) (bool, error) {
-	files, err := renderKubelet(ctx, s, n, reserved)
+// KubeletIsStale reports whether SyncKubelet or ShrinkKubelet would restart the kubelet.
+func KubeletIsStale(ctx context.Context, s spec.Spec, n *node.Node) (bool, error) {
+	wanted, _, err := reserve(ctx, s, n)
+	if err != nil {
+		return false, err
+	}
+	files, err := renderKubelet(ctx, s, n, wanted)
 	if err != nil {
 		return false, err
 	}
 	return files.stale(ctx, n)
 }
 
-// SyncKubelet makes the node's running kubelet the one that the spec describes.
-func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved Reservation) error {
+// SyncKubelet makes the node's running kubelet the one that the spec describes, except that it never
+// lowers the node's allocatable resources. A kubelet that starts with too little for its pods fails them for good.
+func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node) error {
+	_, safe, err := reserve(ctx, s, n)
+	if err != nil {
+		return err
+	}
+	return syncKubelet(ctx, s, n, safe)
+}
+
+// ShrinkKubelet is SyncKubelet for a node whose pods are known to fit its size.
+func ShrinkKubelet(ctx context.Context, s spec.Spec, n *node.Node) error {
+	wanted, _, err := reserve(ctx, s, n)
+	if err != nil {
+		return err
+	}
+	return syncKubelet(ctx, s, n, wanted)
+}
+
+func syncKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved reservation) error {
 	files, err := renderKubelet(ctx, s, n, reserved)
 	if err != nil {
 		return err
@@ -113,10 +127,10 @@ func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved Reserv
 	if err != nil {
 		return err
 	}
-	if _, err := n.SyncFile(ctx, kubeletConfigPath, files.config); err != nil {
+	if _, err := n.SyncFile(ctx, node.KubeletConfig, files.config); err != nil {
 		return err
 	}
-	if _, err := n.SyncFile(ctx, kubeletScriptPath, files.script); err != nil {
+	if _, err := n.SyncFile(ctx, node.KubeletScript, files.script); err != nil {
 		return err
 	}
 	verb := "start"
@@ -127,10 +141,10 @@ func SyncKubelet(ctx context.Context, s spec.Spec, n *node.Node, reserved Reserv
 	return err
 }
 
-// backingOff reports whether one of drydock's pods is waiting out a crash. The
-// cause may be gone, and only a new kubelet tries again in less than minutes.
+// backingOff reports whether one of drydock's pods is in CrashLoopBackOff. The cause
+// may be gone by now, and only a restarted kubelet tries again in less than minutes.
 func backingOff(ctx context.Context, n *node.Node) bool {
-	// If the runtime is not up yet, nothing has crashed in this boot.
+	// If containerd is not up yet, nothing has crashed in this boot.
 	containers, _ := n.Containers(ctx, func(_, annotations map[string]string) bool { return annotations[RevisionKey] != "" })
 	return slices.ContainsFunc(containers, func(c node.Container) bool { return c.Exited })
 }

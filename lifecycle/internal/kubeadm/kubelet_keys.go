@@ -19,19 +19,19 @@ import (
 )
 
 // IssueCredentials gives a worker a certificate in its own name, unless it has a
-// fit one. Unlike "kubeadm join", this needs no token and no running API server.
+// valid one. Unlike "kubeadm join", this needs no token and no running API server.
 func (t Trust) IssueCredentials(ctx context.Context, controlPlane, worker *node.Node) error {
 	if current, err := worker.ReadFile(ctx, kubeletKubeconfig); err != nil || t.checkKubeconfig(current, relayedServer) == nil {
 		return err
 	}
-	if _, err := t.SyncAuthority(ctx, worker); err != nil {
+	if _, err := t.SyncCA(ctx, worker); err != nil {
 		return err
 	}
 	// The kubelet complains every second about a directory that is missing.
 	if _, err := worker.Run(ctx, "mkdir", "-p", manifestDir); err != nil {
 		return err
 	}
-	kubeconfig, err := controlPlane.Run(ctx, "kubeadm", "kubeconfig", "user", "--config="+configPath,
+	kubeconfig, err := controlPlane.Run(ctx, "kubeadm", "kubeconfig", "user", "--config="+node.KubeadmConfig,
 		"--client-name=system:node:"+worker.Name, "--org=system:nodes")
 	if err != nil {
 		return err
@@ -46,13 +46,13 @@ func CredentialsExpire(ctx context.Context, worker *node.Node) (bool, error) {
 	return Trust{pem: ca}.checkKubeconfig(current, relayedServer) != nil, cmp.Or(currentErr, caErr)
 }
 
-// SyncAuthority gives a worker the certificate by which its kubelet knows its clients, and reports whether it differed.
-func (t Trust) SyncAuthority(ctx context.Context, worker *node.Node) (changed bool, err error) {
+// SyncCA gives a worker the CA certificate with which its kubelet verifies clients, and reports whether it differed.
+func (t Trust) SyncCA(ctx context.Context, worker *node.Node) (changed bool, err error) {
 	return worker.SyncFile(ctx, caPath, t.pem)
 }
 
-// EnsureKubeletKeys mends those in the kubelet's own directory. It writes them
-// without a sync, and after a power cut would exit on them again and again.
+// EnsureKubeletKeys replaces damaged keys in the kubelet's own directory. The kubelet of Kubernetes 1.37
+// writes them without a sync, and after a power cut would exit on them again and again.
 func (t Trust) EnsureKubeletKeys(ctx context.Context, n *node.Node) error {
 	const dir = "/var/lib/kubelet/pki/"
 	const clientPath, certificatePath, keyPath = dir + "kubelet-client-current.pem", dir + "kubelet.crt", dir + "kubelet.key"
@@ -62,22 +62,25 @@ func (t Trust) EnsureKubeletKeys(ctx context.Context, n *node.Node) error {
 	if err := cmp.Or(clientErr, certificateErr, keyErr); err != nil {
 		return err
 	}
-	if _, flaw := checkPair(client, client, t.authority); flaw != nil {
+	if _, problem := checkPair(client, client, t.ca); problem != nil {
 		if _, err := n.Run(ctx, "rm", "-f", clientPath); err != nil {
 			return err
 		}
 	}
-	if _, flaw := checkPair(certificate, key, nil); flaw == nil {
+	if _, problem := checkPair(certificate, key, nil); problem == nil {
 		return nil
 	}
 	certificate, key, err := selfSigned(n.Name)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(n.WriteFile(ctx, keyPath, key), n.WriteFile(ctx, certificatePath, certificate))
+	if err := n.WriteFile(ctx, keyPath, key); err != nil {
+		return err
+	}
+	return n.WriteFile(ctx, certificatePath, certificate)
 }
 
-// selfSigned is what a kubelet would make for itself, but for the key: an RSA one takes it up to a second.
+// selfSigned makes the serving certificate that a kubelet would make for itself, but with an ECDSA key. The kubelet's RSA key takes up to a second.
 func selfSigned(name string) (certificatePEM, keyPEM []byte, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 // Each of those that drydock uses is safe to repeat.
 func RunPhase(ctx context.Context, n *node.Node, phase string) error {
 	command := append([]string{"kubeadm", "init", "phase"}, strings.Split(phase, "/")...)
-	_, err := n.Work(ctx, append(command, "--config="+configPath)...)
+	_, err := n.Work(ctx, append(command, "--config="+node.KubeadmConfig)...)
 	return err
 }
 
@@ -29,35 +29,39 @@ func syncFiles(ctx context.Context, n *node.Node, files map[string][]byte) error
 	return nil
 }
 
-// Prepare gives a control plane the plan's files and certificates that are fit for use.
-// Every one but the first is given the first's PKI, whose authorities it then shares.
+// Prepare gives a control plane the plan's files and valid certificates.
+// first is the PKI of the first control plane, whose CAs the others share. It is empty for that one itself.
 func Prepare(ctx context.Context, plan Plan, n *node.Node, first PKI) (PKI, error) {
 	files, err := plan.files(n.Identity)
-	if err := cmp.Or(err, syncFiles(ctx, n, files)); err != nil {
+	if err == nil {
+		err = syncFiles(ctx, n, files)
+	}
+	if err != nil {
 		return PKI{}, err
 	}
 	ca, caErr := n.ReadFile(ctx, caPath)
-	unchecked, uncheckedErr := n.ReadFile(ctx, uncheckedPath)
+	unchecked, uncheckedErr := n.ReadFile(ctx, node.PreflightPending)
 	if err := cmp.Or(caErr, uncheckedErr); err != nil {
 		return PKI{}, err
 	}
-	var checking errgroup.Group
-	// The checks ask for free ports and empty directories, so they fit only a node with no cluster on it.
-	if len(ca) == 0 || len(unchecked) > 0 {
-		if err := n.WriteFile(ctx, uncheckedPath, []byte("preflight")); err != nil {
+	// kubeadm's preflight checks require free ports and empty directories, so they run only on a node that has no cluster yet.
+	isNew := len(ca) == 0 || len(unchecked) > 0
+	if isNew {
+		if err := n.WriteFile(ctx, node.PreflightPending, []byte("preflight")); err != nil {
 			return PKI{}, err
 		}
+	}
+	// No kubeadm may run meanwhile: it would take a CA certificate whose key has yet to arrive for an external CA.
+	if err := syncFiles(ctx, n, first.roots); err != nil {
+		return PKI{}, err
+	}
+	var checking errgroup.Group
+	if isNew {
 		checking.Go(func() error { return preflight(ctx, plan.spec, n) })
 	}
-	var pki PKI
-	if err = syncFiles(ctx, n, first.roots); err == nil {
-		pki, err = ensurePKI(ctx, n)
-	}
+	pki, err := ensurePKI(ctx, n)
 	return pki, cmp.Or(checking.Wait(), err)
 }
-
-// uncheckedPath is there from before a node has certificates until it has passed kubeadm's checks.
-const uncheckedPath = "/etc/drydock/unchecked"
 
 func preflight(ctx context.Context, s spec.Spec, n *node.Node) error {
 	if !s.Options.Skips(spec.PhasePreflight) {
@@ -68,13 +72,13 @@ func preflight(ctx context.Context, s spec.Spec, n *node.Node) error {
 			return err
 		}
 	}
-	_, err := n.Run(ctx, "sh", "-ec", `rm "$0"; sync "${0%/*}"`, uncheckedPath)
+	_, err := n.Run(ctx, "sh", "-ec", `rm "$0"; sync "${0%/*}"`, node.PreflightPending)
 	return err
 }
 
 // PrintPhase returns, as YAML documents, the objects that an addon's phase would write.
 func PrintPhase(ctx context.Context, n *node.Node, phase string) (string, error) {
-	out, err := n.Run(ctx, slices.Concat([]string{"kubeadm", "init", "phase"}, strings.Split(phase, "/"), []string{"--print-manifest", "--config=" + configPath})...)
+	out, err := n.Run(ctx, slices.Concat([]string{"kubeadm", "init", "phase"}, strings.Split(phase, "/"), []string{"--print-manifest", "--config=" + node.KubeadmConfig})...)
 	// kubeadm 1.37 first logs the patches that it applies, and leaves out the line break between a separator and a patched object.
 	_, documents, _ := strings.Cut(out, "---")
 	return strings.ReplaceAll(documents, "---apiVersion:", "---\napiVersion:"), err

@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"context"
 	"crypto/x509"
+	_ "embed"
 	"fmt"
 	"net"
 	"strconv"
@@ -20,6 +21,9 @@ const (
 	ownServer     = "https://" + nodeimage.OwnEndpoint
 )
 
+//go:embed issue.sh
+var issueScript string
+
 // PKI is the control plane's certificates, keys and kubeconfigs.
 type PKI struct {
 	Trust
@@ -30,15 +34,15 @@ type PKI struct {
 	// Renewed is true if a file that existed had to be replaced.
 	Renewed bool
 
-	// unfit lists the files that are missing, damaged, expiring or for another address.
-	unfit []string
+	// invalid lists the files that are missing, damaged, expiring or for another address.
+	invalid []string
 	// roots holds the files that the cluster's trust rests on, by path.
 	roots map[string][]byte
-	// root is set if one of those is unfit.
+	// root says why one of those is invalid, if one is.
 	root error
 }
 
-// inspectPKI judges each file itself, since kubeadm keeps an expired one and stops at a damaged one.
+// inspectPKI checks each file itself, since kubeadm 1.37 keeps an expired one and stops at a damaged one.
 func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 	var parts [][]byte
 	files := map[string][]byte{}
@@ -50,20 +54,20 @@ func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 		parts, files[path] = append(parts, content), content
 		return content
 	}
-	judge := func(flaw error, paths ...string) {
-		if flaw != nil {
-			p.unfit = append(p.unfit, paths...)
+	check := func(problem error, paths ...string) {
+		if problem != nil {
+			p.invalid = append(p.invalid, paths...)
 		}
 	}
-	judgeRoot := func(flaw error, first, second string) {
+	checkRoot := func(problem error, first, second string) {
 		p.roots[first], p.roots[second] = files[first], files[second]
-		if judge(flaw, first, second); flaw != nil {
-			p.root = fmt.Errorf("cannot use %s and %s on %s: %w", first, second, n.Name, flaw)
+		if check(problem, first, second); problem != nil {
+			p.root = fmt.Errorf("cannot use %s and %s on %s: %w", first, second, n.Name, problem)
 		}
 	}
 
 	for _, family := range []struct {
-		authority        string
+		ca               string
 		servers, clients []string
 	}{
 		{"ca", []string{"apiserver"}, []string{"apiserver-kubelet-client"}},
@@ -73,27 +77,27 @@ func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 		pair := func(name string, issuer *x509.Certificate) (*x509.Certificate, error) {
 			return checkPair(read(pkiDir+name+".crt"), read(pkiDir+name+".key"), issuer)
 		}
-		authority, rootFlaw := pair(family.authority, nil)
-		judgeRoot(rootFlaw, pkiDir+family.authority+".crt", pkiDir+family.authority+".key")
-		if family.authority == "ca" {
-			p.Trust = Trust{server: "https://" + net.JoinHostPort(n.IP(), strconv.Itoa(APIPort)), authority: authority, pem: read(caPath)}
+		ca, rootProblem := pair(family.ca, nil)
+		checkRoot(rootProblem, pkiDir+family.ca+".crt", pkiDir+family.ca+".key")
+		if family.ca == "ca" {
+			p.Trust = Trust{server: "https://" + net.JoinHostPort(n.IP(), strconv.Itoa(APIPort)), ca: ca, pem: read(caPath)}
 		}
 		for i, name := range append(family.servers, family.clients...) {
-			leaf, flaw := pair(name, authority)
-			if flaw == nil && i < len(family.servers) {
-				flaw = leaf.VerifyHostname(n.IP())
+			leaf, problem := pair(name, ca)
+			if problem == nil && i < len(family.servers) {
+				problem = leaf.VerifyHostname(n.IP())
 			}
-			if flaw == nil && name == "apiserver" {
-				flaw = leaf.VerifyHostname(Endpoint().Addr().String())
+			if problem == nil && name == "apiserver" {
+				problem = leaf.VerifyHostname(Endpoint().Addr().String())
 			}
-			judge(flaw, pkiDir+name+".crt", pkiDir+name+".key")
+			check(problem, pkiDir+name+".crt", pkiDir+name+".key")
 		}
 	}
-	judgeRoot(checkSigningKey(read(pkiDir+"sa.key"), read(pkiDir+"sa.pub")), pkiDir+"sa.key", pkiDir+"sa.pub")
+	checkRoot(checkSigningKey(read(pkiDir+"sa.key"), read(pkiDir+"sa.pub")), pkiDir+"sa.key", pkiDir+"sa.pub")
 	kubeconfigs := func(server string, names ...string) {
 		for _, name := range names {
 			path := kubernetesDir + name + ".conf"
-			judge(p.checkKubeconfig(read(path), server), path)
+			check(p.checkKubeconfig(read(path), server), path)
 		}
 	}
 	kubeconfigs(relayedServer, "controller-manager", "scheduler")
@@ -104,34 +108,29 @@ func inspectPKI(ctx context.Context, n *node.Node) (p PKI, err error) {
 	return p, err
 }
 
-// ensurePKI has kubeadm issue whatever is unfit.
+// ensurePKI has kubeadm issue whatever is invalid.
 func ensurePKI(ctx context.Context, n *node.Node) (PKI, error) {
 	found, err := inspectPKI(ctx, n)
-	if err != nil || found.unfit == nil {
+	if err != nil || found.invalid == nil {
 		return found, err
 	}
 	if found.root != nil {
-		// Until etcd has run, nothing depends on them, and a start that was cut short may have left half of them.
+		// Until etcd has run, nothing depends on the CAs, and an interrupted start may have left only some of them.
 		if data, err := HasData(ctx, n); err != nil {
 			return PKI{}, err
 		} else if data {
 			return PKI{}, fault.New(fault.StateUnreadable, "%w", found.root).
 				Advise("Restore them through 'drydock ssh'. The cluster's data is untouched.")
 		}
-		found.unfit = []string{pkiDir, adminPath, kubeletKubeconfig,
+		found.invalid = []string{pkiDir, adminPath, kubeletKubeconfig,
 			kubernetesDir + "super-admin.conf", kubernetesDir + "controller-manager.conf", kubernetesDir + "scheduler.conf"}
 	}
-	// kubeadm syncs nothing, and a power cut would leave empty keys beside a full etcd.
-	const issue = `rm -rf "$@"; kubeadm init phase certs all --config="$0"; kubeadm init phase kubeconfig all --config="$0"
-cd ` + kubernetesDir + `; sed -i 's|server: .*|server: ` + relayedServer + `|' controller-manager.conf scheduler.conf
-sed -i 's|server: .*|server: ` + ownServer + `|' kubelet.conf
-find . -exec sync {} +`
-	if _, err := n.Work(ctx, append([]string{"sh", "-ec", issue, configPath}, found.unfit...)...); err != nil {
+	if _, err := n.Work(ctx, append([]string{"sh", "-c", issueScript, "issue.sh", node.KubeadmConfig, relayedServer, ownServer}, found.invalid...)...); err != nil {
 		return PKI{}, err
 	}
 	issued, err := inspectPKI(ctx, n)
-	if issued.Renewed = found.root == nil && len(found.Admin) > 0; err == nil && issued.unfit != nil {
-		err = fault.New(fault.HostUnsuitable, "kubeadm has issued %s, which is not valid", issued.unfit[0]).Advise("Check the clock of %s.", n.Name)
+	if issued.Renewed = found.root == nil && len(found.Admin) > 0; err == nil && issued.invalid != nil {
+		err = fault.New(fault.HostUnsuitable, "kubeadm has issued %s, which is not valid", issued.invalid[0]).Advise("Check the clock of %s.", n.Name)
 	}
 	return issued, err
 }

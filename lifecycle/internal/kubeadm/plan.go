@@ -15,11 +15,6 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-const (
-	configPath = "/etc/drydock/kubeadm.yaml"
-	patchDir   = "/etc/drydock/patches"
-)
-
 // Plan is a spec rendered for kubeadm.
 type Plan struct {
 	// Corefile is CoreDNS's configuration.
@@ -45,7 +40,7 @@ func NewPlan(s spec.Spec, name string, n node.Identity, host netip.Addr) (Plan, 
 		return Plan{}, err
 	}
 	clusterYAML, clusterErr := renderCluster(s, name)
-	kubeletYAML, kubeletErr := renderKubeletConfig(s, n, Reservation{})
+	kubeletYAML, kubeletErr := renderKubeletConfig(s, n, reservation{})
 	proxyYAML, proxyErr := yaml.Marshal(proxy)
 	endpoint, planes := Endpoint(), len(s.ControlPlanes())
 	plan := Plan{
@@ -66,9 +61,9 @@ func NewPlan(s spec.Spec, name string, n node.Identity, host netip.Addr) (Plan, 
 func (p Plan) files(n node.Identity) (map[string][]byte, error) {
 	own, err := renderInit(p.spec, n)
 	return map[string][]byte{
-		configPath:                            slices.Concat(own, []byte("---\n"), p.shared),
-		patchDir + "/corednsdeployment.yaml":  p.CoreDNSPatch,
-		patchDir + "/kubeproxydaemonset.yaml": p.KubeProxyPatch,
+		node.KubeadmConfig: slices.Concat(own, []byte("---\n"), p.shared),
+		node.KubeadmPatches + "/corednsdeployment.yaml":  p.CoreDNSPatch,
+		node.KubeadmPatches + "/kubeproxydaemonset.yaml": p.KubeProxyPatch,
 	}, err
 }
 

@@ -56,7 +56,7 @@ func TestUsersOptionsReplaceDefaultsAndStayText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	documents := strings.Split(string(files[configPath]), "\n---\n")
+	documents := strings.Split(string(files[node.KubeadmConfig]), "\n---\n")
 	var config clusterConfiguration
 	if err := yaml.UnmarshalStrict([]byte(documents[1]), &config); err != nil || len(documents) != 4 {
 		t.Fatalf("%d documents: %v", len(documents), err)

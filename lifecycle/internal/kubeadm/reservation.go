@@ -19,9 +19,9 @@ import (
 // evictionMiB is the memory that the kubelet keeps free, and so does not offer to pods.
 const evictionMiB = 100
 
-// Reservation is the part of the host that lies beyond a node's size. A kubelet on a shared
+// reservation is the part of the host that lies beyond a node's size. A kubelet on a shared
 // kernel takes the whole host for its capacity, and is told to reserve this much of it.
-type Reservation struct {
+type reservation struct {
 	CPUs, MemoryMiB int
 	// cpuset is set under cgroup v1, where the kubelet is shown only these CPUs instead.
 	cpuset string
@@ -29,23 +29,31 @@ type Reservation struct {
 
 // prelude is for the script that starts the kubelet. From 1.32 on, that gives the pods' cgroup every
 // CPU that is online, and exits if cgroup v1 refuses those beyond the node's own.
-func (r Reservation) prelude() string {
+func (r reservation) prelude() string {
 	if r.cpuset == "" {
 		return ""
 	}
-	return fmt.Sprintf("# CPUs %s\ncat %s >%[3]s\nmountpoint -q %[4]s || mount --bind %[3]s %[4]s\n", r.cpuset, node.V1CPUSet, "/run/drydock/cpus", "/sys/devices/system/cpu/online")
+	return fmt.Sprintf("# CPUs %s\ncat %s >%[3]s\nmountpoint -q %[4]s || mount --bind %[3]s %[4]s\n", r.cpuset, node.V1CPUSet, node.VisibleCPUs, "/sys/devices/system/cpu/online")
 }
 
-func (r Reservation) quantities() map[string]string {
+func (r reservation) quantities() map[string]string {
 	if r.CPUs == 0 && r.MemoryMiB == 0 {
 		return nil
 	}
 	return map[string]string{"cpu": strconv.Itoa(r.CPUs), "memory": fmt.Sprint(r.MemoryMiB, "Mi")}
 }
 
-// Reserve returns the reservation that gives the node the spec's size, and the most of it that can be made without
-// looking at the node's pods. A kubelet that starts with too little for them fails them for good.
-func Reserve(ctx context.Context, s spec.Spec, n *node.Node) (wanted, safe Reservation, err error) {
+// OffersTooMuch reports whether the node's allocatable resources are above its size, so that ShrinkKubelet is due.
+func OffersTooMuch(ctx context.Context, s spec.Spec, n *node.Node) (bool, error) {
+	wanted, safe, err := reserve(ctx, s, n)
+	return wanted != safe, err
+}
+
+// reserve returns the reservation that gives the node the spec's size, and as much of it as takes nothing away from what the kubelet offers now.
+func reserve(ctx context.Context, s spec.Spec, n *node.Node) (wanted, safe reservation, err error) {
+	if !n.SharesKernel {
+		return wanted, safe, nil
+	}
 	capacity, err := n.Capacity(ctx)
 	if err != nil {
 		return wanted, safe, err
@@ -56,7 +64,7 @@ func Reserve(ctx context.Context, s spec.Spec, n *node.Node) (wanted, safe Reser
 	if s.Options.Values("kubelet.system-reserved") == nil {
 		wanted.CPUs, wanted.MemoryMiB = max(capacity.CPUs.Size()-s.CPUs, 0), max(capacity.MemoryMiB-s.MemoryMiB, 0)
 	}
-	content, err := n.ReadFile(ctx, kubeletConfigPath)
+	content, err := n.ReadFile(ctx, node.KubeletConfig)
 	if err != nil || len(content) == 0 {
 		return wanted, wanted, err
 	}
@@ -65,7 +73,7 @@ func Reserve(ctx context.Context, s spec.Spec, n *node.Node) (wanted, safe Reser
 	_ = yaml.Unmarshal(content, &config)
 	cpus, _ := strconv.Atoi(config.SystemReserved["cpu"])
 	memoryMiB, _ := strconv.Atoi(strings.TrimSuffix(config.SystemReserved["memory"], "Mi"))
-	return wanted, Reservation{CPUs: min(cpus, wanted.CPUs), MemoryMiB: min(memoryMiB, wanted.MemoryMiB), cpuset: wanted.cpuset}, nil
+	return wanted, reservation{CPUs: min(cpus, wanted.CPUs), MemoryMiB: min(memoryMiB, wanted.MemoryMiB), cpuset: wanted.cpuset}, nil
 }
 
 // CheckFit refuses a size that is too small for the requests of the pods on a node.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	_ "embed"
 	"errors"
 	"fmt"
 	"net"
@@ -31,7 +32,8 @@ type StaticPod struct {
 	manifest []byte
 }
 
-const stagingDir = "/run/drydock/manifests"
+//go:embed render.sh
+var renderScript string
 
 // ControlPlanePods names the pods, each after those it needs.
 func ControlPlanePods() []StaticPod {
@@ -45,19 +47,19 @@ func ControlPlanePods() []StaticPod {
 
 // RenderStaticPods returns ControlPlanePods as they should be.
 func RenderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node) ([]StaticPod, error) {
-	return renderStaticPods(ctx, s, pki, n, stagingDir, configPath)
+	return renderStaticPods(ctx, s, pki, n, node.ScratchDir, node.KubeadmConfig)
 }
 
 // PreviewStaticPods is RenderStaticPods for a plan that the node has not been given.
 // It also reports whether the kubelet's certificate would be renewed.
 func PreviewStaticPods(ctx context.Context, plan Plan, n *node.Node) (pods []StaticPod, renews bool, err error) {
-	dir := stagingDir + "/preview-" + rand.Text()
+	dir := node.ScratchDir + "/preview-" + rand.Text()
 	defer func() { _, _ = n.Run(context.WithoutCancel(ctx), "rm", "-rf", dir) }()
 	files, err := plan.files(n.Identity)
 	if err != nil {
 		return nil, false, err
 	}
-	if err := n.WriteFile(ctx, dir+"/config", files[configPath]); err != nil {
+	if err := n.WriteFile(ctx, dir+"/config", files[node.KubeadmConfig]); err != nil {
 		return nil, false, err
 	}
 	pki, err := inspectPKI(ctx, n)
@@ -65,22 +67,18 @@ func PreviewStaticPods(ctx context.Context, plan Plan, n *node.Node) (pods []Sta
 		return nil, false, err
 	}
 	// These kubeconfigs are not in the pods' revision.
-	if slices.ContainsFunc(pki.unfit, func(path string) bool { return path != kubeletKubeconfig && !strings.HasSuffix(path, "admin.conf") }) {
+	if slices.ContainsFunc(pki.invalid, func(path string) bool { return path != kubeletKubeconfig && !strings.HasSuffix(path, "admin.conf") }) {
 		pki.Revision = "renewed"
 	}
 	pods, err = renderStaticPods(ctx, plan.spec, pki, n, dir, dir+"/config")
-	return pods, slices.Contains(pki.unfit, kubeletKubeconfig), err
+	return pods, slices.Contains(pki.invalid, kubeletKubeconfig), err
 }
 
 func renderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node, dir, config string) ([]StaticPod, error) {
-	// kubeadm writes only to the directory that the kubelet watches, so it is shown
-	// another in its place.
-	if _, err := n.Work(ctx, "unshare", "--mount", "sh", "-ec", `mkdir -p "$1" "$2"; rm -f "$1"/*.yaml; mount --bind "$1" "$2"
-kubeadm init phase etcd local --config="$3" & kubeadm init phase control-plane all --config="$3"; wait $!`,
-		"render", dir, manifestDir, config); err != nil {
+	if _, err := n.Work(ctx, "unshare", "--mount", "sh", "-c", renderScript, "render.sh", dir, manifestDir, config); err != nil {
 		return nil, err
 	}
-	members, err := n.ReadFile(ctx, membersPath)
+	members, err := n.ReadFile(ctx, node.EtcdMembers)
 	if err != nil {
 		return nil, err
 	}
@@ -99,13 +97,14 @@ kubeadm init phase etcd local --config="$3" & kubeadm init phase control-plane a
 
 func (p StaticPod) path() string { return manifestDir + "/" + p.Name + ".yaml" }
 
-// Install hands the pod to the kubelet, and reports whether it differs from the last.
-func (p StaticPod) Install(ctx context.Context, n *node.Node) (changed bool, err error) {
-	return n.SyncFile(ctx, p.path(), p.manifest)
+// Install hands the pod's manifest to the kubelet.
+func (p StaticPod) Install(ctx context.Context, n *node.Node) error {
+	_, err := n.SyncFile(ctx, p.path(), p.manifest)
+	return err
 }
 
-// Withdraw takes the pod from the kubelet, until it is installed again.
-func (p StaticPod) Withdraw(ctx context.Context, n *node.Node) error {
+// Remove deletes the pod's manifest, so that the kubelet does not run it until it is installed again.
+func (p StaticPod) Remove(ctx context.Context, n *node.Node) error {
 	_, err := n.Run(ctx, "rm", "-f", p.path())
 	return err
 }
@@ -193,10 +192,10 @@ func (p *StaticPod) adapt(rendered []byte, s spec.Spec, pkiRevision, members str
 	if number, err := strconv.ParseUint(s.Options.Last(string(p.Component)+".secure-port", ""), 10, 16); err == nil {
 		port.ContainerPort = int32(number)
 	}
-	// kubeadm's first probe comes after 10 s; the budget of four minutes stays.
+	// kubeadm delays the first probe by 10 s. This drops the delay, and keeps its total of four minutes.
 	startup := container.StartupProbe
 	startup.InitialDelaySeconds, startup.PeriodSeconds, startup.FailureThreshold = 0, 1, 240
-	// At kubeadm's 1 s they are a fifth of what an idle cluster costs. Only the mirror pod's status goes by them.
+	// At kubeadm's period of 1 s, these probes are a fifth of what an idle cluster costs. Only the mirror pod's status depends on them.
 	if container.ReadinessProbe != nil {
 		container.ReadinessProbe.PeriodSeconds = 5
 	}

@@ -1,9 +1,10 @@
-// Package manifest reads Kubernetes objects from YAML, and finds them in the API.
+// Package manifest reads drydock's own Kubernetes objects from YAML, and finds, creates and removes them in the API.
 package manifest
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -73,4 +74,24 @@ func Missing(ctx context.Context, client dynamic.Interface, objects []*unstructu
 // Describe names an object for a message.
 func Describe(object *unstructured.Unstructured) string {
 	return "the " + object.GetKind() + " " + path.Join(object.GetNamespace(), object.GetName())
+}
+
+// CreateMissing creates those objects of the YAML documents that the API does not have.
+func CreateMissing(ctx context.Context, client dynamic.Interface, text string) error {
+	objects, err := Parse(text)
+	if err != nil {
+		return err
+	}
+	missing, err := Missing(ctx, client, objects)
+	for _, object := range missing {
+		if _, err := Resource(client, object).Create(ctx, object, metav1.CreateOptions{}); err != nil {
+			return fmt.Errorf("create %s: %w", Describe(object), err)
+		}
+	}
+	return err
+}
+
+// ApplyOptions are for a server-side apply in drydock's name.
+func ApplyOptions() metav1.ApplyOptions {
+	return metav1.ApplyOptions{FieldManager: "drydock", Force: true}
 }

@@ -23,14 +23,14 @@ func (n *Node) SyncClock(ctx context.Context) (ahead time.Duration, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("read the clock of %s: %w", n.Name, err)
 	}
-	// It was read at some moment of the round trip.
+	// The clock was read at some moment of the round trip.
 	trip := time.Since(before)
 	ahead = time.Unix(0, nanoseconds).Sub(before.Add(trip / 2))
 	if ahead.Abs() <= trip/2+clockTolerance {
 		return 0, nil
 	}
 	if _, err = n.Run(ctx, "date", fmt.Sprintf("--set=@%.3f", float64(time.Now().UnixMilli())/1000)); err == nil && ahead > time.Minute {
-		// It would go on giving pods the tokens that were issued in the future.
+		// The kubelet would go on giving pods cached tokens that now seem to be from the future.
 		_, err = n.Run(ctx, "systemctl", "try-restart", "kubelet")
 	}
 	return ahead, err

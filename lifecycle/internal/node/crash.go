@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// quickExit separates a program that refuses to start from one that gave
-	// up waiting for another, which takes each of them 10 s or more.
+	// quickExit separates a component that refuses to start from one that has
+	// given up waiting for another, which takes each component 10 s or more.
 	quickExit = 8 * time.Second
 	// backoffSign is how long a failed container must stay the newest. The
 	// kubelet restarts it at once the first time, and after 10 s or more then.
@@ -34,7 +34,7 @@ type watch struct {
 	restarts *int
 }
 
-// Crashed returns the container's own words once it is certain that it cannot
+// Crashed returns the container's error output once it is certain that it cannot
 // start, and "" until then.
 func (n *Node) Crashed(ctx context.Context, c Container) string {
 	if !c.Failed() || c.Ran > n.slowed(quickExit) {
@@ -52,23 +52,23 @@ func (n *Node) Crashed(ctx context.Context, c Container) string {
 	if since < n.slowed(backoffSign) {
 		return ""
 	}
-	return n.LastWords(ctx, c)
+	return n.ExitMessage(ctx, c)
 }
 
-// LastWords says how a container ended.
-func (n *Node) LastWords(ctx context.Context, c Container) string {
+// ExitMessage says how a container ended.
+func (n *Node) ExitMessage(ctx context.Context, c Container) string {
 	log, err := n.ContainerLog(ctx, c.LogPath, logLines)
 	if err != nil {
 		log = err.Error()
 	}
-	return fmt.Sprintf("exit status %d: %s", c.ExitCode, cmp.Or(complaint(log), c.Message))
+	return fmt.Sprintf("exit status %d: %s", c.ExitCode, cmp.Or(fatalLine(log), c.Message))
 }
 
-// KubeletCrashed returns the kubelet's own words if it keeps exiting, and otherwise "".
+// KubeletCrashed returns the kubelet's error output if it keeps exiting, and otherwise "".
 func (n *Node) KubeletCrashed(ctx context.Context) string {
 	n.watch.mu.Lock()
 	defer n.watch.mu.Unlock()
-	// Each look starts a process on the node, so it is rarer than a poll.
+	// Each check starts a process on the node, so it is made less often than the caller polls.
 	if time.Since(n.watch.kubeletAt) < n.slowed(2*time.Second) {
 		return ""
 	}
@@ -84,10 +84,10 @@ func (n *Node) KubeletCrashed(ctx context.Context) string {
 	if restarts-*n.watch.restarts < kubeletRestarts {
 		return ""
 	}
-	return n.kubeletWords(ctx)
+	return n.kubeletError(ctx)
 }
 
-// KubeletState says what systemd makes of the kubelet and, if it has failed, what it last said.
+// KubeletState describes the kubelet's systemd service and, if it has failed, its last error.
 func (n *Node) KubeletState(ctx context.Context) string {
 	out, err := n.Run(ctx, "systemctl", "show", "--value", "--property=SubState", "kubelet")
 	switch state := strings.TrimSpace(out); {
@@ -98,20 +98,20 @@ func (n *Node) KubeletState(ctx context.Context) string {
 	case state == "running":
 		return "its service runs"
 	}
-	return "its service keeps exiting: " + n.kubeletWords(ctx)
+	return "its service keeps exiting: " + n.kubeletError(ctx)
 }
 
-func (n *Node) kubeletWords(ctx context.Context) string {
+func (n *Node) kubeletError(ctx context.Context) string {
 	log, err := n.Run(ctx, "journalctl", "--boot", "--identifier=kubelet", "--output=cat", "--lines="+strconv.Itoa(logLines))
 	if err != nil {
 		log = err.Error()
 	}
-	return complaint(log)
+	return fatalLine(log)
 }
 
-// complaint picks from a log the line that says why the program ended. It may
-// be far from the end, since a program that rejects a flag prints its usage next.
-func complaint(log string) string {
+// fatalLine picks from a log the line that says why the process ended. It may
+// be far from the end, since a binary that rejects a flag prints its usage next.
+func fatalLine(log string) string {
 	fatal := regexp.MustCompile(`(?m)^(Error: .*|flag provided but not defined.*|invalid (boolean )?value .*|.*"command failed".*|.*"level":"fatal".*)$`)
 	if lines := fatal.FindAllString(log, -1); lines != nil {
 		return lines[len(lines)-1]

@@ -12,11 +12,11 @@ func TestComplaintIsFoundBeforeTheUsage(t *testing.T) {
 		"flag provided but not defined: -nope",
 		`E0101 run.go:72] "command failed" err="no such file"`,
 	} {
-		if got := complaint("starting\n" + line + "\n" + usage); got != line {
+		if got := fatalLine("starting\n" + line + "\n" + usage); got != line {
 			t.Errorf("got %q, want %q", got, line)
 		}
 	}
-	if got := complaint(usage + "last words"); !strings.HasSuffix(got, "last words") || len(got) > 200 {
+	if got := fatalLine(usage + "last words"); !strings.HasSuffix(got, "last words") || len(got) > 200 {
 		t.Errorf("with no known form, got %q", got)
 	}
 }

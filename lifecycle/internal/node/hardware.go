@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"k8s.io/utils/cpuset"
+
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // V1CPUSet lists the CPUs of a node under cgroup v1, where its size is a cpuset.
@@ -40,4 +43,13 @@ func (n *Node) Capacity(ctx context.Context) (c Capacity, err error) {
 func (n *Node) HasEmulatedCPU(ctx context.Context) (bool, error) {
 	info, err := n.Run(ctx, "head", "/proc/cpuinfo")
 	return strings.Contains(info, "QEMU TCG"), err
+}
+
+// FreeMiB returns the free space on the file system that holds etcd, the images and the pods.
+func (n *Node) FreeMiB(ctx context.Context) (int, error) {
+	out, err := n.Run(ctx, "df", "--block-size=1M", "--output=avail", "/var/lib")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(shell.Tail(out, 1)))
 }

@@ -11,6 +11,9 @@ import (
 
 const healthTimeout = 5 * time.Second
 
+// KubeletHealth is the kubelet's health endpoint, as seen from its node.
+const KubeletHealth = "http://127.0.0.1:10248/healthz"
+
 // Healthy requests a health URL from within the node.
 func (n *Node) Healthy(ctx context.Context, url string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)

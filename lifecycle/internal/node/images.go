@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"github.com/drydock/drydock/internal/wait"
 )
 
 // HasImage reports whether a pod could use the image without a pull.
@@ -45,7 +48,7 @@ func (n *Node) LoadImage(ctx context.Context, file string) error {
 	if err := n.DiscardPartialImports(ctx); err != nil {
 		return err
 	}
-	// In a session of its own, so that an interruption only ends its input. A ctr that is
+	// ctr runs in its own session, so that an interruption only ends its input. A ctr that is
 	// signalled keeps its lease, and so all that it has read, for a day.
 	_, err = n.Feed(ctx, archive, "setsid", "--fork", "--wait", "flock", n.importLock(), "ctr", "--namespace=k8s.io", "images", "import", "--local", "--sync-fs", "-")
 	if err != nil {
@@ -95,4 +98,18 @@ func (n *Node) RemoveImage(ctx context.Context, ref string) error {
 func (n *Node) AwaitRuntime(ctx context.Context) error {
 	_, err := n.Run(ctx, "systemctl", "start", n.RuntimeUnit)
 	return err
+}
+
+// Downloading returns how far the node's image pulls have come, or nil if there are none.
+func (n *Node) Downloading(ctx context.Context) *wait.Progress {
+	response, err := content.NewContentClient(n.runtime).ListStatuses(inKubernetesNamespace(ctx), &content.ListStatusesRequest{})
+	if err != nil || len(response.Statuses) == 0 {
+		return nil
+	}
+	var done, total int64
+	for _, layer := range response.Statuses {
+		done, total = done+layer.Offset, total+layer.Total
+	}
+	const mib = 1 << 20
+	return &wait.Progress{Mark: done, Text: fmt.Sprintf("%.1f MiB of the present layers' %.1f MiB", float64(done)/mib, float64(total)/mib)}
 }

@@ -5,6 +5,8 @@ package node
 import (
 	"context"
 	"crypto/tls"
+	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -21,6 +23,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/shell"
 )
 
 // Identity is who a node is.
@@ -29,11 +32,13 @@ type Identity struct {
 	// Address has the prefix length of the nodes' network.
 	Address      netip.Prefix
 	ControlPlane bool
-	// OwnName is true if the machine's host name is not the node's.
-	OwnName bool
+	// KeepsHostname is true if the machine keeps its own host name, which is not the node's name.
+	KeepsHostname bool
 	nodeimage.Layout
 	// Slowdown multiplies every time limit.
 	Slowdown int
+	// SharesKernel is true if the node sees all of the host's CPUs and memory, whatever its own size.
+	SharesKernel bool
 	// Emulated is true of a virtual machine whose CPU is emulated, on which the control plane must be started with care.
 	Emulated bool
 }
@@ -41,7 +46,7 @@ type Identity struct {
 // IP returns the node's address as text.
 func (i Identity) IP() string { return i.Address.Addr().String() }
 
-// conn is a level deeper than a Shell would be, so that a node's Name is its identity's.
+// conn wraps the Shell, so that Node.Name is the identity's field and not the Shell's.
 type conn struct{ drivers.Shell }
 
 // Node is a running node.
@@ -50,7 +55,7 @@ type Node struct {
 	conn
 	// BootID is new at each boot, and tells a fresh status from a stored one.
 	BootID string
-	// Paused is true if its pods stood still when it was reached.
+	// Paused is true if the node was paused when the connection was made.
 	Paused bool
 
 	runtime *grpc.ClientConn
@@ -61,7 +66,7 @@ type Node struct {
 	importing sync.Mutex
 }
 
-// New takes over a connection, and checks that it leads to the node meant.
+// New takes over a connection, and checks that it is to the right node.
 func New(ctx context.Context, identity Identity, connection drivers.Conn) (*Node, error) {
 	n := &Node{Identity: identity, conn: conn{drivers.Shell{Conn: connection, Name: identity.Name}}}
 	n.health = &http.Client{Timeout: n.slowed(healthTimeout), Transport: &http.Transport{
@@ -70,26 +75,26 @@ func New(ctx context.Context, identity Identity, connection drivers.Conn) (*Node
 		// node, and the request carries no secret.
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}}
-	if err := n.greet(ctx); err != nil {
+	if err := n.identify(ctx); err != nil {
 		connection.Close()
 		return nil, err
 	}
 	return n, nil
 }
 
-func (n *Node) greet(ctx context.Context) error {
-	out, err := n.Run(ctx, "sh", "-ec", `cat /proc/sys/kernel/random/boot_id /proc/sys/kernel/hostname; [ ! -e "$0" ] || echo paused`, pausedPath)
+func (n *Node) identify(ctx context.Context) error {
+	out, err := n.Run(ctx, "sh", "-ec", `cat /proc/sys/kernel/random/boot_id /proc/sys/kernel/hostname; [ ! -e "$0" ] || echo paused`, pausedMarker)
 	if err != nil {
 		return err
 	}
 	var name string
 	n.BootID, name, _ = strings.Cut(strings.TrimSpace(out), "\n")
 	name, n.Paused = strings.CutSuffix(name, "\npaused")
-	if name != n.Name && !n.OwnName {
+	if name != n.Name && !n.KeepsHostname {
 		return fault.New(fault.NodeUnreachable, "%s calls itself %q", n.Name, name).
 			Advise("Run 'drydock stop' and 'drydock start': a node is given its name at every boot.")
 	}
-	n.runtime, err = n.GRPC("unix", n.RuntimeSocket, insecure.NewCredentials()) // It travels inside SSH.
+	n.runtime, err = n.GRPC("unix", n.RuntimeSocket, insecure.NewCredentials()) // The connection is inside SSH already.
 	return err
 }
 
@@ -113,3 +118,21 @@ func (n *Node) Close() {
 
 // Runtime returns a client of the node's CRI.
 func (n *Node) Runtime() cri.RuntimeServiceClient { return cri.NewRuntimeServiceClient(n.runtime) }
+
+// Work is Run for a command that changes the node. Such a command goes on if drydock
+// is killed, so it holds a lock, for which the next drydock command waits.
+func (n *Node) Work(ctx context.Context, args ...string) (string, error) {
+	out, err := n.Run(ctx, append([]string{"flock", "--shared", "--close", workLock}, args...)...)
+	if failed, ok := errors.AsType[*shell.Error](err); ok {
+		failed.Args = args
+	}
+	return out, err
+}
+
+// Idle is nil unless a Work is running.
+func (n *Node) Idle(ctx context.Context) error {
+	if _, err := n.Run(ctx, "flock", "--nonblock", workLock, "true"); err != nil {
+		return fmt.Errorf("it is still at work: %w", err)
+	}
+	return nil
+}

@@ -22,12 +22,12 @@ type Container struct {
 	ExitCode int32
 	Ran      time.Duration
 	LogPath  string
-	// Message is the runtime's own, such as why it could not start the program.
+	// Message is the runtime's own, such as why it could not start the process.
 	Message string
 }
 
-// Failed reports whether it has ended by a fault of its own. One that was killed has
-// not, nor has one whose start was called off because the kubelet was stopped.
+// Failed reports whether it has ended by a fault of its own. That excludes
+// a container that was killed, and one whose start was cancelled because the kubelet was stopped.
 func (c Container) Failed() bool {
 	const killed, terminated = 137, 143
 	return c.Exited && c.ExitCode != killed && c.ExitCode != terminated && !strings.Contains(c.Message, context.Canceled.Error())
@@ -100,7 +100,7 @@ func (n *Node) newest(ctx context.Context, podID string) (Container, error) {
 	}, nil
 }
 
-// StopPods ends the pods in kube-system that have the labels, behind the kubelet's back, and returns their UIDs.
+// StopPods ends the pods in kube-system that have the labels, without telling the kubelet, and returns their UIDs.
 func (n *Node) StopPods(ctx context.Context, labels map[string]string, grace time.Duration) (uids []string, err error) {
 	runtime := n.Runtime()
 	selector := map[string]string{"io.kubernetes.pod.namespace": "kube-system"}
@@ -115,7 +115,7 @@ func (n *Node) StopPods(ctx context.Context, labels map[string]string, grace tim
 			return nil, n.runtimeError(err)
 		}
 		for _, container := range list.Containers {
-			// One that does not stop here is killed with its pod.
+			// A container that does not stop here is killed with its sandbox.
 			_, _ = runtime.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: container.Id, Timeout: int64(grace.Seconds())})
 		}
 		if _, err := runtime.StopPodSandbox(ctx, &cri.StopPodSandboxRequest{PodSandboxId: pod.Id}); err != nil {

@@ -4,21 +4,18 @@ package podnet
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"net/netip"
 	"strings"
 
+	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-const (
-	configPath = "/etc/cni/net.d/10-drydock.conflist"
-	// scriptPath is run at boot too, so that a node restarts without drydock.
-	scriptPath = "/etc/drydock/network.sh"
-	// routeProtocol marks the routes as drydock's, among those of other programs.
-	routeProtocol = 221
-)
+//go:embed network.sh
+var networkScript string
 
 // Peer is a node and the addresses of its pods.
 type Peer struct {
@@ -47,10 +44,10 @@ func Sync(ctx context.Context, n *node.Node, allPods netip.Prefix, peers []Peer)
 			own = peer.Pods
 		}
 	}
-	if _, err := n.SyncFile(ctx, scriptPath, []byte(script(n.Address.Addr(), allPods, peers))); err != nil {
+	if _, err := n.SyncFile(ctx, node.NetworkScript, []byte(script(n.Address.Addr(), allPods, peers))); err != nil {
 		return err
 	}
-	if _, err := n.Work(ctx, "sh", scriptPath); err != nil {
+	if _, err := n.Work(ctx, "sh", node.NetworkScript); err != nil {
 		return err
 	}
 	config, err := json.MarshalIndent(struct {
@@ -64,39 +61,17 @@ func Sync(ctx context.Context, n *node.Node, allPods netip.Prefix, peers []Peer)
 	if err != nil {
 		return err
 	}
-	// Last, because this file makes the node Ready.
-	_, err = n.SyncFile(ctx, configPath, config)
+	// This file comes last, because it makes the node Ready.
+	_, err = n.SyncFile(ctx, node.CNIConfig, config)
 	return err
 }
 
-// script holds only addresses, never the user's text. It drops no route that
-// is still wanted, so running it again disturbs no traffic.
 func script(self netip.Addr, allPods netip.Prefix, peers []Peer) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, `set -e
-nft -f - <<END
-table ip drydock
-flush table ip drydock
-table ip drydock {
-	chain postrouting {
-		type nat hook postrouting priority srcnat + 1
-		ip saddr %[1]s ip daddr != %[1]s masquerade
-	}
-}
-END
-# Only a machine of the user's has it.
-! command -v drydock-firewall >/dev/null || drydock-firewall open %[1]s
-`, allPods)
-	var wanted []string
+	var routes []string
 	for _, peer := range peers {
 		if peer.Address != self {
-			wanted = append(wanted, peer.Pods.String())
-			fmt.Fprintf(&text, "ip route replace %s via %s proto %d\n", peer.Pods, peer.Address, routeProtocol)
+			routes = append(routes, peer.Pods.String()+"="+peer.Address.String())
 		}
 	}
-	fmt.Fprintf(&text, `ip route show proto %[1]d | while read -r range _; do
-	case " %[2]s " in *" $range "*) ;; *) ip route del "$range" proto %[1]d ;; esac
-done
-`, routeProtocol, strings.Join(wanted, " "))
-	return text.String()
+	return fmt.Sprintf("pods=%s routes=%s\n%s", allPods, shell.Join(strings.Join(routes, " ")), networkScript)
 }

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
+	"github.com/drydock/drydock/internal/parallel"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 )
 
@@ -93,7 +94,7 @@ func (p *pod) end(ctx context.Context, timeout time.Duration) error {
 	for _, c := range p.containers {
 		ended[c] = make(chan struct{})
 	}
-	return all(p.containers, func(c *cri.Container) error {
+	return parallel.All(p.containers, func(c *cri.Container) error {
 		defer close(ended[c])
 		hookErr := p.runHook(inGrace, c)
 		if hookErr != nil {

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/drydock/drydock/internal/parallel"
 	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
@@ -42,7 +43,7 @@ func (r Request) EndPods(ctx context.Context) error {
 		mu   sync.Mutex
 		pods []*pod
 	)
-	listErr := all(r.Nodes, func(n *node.Node) error {
+	listErr := parallel.All(r.Nodes, func(n *node.Node) error {
 		found, err := r.takeOver(ctx, n)
 		mu.Lock()
 		defer mu.Unlock()
@@ -108,7 +109,7 @@ func (r Request) endInTurns(ctx context.Context, pods []*pod) (err error) {
 			}
 		}
 		stopReporting := r.report(due)
-		err = errors.Join(err, all(due, func(p *pod) error { return p.end(ctx, r.Timeout) }))
+		err = errors.Join(err, parallel.All(due, func(p *pod) error { return p.end(ctx, r.Timeout) }))
 		stopReporting()
 	}
 	return err
@@ -142,15 +143,4 @@ func (r Request) report(pods []*pod) (stop func()) {
 		close(done)
 		reporting.Wait()
 	}
-}
-
-// all runs fn on the items at once, and lets each finish.
-func all[T any](items []T, fn func(T) error) error {
-	errs := make([]error, len(items))
-	var group sync.WaitGroup
-	for i, item := range items {
-		group.Go(func() { errs[i] = fn(item) })
-	}
-	group.Wait()
-	return errors.Join(errs...)
 }

@@ -1,4 +1,4 @@
-package lifecycle
+package snapshot
 
 import (
 	"cmp"
@@ -7,96 +7,83 @@ import (
 	"slices"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/parallel"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
-// RestoreSnapshot takes the cluster back to a snapshot, and starts it.
-func (m *Manager) RestoreSnapshot(ctx context.Context, name, snapshot string) (status Status, err error) {
-	// Not alter: this restore takes the place of one that was cut short.
-	err = m.hold(ctx, name, func(c *cluster) error {
-		_, driverErr := c.disks()
-		_, snapshotErr := c.stored.Snapshot(snapshot)
-		if err := cmp.Or(driverErr, snapshotErr, c.checkSpace(), c.checkMounts(), c.checkContext()); err != nil {
+// Restore gives the cluster the disks and the state of a snapshot, and leaves it stopped. It takes the place of any restore that was interrupted.
+func Restore(ctx context.Context, c *instance.Cluster, name string) error {
+	// While the first node exists, so does the image that missing nodes are made from. An interrupted restore has checked that already.
+	if c.State.Restoring == "" {
+		if err := checkExist(ctx, c, c.State.Spec.Nodes[:1]); err != nil {
 			return err
 		}
-		// It vouches for the image that the others are made from. A restore that was cut short has checked that.
-		if c.state.Restoring == "" {
-			if err := c.checkMade(ctx, c.state.Spec.Nodes[:1]); err != nil {
-				return err
-			}
-		}
-		// From this write on, every command goes forward to the snapshot.
-		c.state.Restoring = snapshot
-		if err := c.save(); err != nil {
-			return err
-		}
-		if err := c.restore(ctx); err != nil {
-			return err
-		}
-		if err := c.converge(ctx, goal{nodes: c.state.Spec.Nodes}); err != nil {
-			return err
-		}
-		status, err = c.status(ctx)
+	}
+	// Once this is saved, any later command finishes the restore.
+	c.State.Restoring = name
+	if err := c.Save(); err != nil {
 		return err
-	})
-	return status, err
+	}
+	return restore(ctx, c)
 }
 
-func (c *cluster) finishRestore(ctx context.Context) error {
-	if c.state.Restoring == "" {
+// FinishRestore completes a restore that was interrupted, if there is one.
+func FinishRestore(ctx context.Context, c *instance.Cluster) error {
+	if c.State.Restoring == "" {
 		return nil
 	}
-	c.Progress.Note("going on with the restore of %q, which the last command did not finish", c.state.Restoring)
-	return c.restore(ctx)
+	c.Progress.Note("going on with the restore of %q, which the last command did not finish", c.State.Restoring)
+	return restore(ctx, c)
 }
 
 // restore only reads the snapshot, so it can be begun any number of times.
-func (c *cluster) restore(ctx context.Context) error {
-	disks, driverErr := c.disks()
-	snapshot, snapshotErr := c.stored.Snapshot(c.state.Restoring)
+func restore(ctx context.Context, c *instance.Cluster) error {
+	disks, driverErr := disksOf(c)
+	snapshot, snapshotErr := c.Store.Snapshot(c.State.Restoring)
 	if err := cmp.Or(driverErr, snapshotErr); err != nil {
 		return err
 	}
-	if err := c.stop(ctx, c.stored); err != nil {
+	if err := c.Stop(ctx); err != nil {
 		return err
 	}
-	c.state = restored(c.state, snapshot)
+	c.State = StateAfter(c.State, snapshot)
 	return c.Progress.Step("restore snapshot "+snapshot.Name, func() error {
-		if err := c.deleteAllBut(ctx, snapshot.Disks); err != nil {
+		if err := deleteAllBut(ctx, c, snapshot.Disks); err != nil {
 			return err
 		}
-		if err := each(ctx, c.state.Spec.Nodes, func(ctx context.Context, number int) error {
-			return disks.RestoreDisk(ctx, c.machine(number), snapshot.DiskDir(c.machine(number).Name))
+		if err := parallel.Each(ctx, c.State.Spec.Nodes, func(ctx context.Context, number int) error {
+			return disks.RestoreDisk(ctx, c.Machine(number), snapshot.DiskDir(c.Machine(number).Name))
 		}); err != nil {
 			return err
 		}
-		if err := c.stored.RestoreBelongings(snapshot); err != nil {
+		if err := c.Store.RestoreBelongings(snapshot); err != nil {
 			return err
 		}
-		if err := c.save(); err != nil {
+		if err := c.Save(); err != nil {
 			return err
 		}
-		return c.stored.KeepArchives(c.state.Images)
+		return c.Store.KeepArchives(c.State.Images)
 	})
 }
 
-// restored is the snapshot's state, but what ties the cluster to the host stays as it is now.
-func restored(now store.State, snapshot store.Snapshot) store.State {
+// StateAfter returns the state that restoring the snapshot gives. What ties the cluster to the host stays as it is now.
+func StateAfter(now store.State, snapshot store.Snapshot) store.State {
 	state := snapshot.State
 	state.Ports, state.Kubeconfigs = now.Ports, now.Kubeconfigs
 	state.Spec.Offline, state.Spec.Ports, state.Spec.Mounts = now.Spec.Offline, now.Spec.Ports, now.Spec.Mounts
 	return state
 }
 
-func (c *cluster) deleteAllBut(ctx context.Context, kept []string) error {
-	found, err := c.stored.Machines()
+func deleteAllBut(ctx context.Context, c *instance.Cluster, kept []string) error {
+	found, err := c.Store.Machines()
 	if err != nil {
 		return err
 	}
-	return each(ctx, found[c.state.Spec.Driver], func(ctx context.Context, machine drivers.Machine) error {
+	return parallel.Each(ctx, found[c.State.Spec.Driver], func(ctx context.Context, machine drivers.Machine) error {
 		if slices.Contains(kept, machine.Name) {
 			return nil
 		}
-		return errors.Join(c.stored.ForgetKeys(machine.Name), c.backend.Delete(ctx, machine))
+		return errors.Join(c.Store.ForgetKeys(machine.Name), c.Driver.Delete(ctx, machine))
 	})
 }

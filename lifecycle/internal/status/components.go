@@ -1,4 +1,4 @@
-package lifecycle
+package status
 
 import (
 	"context"
@@ -9,12 +9,13 @@ import (
 
 	"github.com/drydock/drydock/lifecycle/internal/addons"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
 
-// ComponentStatus is one of the things that a running node must have, as observed.
-type ComponentStatus struct {
+// Component is something that a running node must have, such as its kubelet.
+type Component struct {
 	Name    string `json:"name"`
 	Healthy bool   `json:"healthy"`
 	// Cause says why it is not healthy.
@@ -28,18 +29,18 @@ type componentCheck struct {
 	check func(context.Context) error
 }
 
-func (c *cluster) observeComponents(ctx context.Context, n *node.Node, view diagnose.Cluster) []ComponentStatus {
-	// Longer than a health request, so that a frozen component is named as such.
-	ctx, cancel := context.WithTimeout(ctx, 2*c.slowed(statusTimeout))
+func observeComponents(ctx context.Context, c *instance.Cluster, n *node.Node, view diagnose.Cluster) []Component {
+	// This is longer than a health request's own limit, so that the error names the component that hangs.
+	ctx, cancel := context.WithTimeout(ctx, 2*c.Scaled(instance.RequestTimeout))
 	defer cancel()
-	checks := c.componentChecks(n, view)
-	statuses := make([]ComponentStatus, len(checks))
+	checks := componentChecks(c, n, view)
+	statuses := make([]Component, len(checks))
 	var group sync.WaitGroup
 	for i, component := range checks {
 		group.Go(func() {
-			statuses[i] = ComponentStatus{Name: component.name, Healthy: true}
+			statuses[i] = Component{Name: component.name, Healthy: true}
 			if err := component.check(ctx); err != nil {
-				statuses[i] = ComponentStatus{Name: component.name, Cause: err.Error()}
+				statuses[i] = Component{Name: component.name, Cause: err.Error()}
 			}
 		})
 	}
@@ -47,24 +48,24 @@ func (c *cluster) observeComponents(ctx context.Context, n *node.Node, view diag
 	return statuses
 }
 
-func (c *cluster) componentChecks(n *node.Node, view diagnose.Cluster) (checks []componentCheck) {
+func componentChecks(c *instance.Cluster, n *node.Node, view diagnose.Cluster) (checks []componentCheck) {
 	add := func(name string, check func(context.Context) error) {
 		checks = append(checks, componentCheck{name, check})
 	}
-	add("disk", func(ctx context.Context) error { return checkNodeSpace(ctx, n) })
+	add("disk", func(ctx context.Context) error { return instance.CheckNodeSpace(ctx, n) })
 	add("containerd", func(ctx context.Context) error {
 		_, err := n.Containers(ctx, func(_, _ map[string]string) bool { return false })
 		return err
 	})
 	add(kubeletName, func(ctx context.Context) error {
-		if err := n.Healthy(ctx, kubeadm.KubeletHealth); err != nil {
+		if err := n.Healthy(ctx, node.KubeletHealth); err != nil {
 			return fmt.Errorf("%w; %s", err, n.KubeletState(ctx))
 		}
 		return nil
 	})
-	if c.reach().services {
+	if c.Networking().Services {
 		add("kube-proxy", func(ctx context.Context) error {
-			plan, err := kubeadm.NewPlan(c.state.Spec, c.stored.Name, n.Identity, netip.Addr{})
+			plan, err := kubeadm.NewPlan(c.State.Spec, c.Name, n.Identity, netip.Addr{})
 			if err != nil {
 				return err
 			}
@@ -82,8 +83,8 @@ func (c *cluster) componentChecks(n *node.Node, view diagnose.Cluster) (checks [
 			return podHealth(ctx, n, node.WithAnnotation(kubeadm.RevisionKey, pod.Revision), pod.Health)
 		})
 	}
-	// The first node stands for the cluster's own.
-	if n.Name != c.stored.Name {
+	// CoreDNS and the addons are listed under the first node, wherever they run.
+	if n.Name != c.Name {
 		return checks
 	}
 	deployment := func(name string) {
@@ -94,10 +95,10 @@ func (c *cluster) componentChecks(n *node.Node, view diagnose.Cluster) (checks [
 			return view.Deployment(ctx, name)
 		})
 	}
-	if c.reach().dns {
+	if c.Networking().DNS {
 		deployment("coredns")
 	}
-	for _, addon := range c.state.Spec.Addons {
+	for _, addon := range c.State.Spec.Addons {
 		deployment(addons.Named(addon.Name).Deployment)
 	}
 	return checks
@@ -108,7 +109,7 @@ func podHealth(ctx context.Context, n *node.Node, match node.PodMatch, url strin
 	case err != nil:
 		return err
 	case container.Exited:
-		return fmt.Errorf("it has ended with %s", n.LastWords(ctx, container))
+		return fmt.Errorf("it has ended with %s", n.ExitMessage(ctx, container))
 	case !container.Running:
 		return errors.New("it is not running")
 	}

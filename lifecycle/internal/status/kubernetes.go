@@ -1,4 +1,4 @@
-package lifecycle
+package status
 
 import (
 	"cmp"
@@ -12,14 +12,15 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/loadbalancer"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/node"
-	"github.com/drydock/drydock/lifecycle/internal/provide"
 )
 
-// observeKubernetes fills in the running nodes and what is wrong. The nodes
-// are asked as well as the API, which calls a dead kubelet Ready for most of a minute.
-func (c *cluster) observeKubernetes(ctx context.Context, whole *Status) {
+// observeKubernetes fills in the running nodes and their problems. It asks the nodes
+// as well as the API, which shows a dead kubelet as Ready for most of a minute.
+func observeKubernetes(ctx context.Context, c *instance.Cluster, whole *Cluster) {
 	statuses, problems := whole.Nodes, whole.Problems
 	var (
 		api         kubernetes.Interface
@@ -28,15 +29,15 @@ func (c *cluster) observeKubernetes(ctx context.Context, whole *Status) {
 		nodes, errs = make([]*node.Node, len(statuses)), make([]error, len(statuses))
 		group       sync.WaitGroup
 	)
-	reaching, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
+	reaching, cancel := context.WithTimeout(ctx, c.Scaled(instance.RequestTimeout))
 	defer cancel()
 	listing, stopListing := context.WithCancel(reaching)
 	defer stopListing()
-	group.Go(func() { api, objects, apiErr = c.listNodes(listing) })
+	group.Go(func() { api, objects, apiErr = listNodes(listing, c) })
 	for i, status := range statuses {
 		if status.State == drivers.Running {
 			group.Go(func() {
-				if nodes[i], errs[i] = c.connect(reaching, c.state.Spec.Nodes[i]); errs[i] == nil && nodes[i].Paused {
+				if nodes[i], errs[i] = c.Connect(reaching, c.State.Spec.Nodes[i]); errs[i] == nil && nodes[i].Paused {
 					stopListing()
 					statuses[i].Paused = true
 					nodes[i].Close()
@@ -46,22 +47,22 @@ func (c *cluster) observeKubernetes(ctx context.Context, whole *Status) {
 		}
 	}
 	group.Wait()
-	if slices.ContainsFunc(statuses, func(n NodeStatus) bool { return n.Paused }) &&
-		!slices.ContainsFunc(statuses, func(n NodeStatus) bool { return n.State == drivers.Running && !n.Paused }) {
+	if slices.ContainsFunc(statuses, func(n Node) bool { return n.Paused }) &&
+		!slices.ContainsFunc(statuses, func(n Node) bool { return n.State == drivers.Running && !n.Paused }) {
 		whole.State = Paused
 		return
 	}
 	if apiErr != nil {
 		problems = append(problems, "the API server does not answer: "+apiErr.Error())
 	} else {
-		group.Go(func() { whole.LoadBalancers = append(whole.LoadBalancers, provide.Balanced(reaching, api)...) })
+		group.Go(func() { whole.LoadBalancers = append(whole.LoadBalancers, loadbalancer.Describe(reaching, api)...) })
 	}
 
-	view := diagnose.Cluster{API: api, Slowdown: c.traits.Slowdown, Nodes: slices.DeleteFunc(slices.Clone(nodes), func(n *node.Node) bool { return n == nil })}
+	view := c.View(slices.DeleteFunc(slices.Clone(nodes), func(n *node.Node) bool { return n == nil }), api)
 	for i, n := range nodes {
 		if n != nil {
 			defer n.Close()
-			group.Go(func() { statuses[i].Components = c.observeComponents(ctx, n, view) })
+			group.Go(func() { statuses[i].Components = observeComponents(ctx, c, n, view) })
 		}
 	}
 	group.Wait()
@@ -90,8 +91,8 @@ func (c *cluster) observeKubernetes(ctx context.Context, whole *Status) {
 }
 
 // listNodes returns a client only if the API answers.
-func (c *cluster) listNodes(ctx context.Context) (kubernetes.Interface, []corev1.Node, error) {
-	config, err := c.restConfig()
+func listNodes(ctx context.Context, c *instance.Cluster) (kubernetes.Interface, []corev1.Node, error) {
+	config, err := c.RESTConfig()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -99,18 +100,11 @@ func (c *cluster) listNodes(ctx context.Context) (kubernetes.Interface, []corev1
 	if err != nil {
 		return nil, nil, err
 	}
-	objects, err := listNodesOnce(ctx, api)
+	objects, err := instance.ListNodes(ctx, api)
 	if err != nil {
 		return nil, nil, err
 	}
 	return api, objects, nil
-}
-
-// listNodesOnce is for a server that may be down. client-go would retry a refused connection for ten seconds.
-func listNodesOnce(ctx context.Context, api kubernetes.Interface) ([]corev1.Node, error) {
-	var list corev1.NodeList
-	err := api.CoreV1().RESTClient().Get().Resource("nodes").MaxRetries(0).Do(ctx).Into(&list)
-	return list.Items, err
 }
 
 func checkNode(n *node.Node, objects []corev1.Node) error {
@@ -119,7 +113,7 @@ func checkNode(n *node.Node, objects []corev1.Node) error {
 	case i < 0:
 		return errors.New("it has not registered")
 	case objects[i].Status.NodeInfo.BootID != n.BootID:
-		return errors.New(unreported)
+		return errors.New(diagnose.NotReported)
 	}
 	if condition := diagnose.Ready(&objects[i]); condition.Status != corev1.ConditionTrue {
 		return errors.New(condition.Message)

@@ -1,4 +1,4 @@
-package lifecycle
+package status
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 )
 
 // Log is the end of one log on a node.
@@ -23,79 +23,74 @@ type Log struct {
 
 // Logs returns the last lines from a node's services and its pods in
 // kube-system. It reads the node's files, so it works while the API is down.
-func (m *Manager) Logs(ctx context.Context, name, nodeName string, lines int) (logs []Log, err error) {
-	err = m.onNode(ctx, name, nodeName, func(n *node.Node) error {
-		for _, unit := range []string{n.RuntimeUnit, "kubelet"} {
-			text, err := n.Run(ctx, "journalctl", "--unit="+unit, fmt.Sprint("--lines=", lines), "--output=short-precise")
-			if err != nil {
-				return err
-			}
-			logs = append(logs, Log{Node: n.Name, Source: unit, Text: strings.TrimSpace(text)})
-		}
-		const dir = "/var/log/containers/"
-		found, err := n.Run(ctx, "sh", "-c", `for f in "$0"*_kube-system_*.log; do [ ! -e "$f" ] || echo "$f"; done`, dir)
+func Logs(ctx context.Context, c *instance.Cluster, number, lines int) (logs []Log, err error) {
+	n, err := c.Connect(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	defer n.Close()
+	for _, unit := range []string{n.RuntimeUnit, "kubelet"} {
+		text, err := n.Run(ctx, "journalctl", "--unit="+unit, fmt.Sprint("--lines=", lines), "--output=short-precise")
 		if err != nil {
-			return err
+			return logs, err
 		}
-		for _, path := range strings.Fields(found) {
-			text, err := n.ContainerLog(ctx, path, lines)
-			if err != nil {
-				text = err.Error() // The kubelet has just removed it; the others still matter.
-			}
-			pod, _, _ := strings.Cut(strings.TrimPrefix(path, dir), "_")
-			logs = append(logs, Log{Node: n.Name, Source: "pod/" + pod, Text: text})
+		logs = append(logs, Log{Node: n.Name, Source: unit, Text: strings.TrimSpace(text)})
+	}
+	const dir = "/var/log/containers/"
+	found, err := n.Run(ctx, "sh", "-c", `for f in "$0"*_kube-system_*.log; do [ ! -e "$f" ] || echo "$f"; done`, dir)
+	for _, path := range strings.Fields(found) {
+		text, err := n.ContainerLog(ctx, path, lines)
+		if err != nil {
+			text = err.Error() // The kubelet may just have removed this log, and the others still matter.
 		}
-		return nil
-	})
+		pod, _, _ := strings.Cut(strings.TrimPrefix(path, dir), "_")
+		logs = append(logs, Log{Node: n.Name, Source: "pod/" + pod, Text: text})
+	}
 	return logs, err
 }
 
-// Problems returns what status objects to, the logs of the components that it names, and the API's
-// recent warnings. It returns none for a cluster that is well. No node name means every node.
-func (m *Manager) Problems(ctx context.Context, name, nodeName string, lines int) ([]Log, error) {
-	c, err := m.open(name)
+// Problems returns the problems in the cluster's status, the logs of the components that they name, and the API's
+// recent warnings. It returns none for a healthy cluster. An empty node name means every node.
+func Problems(ctx context.Context, c *instance.Cluster, nodeName string, lines int) ([]Log, error) {
+	number, err := c.NodeNumber(nodeName)
 	if err != nil {
 		return nil, err
 	}
-	number, err := c.number(nodeName)
-	if err != nil {
-		return nil, err
-	}
-	status, err := c.status(ctx)
+	status, err := Observe(ctx, c)
 	switch {
 	case err != nil || status.State == Running:
 		return []Log{}, err
 	case status.State == Stopped:
-		return nil, c.notRunning(number)
+		return nil, c.NotRunning(number)
 	}
-	found := []Log{{Node: name, Source: "status", Text: strings.Join(status.Problems, "\n")}}
-	for _, n := range status.Nodes {
-		failing := slices.DeleteFunc(slices.Clone(n.Components), func(component ComponentStatus) bool { return component.Healthy })
-		if len(failing) == 0 || (nodeName != "" && n.Name != c.machine(number).Name) {
+	found := []Log{{Node: c.Name, Source: "status", Text: strings.Join(status.Problems, "\n")}}
+	for i, n := range status.Nodes {
+		failing := slices.DeleteFunc(slices.Clone(n.Components), func(component Component) bool { return component.Healthy })
+		if len(failing) == 0 || (nodeName != "" && n.Name != c.Machine(number).Name) {
 			continue
 		}
-		logs, err := m.Logs(ctx, name, n.Name, lines)
+		logs, err := Logs(ctx, c, c.State.Spec.Nodes[i], lines)
 		if err != nil {
 			found = append(found, Log{Node: n.Name, Source: "error", Text: err.Error()})
 		}
 		found = append(found, slices.DeleteFunc(logs, func(log Log) bool {
-			return !slices.ContainsFunc(failing, func(component ComponentStatus) bool {
+			return !slices.ContainsFunc(failing, func(component Component) bool {
 				return strings.HasPrefix(log.Source, "pod/"+component.Name) || (!strings.HasPrefix(log.Source, "pod/") && strings.HasSuffix(log.Source, component.Name))
 			})
 		})...)
 	}
-	if warnings := c.warnings(ctx); warnings != "" {
-		found = append(found, Log{Node: name, Source: "warnings", Text: warnings})
+	if text := warnings(ctx, c); text != "" {
+		found = append(found, Log{Node: c.Name, Source: "warnings", Text: text})
 	}
 	return found, nil
 }
 
 // warnings returns the latest events about nodes and kube-system, or "" if the API does not answer.
-func (c *cluster) warnings(ctx context.Context) string {
+func warnings(ctx context.Context, c *instance.Cluster) string {
 	const latest = 20
-	ctx, cancel := context.WithTimeout(ctx, c.slowed(statusTimeout))
+	ctx, cancel := context.WithTimeout(ctx, c.Scaled(instance.RequestTimeout))
 	defer cancel()
-	api, _, err := c.listNodes(ctx)
+	api, _, err := listNodes(ctx, c)
 	if err != nil {
 		return ""
 	}
@@ -106,7 +101,7 @@ func (c *cluster) warnings(ctx context.Context) string {
 	events := slices.DeleteFunc(list.Items, func(e corev1.Event) bool {
 		return e.Namespace != metav1.NamespaceSystem && e.InvolvedObject.Kind != "Node"
 	})
-	// The scheduler's events have no last time.
+	// The scheduler's events have no LastTimestamp.
 	at := func(e corev1.Event) time.Time { return cmp.Or(e.LastTimestamp, e.CreationTimestamp).Time }
 	slices.SortStableFunc(events, func(a, b corev1.Event) int { return at(a).Compare(at(b)) })
 	var text []string

@@ -1,80 +1,52 @@
-package lifecycle
+// Package status observes a cluster, by asking its driver, its nodes and its API. It changes nothing and takes no lock.
+package status
 
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/drydock/drydock/drivers"
-	"github.com/drydock/drydock/lifecycle/internal/forward"
-	"github.com/drydock/drydock/lifecycle/internal/store"
+	"github.com/drydock/drydock/lifecycle/internal/daemon"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// statusTimeout keeps a hung cluster from hanging the command that asks about it.
-const statusTimeout = 5 * time.Second
-
-// Status observes a cluster. It takes no lock, so it works during any other command.
-func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
-	c, err := m.open(name)
-	if err != nil {
-		return Status{}, err
-	}
-	return c.status(ctx)
-}
-
-// Names lists the clusters.
-func (m *Manager) Names() ([]string, error) { return store.Names(m.Home) }
-
-// List observes every cluster.
-func (m *Manager) List(ctx context.Context) ([]Status, error) {
-	all, err := m.All()
-	statuses := make([]Status, len(all))
-	for i, found := range all {
-		var statusErr error
-		if statuses[i], statusErr = found.Status(ctx, found.Name); statusErr != nil {
-			statuses[i] = newStatus(found.Name, Damaged)
-			statuses[i].Problems = []string{statusErr.Error()}
-		}
-		statuses[i].Home = found.Home
-	}
-	return statuses, err
-}
-
-// newStatus has no nil list, so that its JSON has one shape.
-func newStatus(name string, state State) Status {
-	return Status{
-		Name: name, State: state, Problems: []string{}, ExtraConfig: []string{}, Nodes: []NodeStatus{}, Addons: []AddonStatus{},
+// New returns a status in which no list is nil, so that its JSON always has the same shape.
+func New(name string, state State) Cluster {
+	return Cluster{
+		Name: name, State: state, Problems: []string{}, ExtraConfig: []string{}, Nodes: []Node{}, Addons: []Addon{},
 		Ports: []string{}, Mounts: []string{}, LoadBalancers: []string{},
 	}
 }
 
-func (c *cluster) status(ctx context.Context) (Status, error) {
-	ports, forwardErr := c.forwarder().Ports(ctx)
-	status := c.describe(ports)
+// Observe returns the cluster's present status.
+func Observe(ctx context.Context, c *instance.Cluster) (Cluster, error) {
+	ports, forwardErr := c.Daemon().Ports(ctx)
+	status := describe(c, ports)
 	status.Forwarder = forwardErr == nil
 
-	// Twice, for a login to a far machine.
-	limited, cancel := context.WithTimeout(ctx, 2*c.slowed(statusTimeout))
+	// The limit is doubled to allow for a login to a remote machine.
+	limited, cancel := context.WithTimeout(ctx, 2*c.Scaled(instance.RequestTimeout))
 	defer cancel()
-	inspected, err := c.inspect(limited, c.state.Spec.Nodes)
+	inspected, err := c.Inspect(limited, c.State.Spec.Nodes)
 	if err != nil {
 		return status, err
 	}
 	stopped := 0
-	for _, number := range c.state.Spec.Nodes {
-		machine, observed := c.machine(number), inspected[number]
-		n := NodeStatus{
-			Name: machine.Name, Role: "worker", State: observed.State, Machine: c.state.Spec.Remote.Addresses[number],
-			SSH: endpoint("", ports[sshRoute(machine.Name)]), SSHUser: "root", SSHKey: c.stored.ClientKey(), Components: []ComponentStatus{},
+	for _, number := range c.State.Spec.Nodes {
+		machine, observed := c.Machine(number), inspected[number]
+		n := Node{
+			Name: machine.Name, Role: "worker", State: observed.State, Machine: c.State.Spec.Remote.Addresses[number],
+			SSH: endpoint("", ports[daemon.SSHRoute(machine.Name)]), SSHUser: "root", SSHKey: c.Store.ClientKey(), Components: []Component{},
 		}
 		if observed.Address.IsValid() {
 			n.Address = observed.Address.Addr().String()
 		}
-		if usesExisting(c.backend) {
+		if c.UsesExistingMachines() {
 			n.SSHUser, n.SSHKey = observed.SSHUser, observed.SSHKey
 		}
-		if c.state.Spec.IsControlPlane(number) {
+		if c.State.Spec.IsControlPlane(number) {
 			n.Role = "control-plane"
 		}
 		switch n.State {
@@ -89,7 +61,7 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 	}
 	if stopped == len(status.Nodes) {
 		status.State, status.Problems = Stopped, []string{}
-		if name := c.state.Restoring; name != "" {
+		if name := c.State.Restoring; name != "" {
 			status.Problems = []string{fmt.Sprintf("the restore of %q has not finished; unless a drydock command is running, run 'drydock start'", name)}
 		}
 		return status, nil
@@ -98,12 +70,12 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 	if forwardErr != nil {
 		status.Problems = append(status.Problems, forwardErr.Error())
 	}
-	if !c.state.Spec.NoKubernetes {
-		if c.observeKubernetes(ctx, &status); status.State == Paused {
+	if !c.State.Spec.NoKubernetes {
+		if observeKubernetes(ctx, c, &status); status.State == Paused {
 			return status, nil
 		}
 	}
-	if c.unfinished() {
+	if c.Unfinished() {
 		status.Problems = append(status.Problems, "a change has not finished; unless a drydock command is running, run 'drydock start'")
 	}
 	if len(status.Problems) > 0 {
@@ -113,15 +85,15 @@ func (c *cluster) status(ctx context.Context) (Status, error) {
 }
 
 // describe fills in what follows from the spec and the open ports.
-func (c *cluster) describe(ports forward.Ports) Status {
-	s := c.state.Spec
-	status := newStatus(c.stored.Name, Running)
+func describe(c *instance.Cluster, ports forward.Ports) Cluster {
+	s := c.State.Spec
+	status := New(c.Name, Running)
 	status.Home = c.Home
 	status.Driver, status.CPUs, status.MemoryMiB, status.Offline = s.Driver, s.CPUs, s.MemoryMiB, s.Offline
-	if usesExisting(c.backend) {
+	if c.UsesExistingMachines() {
 		status.CPUs, status.MemoryMiB = 0, 0
 	}
-	status.APIServer = endpoint("https://", ports[apiRoute])
+	status.APIServer = endpoint("https://", ports[daemon.APIRoute])
 	if !s.NoKubernetes {
 		status.KubernetesVersion, status.CNI = s.KubernetesVersion, s.CNI
 	}
@@ -136,13 +108,23 @@ func (c *cluster) describe(ports forward.Ports) Status {
 	}
 	for _, name := range spec.AddonNames() {
 		wanted, enabled := s.Addon(name)
-		addon := AddonStatus{Name: name, Enabled: enabled, Image: wanted.Image, URLs: []string{}}
-		if enabled && name == spec.Ingress && ports[httpRoute] != 0 {
-			addon.URLs = []string{endpoint("http://", c.chosen(ports, 80, httpRoute)), endpoint("https://", c.chosen(ports, 443, httpsRoute))}
+		addon := Addon{Name: name, Enabled: enabled, Image: wanted.Image, URLs: []string{}}
+		if enabled && name == spec.Ingress && ports[daemon.HTTPRoute] != 0 {
+			addon.URLs = []string{endpoint("http://", hostPort(c, ports, 80, daemon.HTTPRoute)), endpoint("https://", hostPort(c, ports, 443, daemon.HTTPSRoute))}
 		}
 		status.Addons = append(status.Addons, addon)
 	}
 	return status
+}
+
+// hostPort returns the loopback port that the user has forwarded to the nodes' port, or else that of drydock's own route.
+func hostPort(c *instance.Cluster, open forward.Ports, nodePort uint16, route string) uint16 {
+	for _, port := range c.State.Spec.Ports {
+		if port.Node == nodePort && port.Host.String() == forward.Address(open[daemon.UserRoute(port)]) {
+			return port.Host.Port()
+		}
+	}
+	return open[route]
 }
 
 func endpoint(scheme string, port uint16) string {

@@ -1,4 +1,4 @@
-package lifecycle
+package status
 
 import (
 	"archive/zip"
@@ -17,6 +17,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/cmdline"
 	"github.com/drydock/drydock/internal/redact"
+	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
@@ -25,19 +26,15 @@ import (
 const supportVersion = 1
 
 // WriteSupportArchive writes a zip of the status, the stored state, the nodes' logs and the API's warnings.
-// It is made of chosen parts, among them no key, kubeconfig or object of the user's, and those are redacted.
-func (m *Manager) WriteSupportArchive(ctx context.Context, name string, lines int, out io.Writer) error {
-	c, err := m.open(name)
+// It reads no key, kubeconfig or object of the user's, and redacts what it does read.
+func WriteSupportArchive(ctx context.Context, c *instance.Cluster, lines int, out io.Writer) error {
+	status, err := Observe(ctx, c)
 	if err != nil {
 		return err
 	}
-	status, err := c.status(ctx)
-	if err != nil {
-		return err
-	}
-	options := c.state.Spec.Options
-	if c.state.Fallback != nil {
-		options = slices.Concat(options, c.state.Fallback.Options)
+	options := c.State.Spec.Options
+	if c.State.Fallback != nil {
+		options = slices.Concat(options, c.State.Fallback.Options)
 	}
 	archive := supportArchive{zip: zip.NewWriter(out), secrets: secretValues(options)}
 	archive.addJSON("about.json")(json.MarshalIndent(struct {
@@ -46,14 +43,14 @@ func (m *Manager) WriteSupportArchive(ctx context.Context, name string, lines in
 		Host    string `json:"host"`
 	}{supportVersion, cmdline.Version(), runtime.GOOS + "/" + runtime.GOARCH}, "", "  "))
 	archive.addJSON("status.json")(json.MarshalIndent(status, "", "  "))
-	archive.addJSON("state.json")(json.MarshalIndent(withoutContents(c.state), "", "  "))
-	archive.add("warnings.log", c.warnings(ctx))
+	archive.addJSON("state.json")(json.MarshalIndent(withoutContents(c.State), "", "  "))
+	archive.add("warnings.log", warnings(ctx, c))
 	for i, n := range status.Nodes {
-		archive.add(path.Join(n.Name, "console.log"), c.console(ctx, c.machine(c.state.Spec.Nodes[i])))
+		archive.add(path.Join(n.Name, "console.log"), c.Console(ctx, c.Machine(c.State.Spec.Nodes[i])))
 		if n.State != drivers.Running {
 			continue
 		}
-		logs, err := m.Logs(ctx, name, n.Name, lines)
+		logs, err := Logs(ctx, c, c.State.Spec.Nodes[i], lines)
 		if err != nil {
 			logs = append(logs, Log{Source: "error", Text: err.Error()})
 		}
@@ -87,7 +84,7 @@ func withoutContents(state store.State) store.State {
 
 // secretValues hides the values of options that are named like a secret, in each spelling that JSON or a log gives them.
 func secretValues(options spec.Options) *strings.Replacer {
-	const shortest = 6 // Below that are such as "true" and "24h", which would blank half of a log.
+	const shortest = 6 // Shorter values, such as "true" and "24h", would blank half of a log.
 	var pairs []string
 	for _, option := range options {
 		if len(option.Value) >= shortest && regexp.MustCompile(`(?i)token|passw|secret|credential`).MatchString(option.Key) {

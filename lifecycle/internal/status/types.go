@@ -1,4 +1,4 @@
-package lifecycle
+package status
 
 import (
 	"github.com/drydock/drydock/drivers"
@@ -18,8 +18,8 @@ const (
 	Damaged State = "Damaged"
 )
 
-// Status is a cluster as observed, beside what was asked of it.
-type Status struct {
+// Cluster is a cluster as observed, beside what was asked of it.
+type Cluster struct {
 	Name  string `json:"name"`
 	State State  `json:"state"`
 	// Home is the DRYDOCK_HOME that the cluster is in.
@@ -28,17 +28,19 @@ type Status struct {
 	Problems          []string `json:"problems"`
 	Driver            string   `json:"driver"`
 	KubernetesVersion string   `json:"kubernetesVersion"`
-	CNI               spec.CNI `json:"cni"`
-	CPUs              int      `json:"cpus"`
-	MemoryMiB         int      `json:"memoryMiB"`
-	Offline           bool     `json:"offline"`
-	ExtraConfig       []string `json:"extraConfig"`
+	// ImageOrigin says whether the binaries in the node image were "downloaded" or "compiled". It is empty unless a node answers and its image says so.
+	ImageOrigin string   `json:"imageOrigin"`
+	CNI         spec.CNI `json:"cni"`
+	CPUs        int      `json:"cpus"`
+	MemoryMiB   int      `json:"memoryMiB"`
+	Offline     bool     `json:"offline"`
+	ExtraConfig []string `json:"extraConfig"`
 	// Forwarder says whether the process that serves the loopback ports runs.
 	// The addresses below are empty unless it does.
-	Forwarder bool          `json:"forwarder"`
-	APIServer string        `json:"apiServer"`
-	Nodes     []NodeStatus  `json:"nodes"`
-	Addons    []AddonStatus `json:"addons"`
+	Forwarder bool    `json:"forwarder"`
+	APIServer string  `json:"apiServer"`
+	Nodes     []Node  `json:"nodes"`
+	Addons    []Addon `json:"addons"`
 	// Ports holds ADDRESS:HOST:NODE, and Mounts HOST:NODE.
 	Ports  []string `json:"ports"`
 	Mounts []string `json:"mounts"`
@@ -46,8 +48,8 @@ type Status struct {
 	LoadBalancers []string `json:"loadBalancers"`
 }
 
-// NodeStatus is one node as observed.
-type NodeStatus struct {
+// Node is one node as observed.
+type Node struct {
 	Name    string        `json:"name"`
 	Role    string        `json:"role"`
 	State   drivers.State `json:"state"`
@@ -60,11 +62,11 @@ type NodeStatus struct {
 	SSHUser string `json:"sshUser"`
 	SSHKey  string `json:"sshKey"`
 	// Components is empty unless the node runs Kubernetes and answers.
-	Components []ComponentStatus `json:"components"`
+	Components []Component `json:"components"`
 }
 
-// AddonStatus says whether an addon is enabled, and where it serves.
-type AddonStatus struct {
+// Addon says whether an addon is enabled, and where it serves.
+type Addon struct {
 	Name    string   `json:"name"`
 	Enabled bool     `json:"enabled"`
 	Image   string   `json:"image"`

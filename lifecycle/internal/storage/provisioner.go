@@ -1,19 +1,22 @@
-package provide
+// Package storage supplies the volumes of the default StorageClass, which are directories on the nodes.
+// Its provisioner runs on the host, so it costs the cluster no pod and no image.
+package storage
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/sig-storage-lib-external-provisioner/v13/controller"
 
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/node"
@@ -25,10 +28,15 @@ const (
 	className = "standard"
 
 	defaultKey  = "storageclass.kubernetes.io/is-default-class"
-	wantedKey   = "volume.kubernetes.io/storage-provisioner"
 	selectedKey = "volume.kubernetes.io/selected-node"
 	madeKey     = "pv.kubernetes.io/provisioned-by"
+
+	// longestRetry bounds how long a volume waits after its node is back.
+	longestRetry = 5 * time.Second
 )
+
+// ErrNoNode is for a node that the cluster no longer has.
+var ErrNoNode = errors.New("the cluster has no such node")
 
 // EnsureClass makes the StorageClass unless its name is taken. It is the default unless the user has one.
 func EnsureClass(ctx context.Context, api kubernetes.Interface) error {
@@ -44,108 +52,74 @@ func EnsureClass(ctx context.Context, api kubernetes.Interface) error {
 	return err
 }
 
-// volumes are directories on the node that the scheduler chose for a claim's first pod.
-type volumes struct{ Cluster }
-
-func (v volumes) job() job {
-	return job{name: "volumes", sync: v.sync, watches: func(api kubernetes.Interface) []watcher {
-		return []watcher{api.CoreV1().PersistentVolumeClaims("").Watch, api.CoreV1().PersistentVolumes().Watch}
-	}}
+// Provisioner makes a claim's directory on the node that the scheduler chose for the claim's first pod.
+type Provisioner struct {
+	// OnNode runs fn on the named node. It returns ErrNoNode if the node was deleted.
+	OnNode func(ctx context.Context, name string, fn func(*node.Node) error) error
+	// Retry is the first pause after a failure.
+	Retry time.Duration
 }
 
-func (v volumes) sync(ctx context.Context, api kubernetes.Interface) error {
-	claims, claimsErr := api.CoreV1().PersistentVolumeClaims("").List(ctx, metav1.ListOptions{})
-	made, madeErr := api.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
-	err := errors.Join(claimsErr, madeErr)
-	if err != nil {
-		return err
+// Run provisions and reclaims volumes until the context ends.
+func (p Provisioner) Run(ctx context.Context, api kubernetes.Interface) error {
+	backoff := func() workqueue.TypedRateLimiter[string] {
+		return workqueue.NewTypedItemExponentialFailureRateLimiter[string](p.Retry, max(p.Retry, longestRetry))
 	}
-	for _, claim := range claims.Items {
-		exists := slices.ContainsFunc(made.Items, func(pv corev1.PersistentVolume) bool { return pv.Name == volumeName(claim.UID) })
-		if claim.Annotations[wantedKey] == provisioner && claim.Spec.VolumeName == "" && claim.DeletionTimestamp == nil && !exists {
-			if flaw := unsupported(claim); flaw != "" {
-				err = errors.Join(err, warn(ctx, api, "PersistentVolumeClaim", claim.ObjectMeta, "ProvisioningFailed", flaw))
-			} else {
-				err = errors.Join(err, v.provision(ctx, api, claim))
-			}
-		}
-	}
-	for _, volume := range made.Items {
-		if reclaimable(volume) {
-			err = errors.Join(err, v.reclaim(ctx, api, volume))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", errLeftOver, err)
-	}
+	// The library reports failures as events, so its log is not needed.
+	ctx = klog.NewContext(ctx, klog.Logger{})
+	controller.NewProvisionController(ctx, api, provisioner, p,
+		controller.LeaderElection(false), controller.RateLimiter(backoff()),
+		// A node may stay stopped for any length of time, so there is no limit on retries.
+		controller.FailedProvisionThreshold(0), controller.FailedDeleteThreshold(0),
+		// By default, v13.0 deletes a volume whose object it could not create, though a later Run may be using it by then.
+		controller.CreateProvisionedPVLimiter(backoff()),
+	).Run(ctx)
 	return nil
 }
 
-func volumeName(claim types.UID) string { return "pvc-" + string(claim) }
-
-func directory(n *node.Node, volume string) string { return path.Join(n.Data, "volumes", volume) }
-
-func unsupported(claim corev1.PersistentVolumeClaim) string {
-	switch s := claim.Spec; {
-	case s.VolumeMode != nil && *s.VolumeMode == corev1.PersistentVolumeBlock:
-		return "drydock's volumes are directories, so it has no block devices"
-	case s.DataSource != nil || s.DataSourceRef != nil || s.Selector != nil:
-		return "drydock makes only empty volumes, so a claim can have no data source or selector"
-	case claim.Annotations[selectedKey] == "" || s.StorageClassName == nil:
-		return "drydock's volumes need a storageClassName whose volumeBindingMode is WaitForFirstConsumer"
+// Provision implements controller.Provisioner.
+func (p Provisioner) Provision(ctx context.Context, o controller.ProvisionOptions) (*corev1.PersistentVolume, controller.ProvisioningState, error) {
+	claim := o.PVC.Spec
+	switch {
+	case claim.DataSource != nil || claim.DataSourceRef != nil || claim.Selector != nil:
+		return nil, controller.ProvisioningFinished, errors.New("drydock makes only empty volumes, so a claim can have no data source or selector")
+	case o.SelectedNodeName == "":
+		return nil, controller.ProvisioningFinished, errors.New("drydock's volumes need a StorageClass whose volumeBindingMode is WaitForFirstConsumer")
 	}
-	return ""
-}
-
-func (v volumes) provision(ctx context.Context, api kubernetes.Interface, claim corev1.PersistentVolumeClaim) error {
-	class, err := api.StorageV1().StorageClasses().Get(ctx, *claim.Spec.StorageClassName, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	name := volumeName(claim.UID)
-	err = v.OnNode(ctx, claim.Annotations[selectedKey], func(n *node.Node) error {
-		// Open to every user of a pod, within a directory that only root can enter.
-		if _, err := n.Run(ctx, "sh", "-ec", `mkdir -p -m 700 "${0%/*}"; mkdir -p "$0"; chmod 777 "$0"; sync "$0" "${0%/*}"`, directory(n, name)); err != nil {
-			return err
-		}
-		_, err := api.CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{madeKey: provisioner, selectedKey: n.Name}},
-			Spec: corev1.PersistentVolumeSpec{
-				PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: directory(n, name)}},
-				Capacity:               corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
-				AccessModes:            claim.Spec.AccessModes, StorageClassName: class.Name, PersistentVolumeReclaimPolicy: *class.ReclaimPolicy,
-				ClaimRef: &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-				NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-					MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{n.Name}}},
-				}}}},
-			},
-		}, metav1.CreateOptions{})
+	var dir string
+	err := p.OnNode(ctx, o.SelectedNodeName, func(n *node.Node) error {
+		dir = path.Join(n.VolumesDir(), o.PVName)
+		// Any user of a pod may write to it. On the node, only root can enter its parent.
+		_, err := n.Run(ctx, "sh", "-ec", `mkdir -p -m 700 "${0%/*}"; mkdir -p "$0"; chmod 777 "$0"; sync "$0" "${0%/*}"`, dir)
 		return err
 	})
 	if reason, _ := fault.Explain(err); errors.Is(err, ErrNoNode) || reason == fault.NotRunning {
-		// The scheduler then chooses again, and the controller manager asks anew.
-		delete(claim.Annotations, selectedKey)
-		delete(claim.Annotations, wantedKey)
-		_, err = api.CoreV1().PersistentVolumeClaims(claim.Namespace).Update(ctx, &claim, metav1.UpdateOptions{})
+		return nil, controller.ProvisioningReschedule, err
+	} else if err != nil {
+		return nil, controller.ProvisioningFinished, err
+	}
+	return &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: o.PVName, Annotations: map[string]string{selectedKey: o.SelectedNodeName}},
+		Spec: corev1.PersistentVolumeSpec{
+			PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: dir}},
+			Capacity:               corev1.ResourceList{corev1.ResourceStorage: claim.Resources.Requests[corev1.ResourceStorage]},
+			AccessModes:            claim.AccessModes, PersistentVolumeReclaimPolicy: *o.StorageClass.ReclaimPolicy,
+			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{o.SelectedNodeName}}},
+			}}}},
+		},
+	}, controller.ProvisioningFinished, nil
+}
+
+// Delete implements controller.Provisioner.
+func (p Provisioner) Delete(ctx context.Context, volume *corev1.PersistentVolume) error {
+	err := p.OnNode(ctx, volume.Annotations[selectedKey], func(n *node.Node) error {
+		// The directory follows from the volume's name, which holds no slash. Its path in the object could have been edited.
+		_, err := n.Run(ctx, "rm", "-rf", "--one-file-system", path.Join(n.VolumesDir(), volume.Name))
+		return err
+	})
+	if errors.Is(err, ErrNoNode) {
+		return nil
 	}
 	return err
-}
-
-func reclaimable(volume corev1.PersistentVolume) bool {
-	return volume.Annotations[madeKey] == provisioner && volume.Status.Phase == corev1.VolumeReleased && volume.Spec.ClaimRef != nil &&
-		volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete
-}
-
-func (v volumes) reclaim(ctx context.Context, api kubernetes.Interface, volume corev1.PersistentVolume) error {
-	if err := v.OnNode(ctx, volume.Annotations[selectedKey], func(n *node.Node) error {
-		// By its name, which holds no slash, and never by a path that someone could have edited.
-		_, err := n.Run(ctx, "rm", "-rf", "--one-file-system", directory(n, volume.Name))
-		return err
-	}); err != nil && !errors.Is(err, ErrNoNode) {
-		return err
-	}
-	if err := api.CoreV1().PersistentVolumes().Delete(ctx, volume.Name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package provide
+package storage
 
 import (
 	"context"
@@ -75,7 +75,7 @@ func Lost(ctx context.Context, n *node.Node, volumes []corev1.PersistentVolume) 
 	if len(own) == 0 {
 		return nil, nil
 	}
-	out, err := n.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || ls "$0"`, directory(n, ""))
+	out, err := n.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || ls "$0"`, n.VolumesDir())
 	present := strings.Fields(out)
 	return slices.DeleteFunc(own, func(pv corev1.PersistentVolume) bool { return slices.Contains(present, pv.Name) }), err
 }

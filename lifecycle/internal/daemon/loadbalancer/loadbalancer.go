@@ -1,4 +1,5 @@
-package provide
+// Package loadbalancer listens on the host's loopback for each Service of type LoadBalancer.
+package loadbalancer
 
 import (
 	"cmp"
@@ -12,18 +13,18 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
 )
 
 const balancedServices = "spec.type=LoadBalancer"
 
-// balancers listens on the host's loopback for each LoadBalancer Service.
-type balancers struct {
+// Controller keeps the listeners.
+type Controller struct {
 	dial func(ctx context.Context, address string) (net.Conn, error)
 	// lifetime outlasts any one watch, so that connections survive a restart of the API.
 	lifetime context.Context
@@ -36,17 +37,28 @@ type balancer struct {
 	listeners []net.Listener
 }
 
-func (b *balancers) job() job {
-	return job{name: "load balancers", sync: b.sync, watches: func(api kubernetes.Interface) []watcher {
-		return []watcher{func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.FieldSelector = balancedServices
-			return api.CoreV1().Services("").Watch(ctx, options)
-		}}
-	}}
+// New returns a controller whose connections last until the context ends. dial connects from a node to an address in the cluster.
+func New(lifetime context.Context, dial func(ctx context.Context, address string) (net.Conn, error)) *Controller {
+	return &Controller{dial: dial, lifetime: lifetime, open: map[types.UID]*balancer{}}
 }
 
-// Balanced describes each load balancer's addresses on the host.
-func Balanced(ctx context.Context, api kubernetes.Interface) (lines []string) {
+// Run keeps the listeners in line with the Services, until its watch ends or a request fails.
+func (b *Controller) Run(ctx context.Context, api kubernetes.Interface) error {
+	events, err := api.CoreV1().Services("").Watch(ctx, metav1.ListOptions{FieldSelector: balancedServices})
+	if err != nil {
+		return err
+	}
+	defer events.Stop()
+	for open := true; open; _, open = <-events.ResultChan() {
+		if err := b.sync(ctx, api); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Describe returns a line for each address that a load balancer has on the host.
+func Describe(ctx context.Context, api kubernetes.Interface) (lines []string) {
 	// The caller has its own way to tell that the API is down.
 	services, _ := api.CoreV1().Services("").List(ctx, metav1.ListOptions{FieldSelector: balancedServices})
 	for _, service := range services.Items {
@@ -85,7 +97,7 @@ func published(service corev1.Service) (list []netip.AddrPort) {
 	return list
 }
 
-func (b *balancers) sync(ctx context.Context, api kubernetes.Interface) error {
+func (b *Controller) sync(ctx context.Context, api kubernetes.Interface) error {
 	services, err := api.CoreV1().Services("").List(ctx, metav1.ListOptions{FieldSelector: balancedServices})
 	if err != nil {
 		return err
@@ -96,11 +108,11 @@ func (b *balancers) sync(ctx context.Context, api kubernetes.Interface) error {
 			delete(b.open, uid)
 		}
 	}
-	// Those that had an address go first, so that they get it again.
+	// Services that had an address go first, so that they get the same one again.
 	slices.SortStableFunc(services.Items, func(a, b corev1.Service) int { return cmp.Compare(len(published(b)), len(published(a))) })
 	for _, service := range services.Items {
 		if slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Protocol != corev1.ProtocolTCP }) && service.Spec.LoadBalancerClass == nil {
-			err = errors.Join(err, warn(ctx, api, "Service", service.ObjectMeta, "UnsupportedProtocol", "drydock balances only TCP ports"))
+			err = errors.Join(err, warn(ctx, api, service.ObjectMeta, "UnsupportedProtocol", "drydock balances only TCP ports"))
 		}
 		if targets(service) != nil {
 			err = errors.Join(err, b.serve(ctx, api, service))
@@ -109,7 +121,7 @@ func (b *balancers) sync(ctx context.Context, api kubernetes.Interface) error {
 	return err
 }
 
-func (b *balancers) serve(ctx context.Context, api kubernetes.Interface, service corev1.Service) (err error) {
+func (b *Controller) serve(ctx context.Context, api kubernetes.Interface, service corev1.Service) (err error) {
 	open := b.open[service.UID]
 	if open == nil {
 		open = &balancer{targets: targets(service)}
@@ -121,7 +133,7 @@ func (b *balancers) serve(ctx context.Context, api kubernetes.Interface, service
 			go forward.Carry(b.lifetime, listener, func(ctx context.Context) (net.Conn, error) { return b.dial(ctx, open.targets[i].String()) })
 		}
 	}
-	// In this mode, kube-proxy leaves the nodes' own loopback alone.
+	// In the default mode, kube-proxy would capture this loopback address on the nodes.
 	ingress := corev1.LoadBalancerIngress{IPMode: new(corev1.LoadBalancerIPModeProxy)}
 	var moved []string
 	for i, listener := range open.listeners {
@@ -139,7 +151,7 @@ func (b *balancers) serve(ctx context.Context, api kubernetes.Interface, service
 	if _, err := api.CoreV1().Services(service.Namespace).UpdateStatus(ctx, &service, metav1.UpdateOptions{}); err != nil || moved == nil {
 		return err
 	}
-	return warn(ctx, api, "Service", service.ObjectMeta, "PortMoved", "a port is taken on the host, or needs root: "+strings.Join(moved, ", "))
+	return warn(ctx, api, service.ObjectMeta, "PortMoved", "a port is taken on the host, or needs root: "+strings.Join(moved, ", "))
 }
 
 // places lists where to listen, the best first: where it did before, on the Service's own ports, on any.
@@ -154,7 +166,7 @@ func places(targets, former []netip.AddrPort) (list [][]netip.AddrPort) {
 		list = append(list, at(host+1, netip.AddrPort.Port))
 	}
 	if len(former) == len(targets) {
-		// Former ports that are not the Service's own either were a last resort, or are out of date.
+		// Former ports that differ from the Service's own were a last resort or are out of date, so they rank low.
 		rank := len(list)
 		if slices.EqualFunc(former, targets, func(a, b netip.AddrPort) bool { return a.Port() == b.Port() }) {
 			rank = 0
@@ -186,4 +198,18 @@ func closeAll(listeners []net.Listener) {
 	for _, listener := range listeners {
 		_ = listener.Close()
 	}
+}
+
+// warn leaves one event for each object and reason, where "kubectl describe" shows it.
+func warn(ctx context.Context, api kubernetes.Interface, object metav1.ObjectMeta, reason, message string) error {
+	_, err := api.CoreV1().Events(object.Namespace).Create(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Name: string(object.UID) + "." + strings.ToLower(reason)},
+		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: object.Namespace, Name: object.Name, UID: object.UID},
+		Type:           corev1.EventTypeWarning, Reason: reason, Message: message, Source: corev1.EventSource{Component: "drydock"},
+		FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
+	}, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
 }

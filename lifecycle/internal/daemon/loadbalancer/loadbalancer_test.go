@@ -1,13 +1,12 @@
-package provide
+package loadbalancer
 
 import (
 	"net/netip"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock/drydock/lifecycle/internal/forward"
+	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
 )
 
 func TestATakenPortMovesToAnotherAddressOrPort(t *testing.T) {
@@ -41,26 +40,6 @@ func TestAnotherControllersServiceIsLeftAlone(t *testing.T) {
 		}
 		if got := targets(service); (got != nil) != c.ours {
 			t.Errorf("%s: the targets are %v", name, got)
-		}
-	}
-}
-
-func TestOnlyOwnReleasedVolumesAreReclaimed(t *testing.T) {
-	for name, spoil := range map[string]func(*corev1.PersistentVolume){
-		"":          func(*corev1.PersistentVolume) {},
-		"another's": func(v *corev1.PersistentVolume) { v.Annotations = nil },
-		"bound":     func(v *corev1.PersistentVolume) { v.Status.Phase = corev1.VolumeBound },
-		"retained": func(v *corev1.PersistentVolume) {
-			v.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
-		},
-	} {
-		volume := corev1.PersistentVolume{
-			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{madeKey: provisioner}},
-			Spec:       corev1.PersistentVolumeSpec{ClaimRef: &corev1.ObjectReference{}, PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete},
-			Status:     corev1.PersistentVolumeStatus{Phase: corev1.VolumeReleased},
-		}
-		if spoil(&volume); reclaimable(volume) != (name == "") {
-			t.Errorf("%q is misjudged", name)
 		}
 	}
 }

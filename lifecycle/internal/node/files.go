@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -20,12 +22,12 @@ func (n *Node) SyncDirectory(ctx context.Context, dir string, files map[string][
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		wanted = fmt.Appendf(wanted, "%x %s\n", sha256.Sum256(files[name]), name)
 	}
-	listPath := dir + ".sha256"
+	listPath := dir + fileListSuffix
 	listed, err := n.ReadFile(ctx, listPath)
 	if err != nil {
 		return err
 	}
-	// Listed before they are written, so that an interruption leaves none unaccounted for.
+	// The files are listed before they are written, so that an interruption leaves none unaccounted for.
 	if !bytes.Equal(listed, wanted) {
 		if err := n.WriteFile(ctx, listPath, slices.Concat(wanted, listed)); err != nil {
 			return err
@@ -52,4 +54,22 @@ func (n *Node) SyncDirectory(ctx context.Context, dir string, files map[string][
 		return err
 	}
 	return n.WriteFile(ctx, listPath, wanted)
+}
+
+// InstallBinary replaces one of the node's binaries, atomically, with the host's file of that name.
+func (n *Node) InstallBinary(ctx context.Context, file string) error {
+	binary, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer binary.Close()
+	info, err := binary.Stat()
+	if err != nil {
+		return err
+	}
+	// The size is checked, since cat sees no error if drydock is killed and the stream ends early.
+	_, err = n.Feed(ctx, binary, "flock", "--shared", "--close", workLock, "sh", "-ec",
+		`cat >"$0.new"; [ "$(stat -c %s "$0.new")" = "$1" ]; chmod 755 "$0.new"; sync "$0.new"; mv "$0.new" "$0"`,
+		n.Bin+"/"+info.Name(), strconv.FormatInt(info.Size(), 10))
+	return err
 }

@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"bytes"
 	"context"
+	_ "embed"
 	"slices"
 	"time"
 
@@ -18,9 +19,9 @@ func StalePods(ctx context.Context, n *node.Node, pods []StaticPod) ([]StaticPod
 		if err != nil {
 			return nil, err
 		}
-		// Without etcd it would hang on the call that the kubelet makes before starting etcd.
+		// The kubelet calls the API before it starts etcd, and an API server without its etcd would let that call hang.
 		losesEtcd := pod.Component == spec.APIServer && stale != nil
-		// A killed command may have withdrawn one and not ended it. If the runtime is not up yet, none runs.
+		// A killed command may have removed a manifest and not stopped its pod. If containerd is not up yet, none runs.
 		older, _ := n.Containers(ctx, func(labels, annotations map[string]string) bool {
 			return labels["tier"] == "control-plane" && labels["component"] == pod.Name && annotations[RevisionKey] != pod.Revision
 		})
@@ -32,13 +33,13 @@ func StalePods(ctx context.Context, n *node.Node, pods []StaticPod) ([]StaticPod
 	return stale, nil
 }
 
-// EndPods withdraws the pods and ends them, and returns their UIDs.
-func EndPods(ctx context.Context, n *node.Node, pods []StaticPod) (uids []string, err error) {
+// StopPods removes the pods' manifests and stops their containers, and returns their UIDs.
+func StopPods(ctx context.Context, n *node.Node, pods []StaticPod) (uids []string, err error) {
 	for _, pod := range pods {
-		if err := pod.Withdraw(ctx, n); err != nil {
+		if err := pod.Remove(ctx, n); err != nil {
 			return nil, err
 		}
-		// Only etcd has state to put away. The API server would wait for its watchers.
+		// Only etcd has state to save. The API server would use up any grace period waiting for its watchers.
 		var grace time.Duration
 		if pod.Component == spec.Etcd {
 			grace = 10 * time.Second
@@ -52,17 +53,17 @@ func EndPods(ctx context.Context, n *node.Node, pods []StaticPod) (uids []string
 	return uids, nil
 }
 
-// Forgotten is nil once the kubelet is done with the pods, which ended at that time.
-// Given a successor before then, it would put it off for 10 s.
-func Forgotten(ctx context.Context, n *node.Node, uids []string, ended time.Time) error {
-	// The last that a pod's worker does is to remove its cgroup.
-	script := `for dir in /sys/fs/cgroup/kubepods/*/"pod$uid" /sys/fs/cgroup/*/kubepods/*/"pod$uid"; do [ ! -e "$dir" ] || exit; done`
-	// Housekeeping may get there first, and then has removed the volumes' directory too. The worker
-	// follows by its next look at the runtime (1 s) and at the volumes (0.3 s).
-	if time.Since(ended) < 1500*time.Millisecond {
-		script += `; [ -e "/var/lib/kubelet/pods/$uid/volumes" ] || exit`
+//go:embed forgot.sh
+var forgotScript string
+
+// KubeletForgot returns nil once the kubelet is done with the static pods, which were stopped at that time.
+func KubeletForgot(ctx context.Context, n *node.Node, uids []string, stopped time.Time) error {
+	// In Kubernetes 1.37, a worker finishes by its next look at the runtime (1 s) and at the volumes (0.3 s).
+	when := "late"
+	if time.Since(stopped) < 1500*time.Millisecond {
+		when = "early"
 	}
-	_, err := n.Run(ctx, append([]string{"sh", "-c", "for uid; do " + script + "; done", "forgotten"}, uids...)...)
+	_, err := n.Run(ctx, append([]string{"sh", "-c", forgotScript, "forgot.sh", when}, uids...)...)
 	return err
 }
 
@@ -72,18 +73,16 @@ func StopKubelet(ctx context.Context, n *node.Node) error {
 	return err
 }
 
-const restartedPath = stagingDir + "/restarted"
-
 // NoteAPIRestart records that the API server is about to restart.
 func NoteAPIRestart(ctx context.Context, n *node.Node) error {
-	return n.WriteFile(ctx, restartedPath, []byte(time.Now().Format(time.RFC3339)))
+	return n.WriteFile(ctx, node.APIRestartTime, []byte(time.Now().Format(time.RFC3339)))
 }
 
 // APIRestartedLately reports whether the API server's clients still remember its last restart.
 func APIRestartedLately(ctx context.Context, n *node.Node) (bool, error) {
 	// client-go forgets after two minutes in which it did not have to retry, which begin once the API is back.
 	const memory = 3 * time.Minute
-	text, err := n.ReadFile(ctx, restartedPath)
+	text, err := n.ReadFile(ctx, node.APIRestartTime)
 	last, _ := time.Parse(time.RFC3339, string(text)) // With no file, it is long ago.
 	return time.Since(last) < memory, err
 }

@@ -1,0 +1,27 @@
+# Sets the pods' NAT rule and their routes to the other nodes. It drops no route that is still wanted, so running it again disturbs no traffic.
+# drydock puts two variables before this: pods is the cluster's pod range, and routes holds RANGE=NODE_ADDRESS for each other node.
+# shellcheck shell=sh
+set -e
+: "${pods:?}" "${routes?}"
+# This number marks the routes as drydock's.
+protocol=221
+
+nft -f - <<END
+table ip drydock
+flush table ip drydock
+table ip drydock {
+	chain postrouting {
+		type nat hook postrouting priority srcnat + 1
+		ip saddr $pods ip daddr != $pods masquerade
+	}
+}
+END
+# Only an existing machine has this command, and perhaps a firewall of its own.
+! command -v drydock-firewall >/dev/null || drydock-firewall open "$pods"
+
+for route in $routes; do
+	ip route replace "${route%=*}" via "${route#*=}" proto $protocol
+done
+ip route show proto $protocol | while read -r range _; do
+	case " $routes" in *" $range="*) ;; *) ip route del "$range" proto $protocol ;; esac
+done
