@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 )
 
 const consoleLog = "console.log"
@@ -58,17 +59,17 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 	go func() { _ = cmd.Wait() }()
 	pid := cmd.Process.Pid
 
-	group, err := planCgroup(ctx, m, pid)
+	group, err := cgroup.Plan(ctx, m, pid)
 	if err != nil {
 		return err
 	}
 	if err := recordProcess(recordPath(m), pid, group); err != nil {
 		return err
 	}
-	if err := group.create(ctx, pid); err != nil {
+	if err := group.Create(ctx, pid); err != nil {
 		return err
 	}
-	if err := group.limit(ctx, m); err != nil {
+	if err := group.Limit(ctx, m); err != nil {
 		return err
 	}
 	if err := joinNetwork(ctx, m, pid); err != nil {

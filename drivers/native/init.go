@@ -14,6 +14,7 @@ import (
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/drivers/internal/seed"
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 )
 
 const imageInit = "/usr/local/lib/drydock/init.sh"
@@ -23,7 +24,7 @@ type orders struct {
 	Name        string
 	Address     netip.Addr
 	Identity    drivers.Identity
-	Hierarchies []hierarchy
+	Hierarchies []cgroup.Hierarchy
 	Mounts      []drivers.Mount
 }
 

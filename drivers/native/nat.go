@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 	"github.com/drydock/drydock/internal/shell"
 )
 
@@ -83,7 +84,7 @@ func startNAT(ctx context.Context, m drivers.Machine) error {
 		return err
 	}
 	go func() { _ = cmd.Wait() }()
-	if err := recordProcess(natRecordPath(m), cmd.Process.Pid, cgroup{}); err != nil {
+	if err := recordProcess(natRecordPath(m), cmd.Process.Pid, cgroup.Group{}); err != nil {
 		return errors.Join(err, cmd.Process.Kill())
 	}
 	defer context.AfterFunc(ctx, func() { _ = ready.Close() })()

@@ -15,10 +15,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/imageform"
 )
@@ -31,12 +30,8 @@ type Driver struct {
 
 var _ drivers.Driver = Driver{}
 
-const (
-	// poweroff is SIGRTMIN+4, on which systemd shuts down.
-	poweroff = unix.Signal(38)
-	// shutdownGrace is long beside the few seconds that the image needs.
-	shutdownGrace = 30 * time.Second
-)
+// shutdownGrace is long beside the few seconds that the image needs.
+const shutdownGrace = 30 * time.Second
 
 func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "process.json") }
 
@@ -80,14 +75,14 @@ func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 				return err
 			}
 		}
-		if err := init.Cgroup.limit(ctx, m); err != nil {
+		if err := init.Cgroup.Limit(ctx, m); err != nil {
 			return err
 		}
 		return errors.Join(joinNetwork(ctx, m, 0), share(m, init.PID, boot.Mounts))
 	}
 	// After a crash the last boot's cgroups remain, and the kubelet would spend
 	// minutes on the dead containers that it finds in them.
-	if err := init.Cgroup.remove(ctx); err != nil {
+	if err := init.Cgroup.Remove(ctx); err != nil {
 		return err
 	}
 	if err := ensureDisk(ctx, m, boot.Image); err != nil {
@@ -126,10 +121,10 @@ func (Driver) Inspect(_ context.Context, m drivers.Machine) (status drivers.Stat
 func powerOff(ctx context.Context, m drivers.Machine, grace time.Duration) error {
 	init := readInit(m)
 	// The kernel ends every process of a PID namespace with its first.
-	if err := init.end(ctx, poweroff, grace); err != nil {
+	if err := init.end(ctx, cgroup.PoweroffSignal, grace); err != nil {
 		return fmt.Errorf("power off %s: %w", m.Name, err)
 	}
-	if err := init.Cgroup.remove(ctx); err != nil {
+	if err := init.Cgroup.Remove(ctx); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(recordPath(m)); err != nil {

@@ -3,33 +3,79 @@
 package native
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/moby/sys/mountinfo"
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 )
 
-func TestHierarchiesArePlacedBelowTheCallersOwn(t *testing.T) {
-	own := "5:cpu,cpuacct:/user.slice\n4:memory:/docker/abc/job\n3:name=systemd:/a:b\n2:unmounted:/\n0::/user.slice\n"
-	mounts := []*mountinfo.Info{
-		{Root: "/", Mountpoint: "/c/cpu,cpuacct", VFSOptions: "rw,cpu,cpuacct"},
-		{Root: "/other", Mountpoint: "/elsewhere", VFSOptions: "rw,memory"},
-		{Root: "/docker/abc", Mountpoint: "/c/memory", VFSOptions: "rw,memory"},
-		{Root: "/", Mountpoint: "/c/systemd", VFSOptions: "rw,xattr,name=systemd"},
-		{Root: "/", Mountpoint: "/c/unified", VFSOptions: "rw", FSType: "cgroup2"},
+// startSleep starts a child whose name looks like more fields of /proc/PID/stat.
+func startSleep(t *testing.T) *exec.Cmd {
+	sleep, err := exec.LookPath("sleep")
+	if err != nil {
+		t.Fatal(err)
 	}
-	want := []hierarchy{
-		{"cpu,cpuacct", "/c/cpu,cpuacct/user.slice/node"},
-		{"memory", "/c/memory/job/node"},
-		{"name=systemd", "/c/systemd/a:b/node"},
-		{"", "/c/unified/user.slice/node"},
+	link := filepath.Join(t.TempDir(), "a) Z (b")
+	if err := os.Symlink(sleep, link); err != nil {
+		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, placeHierarchies(own, mounts, "node")); diff != "" {
-		t.Error(diff)
+	child := exec.CommandContext(t.Context(), link)
+	child.Args = []string{"sleep", "60"}
+	if err := child.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = child.Wait() })
+	return child
+}
+
+// A running cluster may have been recorded by an earlier release, so these bytes must not change.
+func TestTheRecordHoldsTheBootIDAndTheRawStartTime(t *testing.T) {
+	pid := startSleep(t).Process.Pid
+	read := func(path string) string {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.TrimSpace(string(content))
+	}
+	// The start time is field 22 in proc_pid_stat(5), and the name is field 2.
+	stat := read(fmt.Sprintf("/proc/%d/stat", pid))
+	startTime := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])[22-3]
+	want := fmt.Sprintf(`{"version":1,"pid":%d,"birth":"%s/%s","cgroup":{"hierarchies":[{"controllers":"cpu,cpuacct","dir":"/a"}],"scope":"b","dir":"/c"}}`,
+		pid, read("/proc/sys/kernel/random/boot_id"), startTime)
+
+	path := filepath.Join(t.TempDir(), "process.json")
+	group := cgroup.Group{Hierarchies: []cgroup.Hierarchy{{Controllers: "cpu,cpuacct", Dir: "/a"}}, Scope: "b", Dir: "/c"}
+	if err := recordProcess(path, pid, group); err != nil {
+		t.Fatal(err)
+	}
+	if got := read(path); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got := birth(0); got != "" {
+		t.Errorf("PID 0, which means no process, has the birth %q", got)
+	}
+}
+
+func TestOnlyAProcessOfRootIsFound(t *testing.T) {
+	pid := startSleep(t).Process.Pid
+	want := 0
+	if os.Geteuid() == 0 {
+		want = pid
+	}
+	if got := findProcess(func(proc procfs.Proc) bool { return proc.PID == pid }); got != want {
+		t.Errorf("found process %d, want %d", got, want)
+	}
+	if pids := namespacePIDs(pid); !slices.Contains(pids, uint64(pid)) || len(pids) != len(namespacePIDs(os.Getpid())) {
+		t.Errorf("process %d has the PIDs %v", pid, pids)
 	}
 }
 
@@ -40,7 +86,7 @@ func TestOnlyTheRecordedProcessIsSignalled(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = child.Wait() })
 	path := filepath.Join(t.TempDir(), "process.json")
-	if err := recordProcess(path, child.Process.Pid, cgroup{}); err != nil {
+	if err := recordProcess(path, child.Process.Pid, cgroup.Group{}); err != nil {
 		t.Fatal(err)
 	}
 	recorded, err := readProcess(path)

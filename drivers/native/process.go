@@ -10,9 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"github.com/drydock/drydock/drivers/internal/record"
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 	"github.com/drydock/drydock/internal/wait"
 )
 
@@ -22,11 +24,11 @@ type process struct {
 	record.Header
 	PID int `json:"pid"`
 	// Birth is the host's boot ID and the process's start time.
-	Birth  string `json:"birth"`
-	Cgroup cgroup `json:"cgroup,omitzero"`
+	Birth  string       `json:"birth"`
+	Cgroup cgroup.Group `json:"cgroup,omitzero"`
 }
 
-func recordProcess(path string, pid int, group cgroup) error {
+func recordProcess(path string, pid int, group cgroup.Group) error {
 	return record.Write(path, &process{PID: pid, Birth: birth(pid), Cgroup: group})
 }
 
@@ -38,20 +40,19 @@ func readProcess(path string) (p process, err error) {
 	return p, nil
 }
 
-// birth is empty for a process that has ended.
+// birth returns "BOOT_ID/START_TIME", with the start time in clock ticks since the host booted.
+// It is empty for a process that has ended. The value is stored, so its format must not change.
 func birth(pid int) string {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	proc, err := procfs.NewProc(pid)
 	if err != nil {
 		return ""
 	}
-	// The fields of proc_pid_stat(5) from the third on; the second may hold anything.
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	const state, startTime = 0, 19
-	if len(fields) <= startTime || fields[state] == "Z" {
+	stat, err := proc.Stat()
+	if err != nil || stat.State == "Z" {
 		return ""
 	}
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return strings.TrimSpace(string(boot)) + "/" + fields[startTime]
+	bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Without it, the start time alone has to do.
+	return fmt.Sprintf("%s/%d", strings.TrimSpace(string(bootID)), stat.Starttime)
 }
 
 func (p process) alive() bool { return p.Birth != "" && p.Birth == birth(p.PID) }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 )
 
 const inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
@@ -51,7 +53,7 @@ func (b *builder) mountDev() {
 	b.link("pts/ptmx", "/dev/ptmx")
 }
 
-func (b *builder) mountCgroups(hierarchies []hierarchy) {
+func (b *builder) mountCgroups(hierarchies []cgroup.Hierarchy) {
 	const root = "/sys/fs/cgroup"
 	if len(hierarchies) == 0 {
 		b.mount("cgroup2", root, "cgroup2", inert, "")

@@ -3,16 +3,14 @@
 package native
 
 import (
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 )
 
 // readInit returns the node's first process. Without a usable record it asks the kernel,
@@ -23,17 +21,17 @@ func readInit(m drivers.Machine) process {
 	if err == nil || !isNamespace(networkPath(m)) {
 		return init
 	}
-	name := cgroupName(m)
-	init = process{Cgroup: findCgroup(name)}
-	// Its PID namespace is directly below this one. Those of its containers are deeper.
+	name := cgroup.Name(m)
+	init = process{Cgroup: cgroup.Find(name)}
+	// The node's PID namespace is directly below this process's. Those of its containers are deeper.
 	depth := len(namespacePIDs(os.Getpid())) + 1
-	init.PID = findProcess(func(pid int) bool {
-		groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
-		if !strings.Contains(string(groups), "/"+name) {
+	init.PID = findProcess(func(proc procfs.Proc) bool {
+		groups, err := proc.Cgroups()
+		if err != nil || !slices.ContainsFunc(groups, func(group procfs.Cgroup) bool { return strings.Contains(group.Path, "/"+name) }) {
 			return false
 		}
-		pids := namespacePIDs(pid)
-		return len(pids) == depth && pids[depth-1] == "1"
+		pids := namespacePIDs(proc.PID)
+		return len(pids) == depth && pids[depth-1] == 1
 	})
 	init.Birth = birth(init.PID)
 	return init
@@ -45,54 +43,40 @@ func readNAT(m drivers.Machine) process {
 	if err == nil || !isNamespace(networkPath(m)) {
 		return nat
 	}
-	pid := findProcess(func(pid int) bool {
-		line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-		return string(line) == strings.Join(natCommand(m), "\x00")+"\x00"
+	pid := findProcess(func(proc procfs.Proc) bool {
+		args, err := proc.CmdLine()
+		return err == nil && slices.Equal(args, natCommand(m))
 	})
 	return process{PID: pid, Birth: birth(pid)}
 }
 
-// findProcess returns one of root's processes that matches, or 0.
-func findProcess(matches func(pid int) bool) int {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && matches(pid) && slices.Equal(statusField(pid, "Uid"), []string{"0", "0", "0", "0"}) {
-			return pid
+// findProcess returns the PID of a process that matches and belongs to root, or 0 if there is none.
+func findProcess(matches func(procfs.Proc) bool) int {
+	procs, err := procfs.AllProcs()
+	if err != nil {
+		return 0
+	}
+	for _, proc := range procs {
+		if !matches(proc) {
+			continue
+		}
+		// The real, effective, saved and file system user IDs must all be 0.
+		if status, err := proc.NewStatus(); err == nil && status.UIDs == [4]uint64{} {
+			return proc.PID
 		}
 	}
 	return 0
 }
 
-func namespacePIDs(pid int) []string { return statusField(pid, "NSpid") }
-
-func statusField(pid int, name string) []string {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "\n"+name+":")
-	line, _, _ := strings.Cut(rest, "\n")
-	return strings.Fields(line)
-}
-
-// findCgroup is planCgroup after the fact.
-func findCgroup(name string) (found cgroup) {
-	scope := regexp.MustCompile("^" + regexp.QuoteMeta(name) + `-\d+\.scope$`)
-	_, err := os.Stat(filepath.Join(cgroupRoot, "cgroup.controllers"))
-	unified := err == nil
-	_ = filepath.WalkDir(cgroupRoot, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || !entry.IsDir():
-			return nil // One that vanished was someone else's.
-		case unified && scope.MatchString(entry.Name()):
-			found.Scope = entry.Name()
-		case unified && entry.Name() == name:
-			found.Dir = path
-		case entry.Name() == name:
-			// Each hierarchy is mounted under the names of its controllers.
-			controllers, _, _ := strings.Cut(strings.TrimPrefix(path, cgroupRoot+"/"), "/")
-			found.Hierarchies = append(found.Hierarchies, hierarchy{Controllers: controllers, Dir: path})
-		default:
-			return nil
-		}
-		return fs.SkipDir
-	})
-	return found
+// namespacePIDs returns a process's PID in each of its PID namespaces, outermost first. It is nil if the process has ended.
+func namespacePIDs(pid int) []uint64 {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return nil
+	}
+	status, err := proc.NewStatus()
+	if err != nil {
+		return nil
+	}
+	return status.NSpids
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/drydock/drydock/internal/listeners"
 )
 
-//go:embed survey.sh
+//go:embed preflight.sh
 var surveyScript string
 
 // neededKiB is for the kit and a cluster's first data.

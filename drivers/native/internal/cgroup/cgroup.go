@@ -1,6 +1,8 @@
 //go:build linux
 
-package native
+// Package cgroup creates, limits, finds and removes the cgroup of a native node. It handles cgroup v1 and v2,
+// with or without systemd on the host.
+package cgroup
 
 import (
 	"context"
@@ -10,8 +12,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,58 +26,87 @@ import (
 )
 
 const (
-	cgroupRoot = "/sys/fs/cgroup"
+	mountPoint = "/sys/fs/cgroup"
 	// cpuPeriod is the kernel's default, in microseconds.
 	cpuPeriod = 100_000
 )
 
-// cgroup is where a node's processes are counted and limited. One field is set.
-type cgroup struct {
+// PoweroffSignal is SIGRTMIN+4, on which a node's systemd shuts down.
+const PoweroffSignal = unix.Signal(38)
+
+// Group is where a node's processes are counted and limited. One field is set.
+type Group struct {
 	// Hierarchies serve cgroup v1.
-	Hierarchies []hierarchy `json:"hierarchies,omitempty"`
+	Hierarchies []Hierarchy `json:"hierarchies,omitempty"`
 	// Scope is a delegated unit, for cgroup v2 where systemd owns the tree.
 	Scope string `json:"scope,omitempty"`
 	// Dir serves cgroup v2 without systemd.
 	Dir string `json:"dir,omitempty"`
 }
 
-func cgroupName(m drivers.Machine) string {
+// Name returns the name of the machine's cgroup.
+func Name(m drivers.Machine) string {
 	// Clusters in two homes may have the same name.
 	home := sha256.Sum256([]byte(m.Dir))
 	return fmt.Sprintf("drydock-%s-%x", m.Name, home[:4])
 }
 
-// planCgroup names a node's cgroup, so that it can be recorded before it is made.
+// Plan names a node's cgroup, so that it can be recorded before it is made.
 // It makes nothing that would outlast the process.
-func planCgroup(ctx context.Context, m drivers.Machine, pid int) (cgroup, error) {
-	name := cgroupName(m)
+func Plan(ctx context.Context, m drivers.Machine, pid int) (Group, error) {
+	name := Name(m)
 	// With the PID, the last boot's unit may still be on its way out.
 	scope := fmt.Sprintf("%s-%d.scope", name, pid)
 
 	var stat unix.Statfs_t
-	if err := unix.Statfs(cgroupRoot, &stat); err != nil {
-		return cgroup{}, fmt.Errorf("look at %s: %w", cgroupRoot, err)
+	if err := unix.Statfs(mountPoint, &stat); err != nil {
+		return Group{}, fmt.Errorf("look at %s: %w", mountPoint, err)
 	}
 	_, err := os.Stat("/run/systemd/system")
 	switch hasSystemd, unified := err == nil, stat.Type == unix.CGROUP2_SUPER_MAGIC; {
 	case unified && hasSystemd:
-		return cgroup{Scope: scope}, nil
+		return Group{Scope: scope}, nil
 	case unified:
-		return cgroup{Dir: filepath.Join(cgroupRoot, name)}, nil
+		return Group{Dir: filepath.Join(mountPoint, name)}, nil
 	case hasSystemd:
 		// Outside a delegated unit, systemd empties and removes the v1 cgroups of
 		// a controller as soon as none of its own units needs that controller.
 		// Delegation alone does not count as a need for cpuacct and blkio.
 		if err := startScope(ctx, scope, pid, enabled("CPUAccounting"), enabled("IOAccounting")); err != nil {
-			return cgroup{}, err
+			return Group{}, err
 		}
 	}
 	hierarchies, err := hierarchiesBelow(pid, name)
-	return cgroup{Hierarchies: hierarchies}, err
+	return Group{Hierarchies: hierarchies}, err
 }
 
-// create makes the cgroup and moves the process into it.
-func (c cgroup) create(ctx context.Context, pid int) error {
+// Find is Plan after the fact.
+func Find(name string) (found Group) {
+	scope := regexp.MustCompile("^" + regexp.QuoteMeta(name) + `-\d+\.scope$`)
+	_, err := os.Stat(filepath.Join(mountPoint, "cgroup.controllers"))
+	unified := err == nil
+	_ = filepath.WalkDir(mountPoint, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !entry.IsDir():
+			return nil // One that vanished was someone else's.
+		case unified && scope.MatchString(entry.Name()):
+			found.Scope = entry.Name()
+		case unified && entry.Name() == name:
+			found.Dir = path
+		case entry.Name() == name:
+			// Each hierarchy is mounted under the names of its controllers.
+			controllers, _, _ := strings.Cut(strings.TrimPrefix(path, mountPoint+"/"), "/")
+			found.Hierarchies = append(found.Hierarchies, Hierarchy{Controllers: controllers, Dir: path})
+		default:
+			return nil
+		}
+		return fs.SkipDir
+	})
+	return found
+}
+
+// Create makes the cgroup and moves the process into it.
+func (c Group) Create(ctx context.Context, pid int) error {
 	switch {
 	case c.Scope != "":
 		return startScope(ctx, c.Scope, pid)
@@ -88,7 +121,8 @@ func (c cgroup) create(ctx context.Context, pid int) error {
 	return nil
 }
 
-func (c cgroup) limit(ctx context.Context, m drivers.Machine) error {
+// Limit applies the machine's CPU and memory sizes, also while it runs.
+func (c Group) Limit(ctx context.Context, m drivers.Machine) error {
 	quota, bytes := uint64(m.CPUs)*cpuPeriod, uint64(m.MemoryMiB)<<20
 	var errs []error
 	switch {
@@ -115,8 +149,8 @@ func (c cgroup) limit(ctx context.Context, m drivers.Machine) error {
 	return nil
 }
 
-// remove deletes the cgroup of a node that has ended. systemd does so for a scope.
-func (c cgroup) remove(ctx context.Context) error {
+// Remove deletes the cgroup of a node that has ended. systemd does so for a scope.
+func (c Group) Remove(ctx context.Context) error {
 	var dirs []string
 	if c.Dir != "" {
 		dirs = append(dirs, c.Dir)

@@ -1,6 +1,6 @@
 //go:build linux
 
-package native
+package cgroup
 
 import (
 	"context"
@@ -27,7 +27,7 @@ func startScope(ctx context.Context, scope string, pid int, more ...systemd.Prop
 		{Name: "TasksMax", Value: dbus.MakeVariant(uint64(math.MaxUint64))},
 		{Name: "CollectMode", Value: dbus.MakeVariant("inactive-or-failed")},
 		// The node's systemd ignores SIGTERM, which would hold up the host's shutdown.
-		{Name: "KillSignal", Value: dbus.MakeVariant(int32(poweroff))},
+		{Name: "KillSignal", Value: dbus.MakeVariant(int32(PoweroffSignal))},
 	}, more...), done); err != nil {
 		return fmt.Errorf("start %s: %w", scope, err)
 	}

@@ -1,11 +1,10 @@
 //go:build linux
 
-package native
+package cgroup
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+	"github.com/prometheus/procfs"
 	"k8s.io/utils/cpuset"
 
 	"github.com/drydock/drydock/drivers"
@@ -20,22 +20,26 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// hierarchy is a node's place in one cgroup v1 hierarchy.
-type hierarchy struct {
+// Hierarchy is a node's place in one cgroup v1 hierarchy.
+type Hierarchy struct {
 	// Controllers is as in /proc/self/cgroup, such as "cpu,cpuacct" or "name=systemd".
 	// It is empty for the v2 hierarchy of a hybrid host, which systemd uses too.
 	Controllers string `json:"controllers"`
 	Dir         string `json:"dir"`
 }
 
-func (h hierarchy) has(controller string) bool {
+func (h Hierarchy) has(controller string) bool {
 	return slices.Contains(strings.Split(h.Controllers, ","), controller)
 }
 
 // hierarchiesBelow places name below the process's cgroups, so that a node stays
 // within its scope, or else within whatever limits its creator is under.
-func hierarchiesBelow(pid int, name string) ([]hierarchy, error) {
-	own, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
+func hierarchiesBelow(pid int, name string) ([]Hierarchy, error) {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return nil, err
+	}
+	own, err := proc.Cgroups()
 	if err != nil {
 		return nil, err
 	}
@@ -43,27 +47,24 @@ func hierarchiesBelow(pid int, name string) ([]hierarchy, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := placeHierarchies(string(own), mounts, name)
+	found := placeHierarchies(own, mounts, name)
 	if len(found) == 0 {
 		return nil, errors.New("no cgroup hierarchy is mounted")
 	}
 	return found, nil
 }
 
-func placeHierarchies(own string, mounts []*mountinfo.Info, name string) []hierarchy {
-	var found []hierarchy
-	for line := range strings.Lines(own) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
-		if len(fields) != 3 {
-			continue
-		}
-		first, _, _ := strings.Cut(fields[1], ",")
+func placeHierarchies(own []procfs.Cgroup, mounts []*mountinfo.Info, name string) []Hierarchy {
+	var found []Hierarchy
+	for _, group := range own {
+		controllers := strings.Join(group.Controllers, ",")
+		first, _, _ := strings.Cut(controllers, ",")
 		for _, mount := range mounts {
 			// In a container the mount may show only part of the hierarchy.
-			below, err := filepath.Rel(mount.Root, fields[2])
+			below, err := filepath.Rel(mount.Root, group.Path)
 			same := slices.Contains(strings.Split(mount.VFSOptions, ","), first) || (first == "" && mount.FSType == "cgroup2")
 			if err == nil && filepath.IsLocal(below) && same {
-				found = append(found, hierarchy{Controllers: fields[1], Dir: filepath.Join(mount.Mountpoint, below, name)})
+				found = append(found, Hierarchy{Controllers: controllers, Dir: filepath.Join(mount.Mountpoint, below, name)})
 				break
 			}
 		}
@@ -71,7 +72,7 @@ func placeHierarchies(own string, mounts []*mountinfo.Info, name string) []hiera
 	return found
 }
 
-func (h hierarchy) create(pid int) error {
+func (h Hierarchy) create(pid int) error {
 	if err := os.MkdirAll(h.Dir, 0o755); err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (h hierarchy) create(pid int) error {
 }
 
 // confine gives the node its share of the CPUs that its parent has.
-func (h hierarchy) confine(ctx context.Context, m drivers.Machine) error {
+func (h Hierarchy) confine(ctx context.Context, m drivers.Machine) error {
 	available, availableErr := readCPUs(filepath.Dir(h.Dir))
 	present, presentErr := readCPUs(h.Dir)
 	wanted := cpulimit.Pick(m, available)
