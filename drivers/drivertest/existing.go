@@ -2,6 +2,7 @@ package drivertest
 
 import (
 	"context"
+	_ "embed"
 	"io"
 	"net/netip"
 	"os"
@@ -15,6 +16,9 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/imageform"
 )
+
+//go:embed run-own-container.sh
+var runOwnContainerScript string
 
 // RunBrought holds a way to machines to the contract of drivers.Existing. It takes
 // them over, so it runs only in a test host. Without logins, that is the one machine.
@@ -87,8 +91,7 @@ func restartBrought(t *testing.T, s subject) {
 
 func deleteBrought(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
-	m.asOwner(`tar -c --dereference /usr/bin/sleep $(ldd /usr/bin/sleep | grep -o '/[^ ]*') | docker import - own
-docker run --detach --name=own own /usr/bin/sleep infinity`)
+	m.asOwner(runOwnContainerScript)
 	const running = "docker exec own /usr/bin/sleep 0; docker inspect --format '{{.State.StartedAt}}' own"
 	before, started := m.snapshot(), m.asOwner(running)
 	start(m)

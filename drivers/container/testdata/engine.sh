@@ -1,5 +1,5 @@
 #!/bin/sh
-# An engine that keeps each image and container as a file beside itself, and runs nothing.
+# A fake container engine. It stores each image and container as a file in its own directory, and runs nothing.
 cd "${0%/*}" || exit
 file() { echo "$1.$2" | tr / _; }
 for last; do :; done

@@ -4,7 +4,7 @@ set -eu
 cgroup=$1 wanted=$2
 present=$(cat "$cgroup/cpuset.cpus")
 
-# assign CPUS [-depth]: a pod's cgroup may go away meanwhile, so only the last write must succeed.
+# assign CPUS [-depth] ignores failed writes, because a pod's cgroup may be removed at any time.
 assign() {
 	cpus=$1
 	shift

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,9 @@ import (
 	"github.com/drydock/drydock/fixtures/nodeimage"
 	"github.com/drydock/drydock/internal/shell"
 )
+
+//go:embed write-file.sh
+var writeFileScript string
 
 // conn does everything with commands, since only they run as root.
 type conn struct {
@@ -45,10 +49,7 @@ func (c conn) ReadFile(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (c conn) WriteFile(ctx context.Context, name string, content []byte) error {
-	// The kubelet and containerd skip a name like this in the directories they watch.
-	// A link that breaks looks like the end of the input, hence the count.
-	_, err := c.shell().Feed(ctx, bytes.NewReader(content), "sh", "-ec", `new="${0%/*}/.${0##*/}.new"; mkdir -p "${0%/*}"; umask 077
-cat >"$new"; [ "$(wc -c <"$new")" -eq "$1" ]; sync "$new"; mv "$new" "$0"`, name, fmt.Sprint(len(content)))
+	_, err := c.shell().Feed(ctx, bytes.NewReader(content), "sh", "-c", writeFileScript, "write-file", name, fmt.Sprint(len(content)))
 	return err
 }
 

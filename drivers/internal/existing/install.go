@@ -2,6 +2,7 @@ package existing
 
 import (
 	"context"
+	_ "embed"
 	"os"
 	"path/filepath"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/imageform"
 )
+
+//go:embed claim.sh
+var claimScript string
 
 func kitPath(m drivers.Machine) string { return filepath.Join(m.Dir, "kit.tar") }
 
@@ -40,8 +44,7 @@ func install(ctx context.Context, m drivers.Machine, v visit, token string) erro
 	defer kit.Close()
 	if !v.owned {
 		// Of two clusters that want the machine at once, only one gets the directory.
-		if _, err := v.Run(ctx, "sh", "-ec", `new=$0.$2; trap 'rm -rf "$new"' EXIT; mkdir -p "$new"
-echo "$2" >"$new/${1##*/}"; sync "$new"/*; mv -T "$new" "$0"`, nodeimage.InstallDir, ownerPath, token); err != nil {
+		if _, err := v.Run(ctx, "sh", "-c", claimScript, "claim", nodeimage.InstallDir, ownerPath, token); err != nil {
 			return fault.New(fault.HostUnsuitable, "%s has the kit of another cluster or node: %w", m.Name, err).Advise("Delete that one first.")
 		}
 	}

@@ -1,4 +1,6 @@
-# Prints a fact on each line, and changes nothing. The arguments are programs, then paths.
+# shellcheck shell=sh
+# Prints one fact about the machine on each line, and changes nothing. Each argument is
+# a binary that must be on PATH, or an absolute path that must not exist.
 echo "system $(uname -s) $(uname -m)"
 echo "id $(cat /etc/machine-id 2>/dev/null)"
 [ -d /run/systemd/system ] && echo systemd

@@ -2,6 +2,7 @@ package existing
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"github.com/drydock/drydock/drivers/sshclient"
 	"github.com/drydock/drydock/internal/fault"
 )
+
+//go:embed status.sh
+var statusScript string
 
 // visit is a connection to a machine that has proved to be the one adopted.
 type visit struct {
@@ -47,13 +51,9 @@ func (d *Driver) visit(ctx context.Context, m drivers.Machine, known machineReco
 	return look(ctx, m, entry, known)
 }
 
-// lookScript takes the two marks. The kit runs if the last of its services that the kubelet needs does.
-const lookScript = `echo "id $(cat /etc/machine-id)"; echo "owner $(cat "$0" 2>/dev/null)"; [ ! -e "$1" ] || echo installed
-echo "services $(systemctl is-active drydock-pods 2>&1)"; ip -4 -oneline address | awk '{print "address", $4}'`
-
 func look(ctx context.Context, m drivers.Machine, entry Entry, known machineRecord) (visit, error) {
 	v := visit{Shell: shellOn(m, entry), entry: entry, state: drivers.Stopped}
-	out, err := v.Run(ctx, "sh", "-c", lookScript, ownerPath, installedPath)
+	out, err := v.Run(ctx, "sh", "-c", statusScript, "status", ownerPath, installedPath)
 	if err != nil {
 		return visit{}, err
 	}
