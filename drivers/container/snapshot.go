@@ -23,7 +23,10 @@ func (d *Driver) SaveDisk(ctx context.Context, m drivers.Machine, dir string) er
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.onVolume(ctx, m, "tar -c "+tarOptions+" .", nil, archive), archive.Sync(), archive.Close())
+	if err := d.onVolume(ctx, m, "tar -c "+tarOptions+" .", nil, archive); err != nil {
+		return errors.Join(err, archive.Close())
+	}
+	return errors.Join(archive.Sync(), archive.Close())
 }
 
 // RestoreDisk implements drivers.Disks.

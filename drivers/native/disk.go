@@ -77,7 +77,10 @@ func ensureImage(ctx context.Context, m drivers.Machine, image imageform.Image) 
 		if image.Path == "" {
 			return errors.New(shared + " is missing")
 		}
-		if err := errors.Join(os.Mkdir(dir, 0o700), writeImmutable(dir, image.Immutable)); err != nil {
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			return err
+		}
+		if err := writeImmutable(dir, image.Immutable); err != nil {
 			return err
 		}
 		dest := filepath.Join(dir, rootDir)
@@ -85,7 +88,10 @@ func ensureImage(ctx context.Context, m drivers.Machine, image imageform.Image) 
 			return nil
 		}
 		// The cache is on another file system.
-		return errors.Join(os.RemoveAll(dest), cp(ctx, "--reflink=auto", image.Path, dest))
+		if err := os.RemoveAll(dest); err != nil {
+			return err
+		}
+		return cp(ctx, "--reflink=auto", image.Path, dest)
 	})
 }
 
@@ -114,13 +120,24 @@ func cloneVar(ctx context.Context, image, dest string, immutable []string) error
 
 // unshareFile replaces a hard link with a private copy.
 func unshareFile(path string) error {
-	var stat unix.Stat_t
 	content, err := os.ReadFile(path)
-	if err := errors.Join(err, unix.Stat(path, &stat), os.Remove(path)); err != nil {
+	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(path, content, 0o600),
-		os.Chown(path, int(stat.Uid), int(stat.Gid)), unix.Chmod(path, stat.Mode&^unix.S_IFMT))
+	var stat unix.Stat_t
+	if err := unix.Stat(path, &stat); err != nil {
+		return err
+	}
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return err
+	}
+	if err := os.Chown(path, int(stat.Uid), int(stat.Gid)); err != nil {
+		return err
+	}
+	return unix.Chmod(path, stat.Mode&^unix.S_IFMT)
 }
 
 func cp(ctx context.Context, how, source, dest string) error {
@@ -129,7 +146,10 @@ func cp(ctx context.Context, how, source, dest string) error {
 }
 
 func removeDisk(ctx context.Context, m drivers.Machine) error {
-	if err := errors.Join(atomicfile.Discard(filepath.Join(m.NodeDir(), varDir)), os.RemoveAll(m.NodeDir())); err != nil {
+	if err := atomicfile.Discard(filepath.Join(m.NodeDir(), varDir)); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(m.NodeDir()); err != nil {
 		return err
 	}
 	release, err := m.LockCluster(ctx)

@@ -3,7 +3,6 @@
 package native
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,6 +10,13 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/imageform"
 )
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func TestADamagedListOfImmutableDirectoriesCostsOnlySpace(t *testing.T) {
 	harms := map[string]func(path string) error{
@@ -27,23 +33,15 @@ func TestADamagedListOfImmutableDirectoriesCostsOnlySpace(t *testing.T) {
 			image := imageform.Image{Path: t.TempDir(), Immutable: []string{"var/lib/blobs"}}
 			first := drivers.Machine{Dir: t.TempDir(), Name: "first"}
 			second := drivers.Machine{Dir: first.Dir, Name: "second"}
-			if err := errors.Join(
-				os.MkdirAll(filepath.Join(image.Path, "var/lib/blobs"), 0o755),
-				os.WriteFile(filepath.Join(image.Path, data), []byte("old"), 0o600),
-				ensureDisk(ctx, first, image),
-				harm(filepath.Join(first.Dir, imageDir, immutableFile)),
-			); err != nil {
-				t.Fatal(err)
-			}
+			must(t, os.MkdirAll(filepath.Join(image.Path, "var/lib/blobs"), 0o755))
+			must(t, os.WriteFile(filepath.Join(image.Path, data), []byte("old"), 0o600))
+			must(t, ensureDisk(ctx, first, image))
+			must(t, harm(filepath.Join(first.Dir, imageDir, immutableFile)))
 
-			if err := errors.Join(
-				ensureDisk(ctx, second, imageform.Image{}),
-				Driver{}.SaveDisk(ctx, first, saved),
-				os.WriteFile(filepath.Join(first.NodeDir(), data), []byte("new"), 0o600),
-				Driver{}.RestoreDisk(ctx, first, saved),
-			); err != nil {
-				t.Fatal(err)
-			}
+			must(t, ensureDisk(ctx, second, imageform.Image{}))
+			must(t, Driver{}.SaveDisk(ctx, first, saved))
+			must(t, os.WriteFile(filepath.Join(first.NodeDir(), data), []byte("new"), 0o600))
+			must(t, Driver{}.RestoreDisk(ctx, first, saved))
 			for _, m := range []drivers.Machine{first, second} {
 				if content, err := os.ReadFile(filepath.Join(m.NodeDir(), data)); string(content) != "old" {
 					t.Errorf("%s has %q, with error %v; want the old content", m.Name, content, err)

@@ -3,7 +3,6 @@
 package native
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -51,7 +50,11 @@ func inMounts(pid int, fn func() error) error {
 	}
 	defer namespace.Close()
 	return onOwnThread(func() error {
-		if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS)); err != nil {
+		// setns(2) refuses a thread that shares its root and working directory with other threads.
+		if err := unix.Unshare(unix.CLONE_FS); err != nil {
+			return fmt.Errorf("enter the node's mounts: %w", err)
+		}
+		if err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS); err != nil {
 			return fmt.Errorf("enter the node's mounts: %w", err)
 		}
 		return fn()
@@ -81,9 +84,10 @@ func createNetworkNamespace(path string, setUp func() error) error {
 }
 
 func removeNetworkNamespace(path string) error {
-	var err error
 	if isNamespace(path) {
-		err = unix.Unmount(path, unix.MNT_DETACH)
+		if err := unix.Unmount(path, unix.MNT_DETACH); err != nil {
+			return err
+		}
 	}
-	return errors.Join(err, os.RemoveAll(path))
+	return os.RemoveAll(path)
 }

@@ -36,24 +36,35 @@ func natRecordPath(m drivers.Machine) string { return filepath.Join(m.Dir, "nat.
 func setOutbound(ctx context.Context, m drivers.Machine) error {
 	const resolver = resolverAddress + "/32"
 	if m.Offline {
+		if err := stopNAT(ctx, m); err != nil {
+			return err
+		}
 		// With the resolver's address local, lookups are refused instead of timing out.
-		return errors.Join(stopNAT(ctx, m), inNetwork(networkPath(m), func() error { return raise("lo", resolver) }))
+		return inNetwork(networkPath(m), func() error { return raise("lo", resolver) })
 	}
 	if err := startNAT(ctx, m); err != nil {
 		return fmt.Errorf("start %s: %w", natProgram, err)
 	}
 	return inNetwork(networkPath(m), func() error {
-		lo, linkErr := netlink.LinkByName("lo")
-		address, parseErr := netlink.ParseAddr(resolver)
-		if err := errors.Join(linkErr, parseErr); err != nil {
+		lo, err := netlink.LinkByName("lo")
+		if err != nil {
+			return err
+		}
+		address, err := netlink.ParseAddr(resolver)
+		if err != nil {
 			return err
 		}
 		if err := netlink.AddrDel(lo, address); err != nil && !errors.Is(err, unix.EADDRNOTAVAIL) {
 			return err
 		}
-		return errors.Join(raise(tapName, tapAddress), routeDefault(natGateway),
-			// The NAT takes the nodes for its neighbours.
-			setNetSysctl("ipv4/conf/"+tapName+"/proxy_arp", "1"), setNetSysctl("ipv4/neigh/"+tapName+"/proxy_delay", "0"))
+		if err := raise(tapName, tapAddress); err != nil {
+			return err
+		}
+		if err := routeDefault(natGateway); err != nil {
+			return err
+		}
+		// The NAT takes the nodes for its neighbours.
+		return errors.Join(setNetSysctl("ipv4/conf/"+tapName+"/proxy_arp", "1"), setNetSysctl("ipv4/neigh/"+tapName+"/proxy_delay", "0"))
 	})
 }
 

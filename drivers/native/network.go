@@ -88,7 +88,10 @@ func leaveNetwork(ctx context.Context, m drivers.Machine) error {
 			return nil
 		}
 	}
-	return errors.Join(stopNAT(ctx, m), removeNetworkNamespace(networkPath(m)))
+	if err := stopNAT(ctx, m); err != nil {
+		return err
+	}
+	return removeNetworkNamespace(networkPath(m))
 }
 
 func setUpBridge() error {
@@ -122,13 +125,21 @@ func plugIn(m drivers.Machine, pid int) error {
 		}
 		veth := netlink.NewVeth(attrs)
 		veth.PeerName, veth.PeerHardwareAddr, veth.PeerNamespace = "eth0", hardwareAddress(m.Index), netlink.NsPid(pid)
-		return errors.Join(netlink.LinkAdd(veth), raise(attrs.Name, ""))
+		if err := netlink.LinkAdd(veth); err != nil {
+			return err
+		}
+		return raise(attrs.Name, "")
 	}); err != nil {
 		return err
 	}
 	return inNetwork(fmt.Sprintf("/proc/%d/ns/net", pid), func() error {
-		return errors.Join(raise("lo", ""), raise("eth0", nodeAddress(m).String()),
-			routeDefault(netip.MustParsePrefix(bridgeAddress).Addr().String()))
+		if err := raise("lo", ""); err != nil {
+			return err
+		}
+		if err := raise("eth0", nodeAddress(m).String()); err != nil {
+			return err
+		}
+		return routeDefault(netip.MustParsePrefix(bridgeAddress).Addr().String())
 	})
 }
 

@@ -4,7 +4,6 @@ package native
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +27,13 @@ func (Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string) er
 	if _, err := os.Stat(filepath.Join(dir, varDir)); err != nil {
 		return err
 	}
-	if err := errors.Join(atomicfile.Discard(filepath.Join(m.NodeDir(), varDir)), os.RemoveAll(filepath.Join(m.NodeDir(), upperDir)), os.MkdirAll(m.NodeDir(), 0o700)); err != nil {
+	if err := atomicfile.Discard(filepath.Join(m.NodeDir(), varDir)); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(filepath.Join(m.NodeDir(), upperDir)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(m.NodeDir(), 0o700); err != nil {
 		return err
 	}
 	return copyDisk(ctx, m, dir, m.NodeDir())
@@ -65,7 +70,13 @@ func copyTree(ctx context.Context, root, path, dest string, immutable []string) 
 		return cp(ctx, "--reflink=auto", source, dest)
 	}
 	entries, err := os.ReadDir(source)
-	if err := errors.Join(err, os.Mkdir(dest, 0o700), os.Chmod(dest, info.Mode())); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(dest, 0o700); err != nil {
+		return err
+	}
+	if err := os.Chmod(dest, info.Mode()); err != nil {
 		return err
 	}
 	for _, entry := range entries {

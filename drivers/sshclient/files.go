@@ -58,12 +58,20 @@ func (c *Client) WriteFile(ctx context.Context, name string, content []byte) err
 		if err != nil {
 			return err
 		}
-		if err = file.Chmod(0o600); err == nil {
-			_, err = file.Write(content)
-		}
-		if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		if err := errors.Join(writePrivate(file, content), file.Close()); err != nil {
 			return err
 		}
 		return files.PosixRename(temporary, name)
 	})
+}
+
+// writePrivate restricts the file to its owner, then writes the content and flushes it to disk.
+func writePrivate(file *sftp.File, content []byte) error {
+	if err := file.Chmod(0o600); err != nil {
+		return err
+	}
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	return file.Sync()
 }

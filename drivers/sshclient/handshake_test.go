@@ -15,9 +15,12 @@ import (
 )
 
 func newSigner(t *testing.T) ssh.Signer {
-	pem, keyErr := NewKey()
-	signer, parseErr := ssh.ParsePrivateKey(pem)
-	if err := errors.Join(keyErr, parseErr); err != nil {
+	pem, err := NewKey()
+	if err != nil {
+		t.Fatal(err)
+	}
+	signer, err := ssh.ParsePrivateKey(pem)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return signer
@@ -41,9 +44,12 @@ func serve(t *testing.T, handle func(net.Conn)) net.Conn {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	client, dialErr := new(net.Dialer).DialContext(t.Context(), "tcp4", listener.Addr().String())
-	server, acceptErr := listener.Accept()
-	if err := errors.Join(dialErr, acceptErr); err != nil {
+	client, err := new(net.Dialer).DialContext(t.Context(), "tcp4", listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := listener.Accept()
+	if err != nil {
 		t.Fatal(err)
 	}
 	go func() {

@@ -34,10 +34,16 @@ type Pass struct {
 
 // NewPass returns a pass, and the identity with which a machine admits it too.
 func NewPass(identity drivers.Identity) (Pass, drivers.Identity, error) {
-	key, keyErr := NewKey()
-	own, ownErr := ssh.ParsePrivateKey(key)
-	host, hostErr := ssh.ParsePrivateKey(identity.HostKey)
-	if err := errors.Join(keyErr, ownErr, hostErr); err != nil {
+	key, err := NewKey()
+	if err != nil {
+		return Pass{}, identity, err
+	}
+	own, err := ssh.ParsePrivateKey(key)
+	if err != nil {
+		return Pass{}, identity, err
+	}
+	host, err := ssh.ParsePrivateKey(identity.HostKey)
+	if err != nil {
 		return Pass{}, identity, err
 	}
 	identity.AuthorizedKey = slices.Concat(ssh.MarshalAuthorizedKey(own.PublicKey()), identity.AuthorizedKey)

@@ -86,10 +86,14 @@ func (b Backend) PowerOn(ctx context.Context, guest vm.Guest, h vm.Hardware) err
 		return err
 	}
 	size := max(extent.Size(), int64(h.DiskMiB)<<20)
-	if err := errors.Join(os.Truncate(guest.Path(extentFile), size),
+	if err := os.Truncate(guest.Path(extentFile), size); err != nil {
+		return err
+	}
+	if err := errors.Join(
 		atomicfile.Write(guest.Path(descriptorFile), renderDescriptor(size), 0o600),
 		atomicfile.Write(guest.Path(plistFile), []byte(plist), 0o600),
-		atomicfile.Write(guest.Path(vmxFile), renderVMX(guest.Name, h, runtime.GOARCH), 0o600)); err != nil {
+		atomicfile.Write(guest.Path(vmxFile), renderVMX(guest.Name, h, runtime.GOARCH), 0o600),
+	); err != nil {
 		return err
 	}
 	return b.Resume(ctx, guest, vm.Off)

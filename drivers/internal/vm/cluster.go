@@ -71,8 +71,10 @@ func joinCluster(ctx context.Context, m drivers.Machine, image imageform.Image) 
 	}
 	defer release()
 	guest, shared := guestOf(m), filepath.Join(m.Dir, imageFile)
-	if err := errors.Join(os.MkdirAll(guest.Dir, 0o700),
-		record.Write(clusterPath(m), &clusterRecord{ID: guest.Cluster})); err != nil {
+	if err := os.MkdirAll(guest.Dir, 0o700); err != nil {
+		return "", err
+	}
+	if err := record.Write(clusterPath(m), &clusterRecord{ID: guest.Cluster}); err != nil {
 		return "", err
 	}
 	return shared, atomicfile.MakeOnce(shared, func(dest string) error {

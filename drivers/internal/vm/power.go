@@ -56,7 +56,10 @@ func (d *Driver) powerOn(ctx context.Context, m drivers.Machine, identity driver
 	last, _ := readBoot(guest)
 	pending := record
 	pending.Sizes = Sizes{DiskMiB: last.Sizes.DiskMiB}
-	if err := errors.Join(writeSeed(guest, guest.Cluster.address(m.Index), identity, hardware), pending.write(guest)); err != nil {
+	if err := writeSeed(guest, guest.Cluster.address(m.Index), identity, hardware); err != nil {
+		return err
+	}
+	if err := pending.write(guest); err != nil {
 		return err
 	}
 	if err := d.backend.PowerOn(ctx, guest, hardware); err != nil {

@@ -40,8 +40,11 @@ func writeSeed(guest Guest, address netip.Prefix, identity drivers.Identity, har
 		return err
 	}
 	defer func() { err = errors.Join(err, cd.Cleanup()) }()
+	if err := cd.AddFile(archive, seedArchive); err != nil {
+		return err
+	}
 	var image bytes.Buffer
-	if err := errors.Join(cd.AddFile(archive, seedArchive), cd.WriteTo(&image, seedLabel)); err != nil {
+	if err := cd.WriteTo(&image, seedLabel); err != nil {
 		return err
 	}
 	return atomicfile.Write(guest.Path(SeedFile), image.Bytes(), 0o600)

@@ -93,14 +93,20 @@ func (h Hierarchy) create(pid int) error {
 
 // confine gives the node its share of the CPUs that its parent has.
 func (h Hierarchy) confine(ctx context.Context, m drivers.Machine) error {
-	available, availableErr := readCPUs(filepath.Dir(h.Dir))
-	present, presentErr := readCPUs(h.Dir)
-	wanted := cpulimit.Pick(m, available)
-	if err := errors.Join(availableErr, presentErr); err != nil || wanted.Equals(present) {
+	available, err := readCPUs(filepath.Dir(h.Dir))
+	if err != nil {
 		return err
 	}
+	present, err := readCPUs(h.Dir)
+	if err != nil {
+		return err
+	}
+	wanted := cpulimit.Pick(m, available)
+	if wanted.Equals(present) {
+		return nil
+	}
 	command := cpulimit.Command(h.Dir, wanted)
-	_, err := shell.Run(exec.CommandContext(ctx, command[0], command[1:]...))
+	_, err = shell.Run(exec.CommandContext(ctx, command[0], command[1:]...))
 	return err
 }
 
