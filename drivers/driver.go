@@ -1,5 +1,16 @@
-// Package drivers defines what a backend must do to supply nodes. A driver
-// knows machines, not Kubernetes.
+// Package drivers defines the Driver interface, through which drydock gets machines to use as nodes. A
+// driver knows about machines and nothing about Kubernetes.
+//
+// The subdirectories hold the drivers (native, container, qemu, virtualbox, vmware, ssh and none), the
+// list of them (all), the SSH client that reaches nodes (sshclient), the contract test (drivertest), and
+// the code that drivers share (internal).
+//
+// To add a driver, implement Driver in a new subdirectory (or only vm.Backend for a hypervisor, or
+// existing.Transport for existing machines) and list it in all.Drivers. Then add a contract_test.go that
+// passes it to drivertest.Run, or to drivertest.RunExisting for a transport.
+//
+// This package and those below it are not a supported Go API, and may change in any release. Go programs
+// should import the packages cluster, conformance and conformance/tool instead.
 package drivers
 
 import (
@@ -13,9 +24,9 @@ import (
 // Driver supplies machines. Every method is safe to repeat, also after a crash,
 // and may be called for different machines at once.
 type Driver interface {
-	// Traits says what the driver's machines are like on this host. It is quick.
+	// Traits describes the driver's machines on this host. It returns quickly.
 	Traits() Traits
-	// Check says what the host lacks to run the machine. It changes nothing.
+	// Check returns an error if the host cannot run the machine. It changes nothing.
 	Check(ctx context.Context, machine Machine) error
 	// Start creates what is missing, applies the machine's sizes and network
 	// access, hands over the identity and powers on. It does not wait for SSH. It
@@ -25,13 +36,13 @@ type Driver interface {
 	Stop(ctx context.Context, machine Machine) error
 	// Delete removes the machine, running or not. It needs only Dir and Name.
 	Delete(ctx context.Context, machine Machine) error
-	// Inspect observes the machine.
+	// Inspect returns the machine's current state and address.
 	Inspect(ctx context.Context, machine Machine) (Status, error)
 	// Dial connects to a TCP port on a running machine's private address.
 	Dial(ctx context.Context, machine Machine, port uint16) (net.Conn, error)
 }
 
-// Named is a driver under the name that users give.
+// Named is a driver with the name that users pass to --driver.
 type Named struct {
 	Name string
 	Driver
@@ -43,13 +54,13 @@ type Console interface {
 	Console(ctx context.Context, machine Machine) (string, error)
 }
 
-// Existing is a Driver whose machines are the user's. They exist before Start and
-// after Delete, and keep their own names, keys, sizes and network. Such a machine
-// is Absent until the kit is on it, and Running while the kit's services are.
+// Existing is a Driver for machines that the user already has. They exist before Start and after Delete,
+// and keep their own names, keys, sizes and network. Such a machine is Absent until the node binaries are
+// installed on it, and Running while their services run.
 type Existing interface {
-	// Locate is Check, and also gives the address that the machine has as a node, if that can be known.
+	// Locate does what Check does, and also returns the machine's node address if that can be determined.
 	Locate(ctx context.Context, machine Machine) (netip.Prefix, error)
-	// Connect logs in, with the user's own login, to a machine that has the kit.
+	// Connect logs in with the user's own login to a machine that has the node binaries.
 	Connect(ctx context.Context, machine Machine) (Conn, error)
 }
 
@@ -61,14 +72,14 @@ type Disks interface {
 	RestoreDisk(ctx context.Context, machine Machine, dir string) error
 }
 
-// SSHPort leads Dial to a machine's sshd.
+// SSHPort is the port to pass to Dial to reach a machine's sshd, whichever port that really listens on.
 const SSHPort = 22
 
-// Traits is what the users of a driver must allow for.
+// Traits describes the differences between drivers that callers must allow for.
 type Traits struct {
 	// Image is the form of the node image that Start takes.
 	Image imageform.Form
-	// Slowdown, from 1, is how many times longer than on the bare host work may take.
+	// Slowdown is how many times longer work may take on a machine than directly on the host. It is at least 1.
 	Slowdown int
 	// Emulated is true if the machines' CPUs are known to be emulated.
 	Emulated bool
@@ -78,27 +89,29 @@ type Traits struct {
 	OwnClock bool
 	// Mounts is true if Start applies Boot.Mounts.
 	Mounts bool
-	// Reboots is true if a change of Offline or Mounts restarts a machine, and RebootsToResize if one of its sizes does.
+	// Reboots is true if changing Offline or Mounts restarts a machine. RebootsToResize is true if
+	// changing its CPUs, memory or disk does.
 	Reboots, RebootsToResize bool
 	// Remote is true if each machine needs a Login.
 	Remote bool
-	// Hides, if set, is a network that the machines have to themselves, so they cannot reach the host's addresses in it.
+	// Hides, if set, is an address range that the driver uses for its machines. They cannot reach other
+	// hosts that have addresses in it.
 	Hides netip.Prefix
-	// Caveat, if set, is why the user would rather have another driver.
+	// Caveat, if set, is a warning that tells the user why another driver may suit this host better.
 	Caveat string
 }
 
 // MaxIndex is the highest Machine.Index that every driver has an address for.
 const MaxIndex = 99
 
-// Machine says which machine is meant and how it should be.
+// Machine identifies a machine and describes its desired configuration.
 type Machine struct {
 	// Dir is the cluster's private directory. Machines with the same Dir share a
 	// network. The driver may keep files anywhere in it, and keeps those of one
 	// machine in nodes/NAME, so that a cluster can be deleted without its state.
 	Dir  string `json:"dir"`
 	Name string `json:"name"`
-	// Index, from 1, fixes the machine's address within the cluster.
+	// Index starts at 1, and determines the machine's address within the cluster.
 	Index     int `json:"index"`
 	CPUs      int `json:"cpus"`
 	MemoryMiB int `json:"memoryMiB"`
@@ -112,7 +125,7 @@ type Machine struct {
 	Login Login `json:"login,omitzero"`
 }
 
-// Mount shows a directory of the host in a machine. Both paths are absolute.
+// Mount makes a directory of the host available in a machine. Both paths are absolute.
 type Mount struct {
 	Host string `json:"host"`
 	Node string `json:"node"`
@@ -120,7 +133,7 @@ type Mount struct {
 
 func (m Mount) String() string { return m.Host + ":" + m.Node }
 
-// Login is the user's way in to a machine. Only Address is needed.
+// Login holds the user's SSH settings for an existing machine. Only Address is required.
 type Login struct {
 	// Address is a host's name or address, or an alias in ConfigFile.
 	Address string `json:"address"`
@@ -139,11 +152,11 @@ type Boot struct {
 	Identity Identity
 	// Avoid lists ranges that a new cluster's network should not overlap.
 	Avoid []netip.Prefix
-	// Mounts are all that the machine should have. None lies within another.
+	// Mounts is the complete list of the machine's mounts. None is nested in another.
 	Mounts []Mount
 }
 
-// Identity makes a machine itself.
+// Identity holds the machine ID and the SSH keys that a machine is given at boot.
 type Identity struct {
 	// MachineID is 32 hexadecimal digits, for /etc/machine-id.
 	MachineID string
@@ -161,18 +174,18 @@ const (
 	Absent  State = "Absent"
 	Stopped State = "Stopped"
 	Running State = "Running"
-	// Unreachable is for a brought machine that does not answer, or not as itself.
+	// Unreachable means that an existing machine does not answer, or that a different machine answers at its address.
 	Unreachable State = "Unreachable"
 )
 
-// Status is what Inspect sees.
+// Status is the result of Inspect.
 type Status struct {
 	State State
 	// Address is the machine's fixed address, with its network's prefix length.
 	// A driver may not know it until the machine is made.
 	Address netip.Prefix
-	// Cause says why it is Unreachable.
+	// Cause says why the machine is Unreachable.
 	Cause error
-	// SSHUser and SSHKey, a file, are set where the user's own login is the way in.
+	// SSHUser and SSHKey, the path of a key file, are set if drydock logs in with the user's own login.
 	SSHUser, SSHKey string
 }

@@ -1,4 +1,4 @@
-// Package all is the one list of the drivers.
+// Package all lists every driver. It is the only package that imports them all.
 package all
 
 import (
@@ -22,8 +22,8 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Drivers returns them in the order of preference. helper is the command line that leads to HelperCommands.
-// A slowdown above 0 replaces that of the hypervisors.
+// Drivers returns the drivers in order of preference. helper is the command line of the command under
+// which HelperCommands are registered. A slowdown above 0 overrides the hypervisors' own.
 func Drivers(helper []string, slowdown int) ([]drivers.Named, error) {
 	var emulate bool
 	if text := os.Getenv("DRYDOCK_QEMU_EMULATE"); text != "" {
@@ -38,12 +38,12 @@ func Drivers(helper []string, slowdown int) ([]drivers.Named, error) {
 		drivers.Named{Name: "qemu", Driver: vm.New(qemu.Backend{Emulate: emulate, SwitchCommand: append(slices.Clone(helper), "switch")}, slowdown)},
 		drivers.Named{Name: "virtualbox", Driver: vm.New(virtualbox.Backend{}, slowdown)},
 		drivers.Named{Name: "vmware", Driver: vm.New(vmware.Backend{}, slowdown)},
-		drivers.Named{Name: "ssh", Driver: &existing.Driver{Way: ssh.Way{}}},
-		drivers.Named{Name: "none", Driver: &existing.Driver{Way: none.Way{}}},
+		drivers.Named{Name: "ssh", Driver: &existing.Driver{Transport: ssh.Transport{}}},
+		drivers.Named{Name: "none", Driver: &existing.Driver{Transport: none.Transport{}}},
 	), nil
 }
 
-// HelperCommands are the processes that drivers start for themselves, by running drydock again.
+// HelperCommands returns the subcommands that drivers run as background processes, by executing drydock again.
 func HelperCommands() []*cobra.Command {
 	return append(systemHelpers(), &cobra.Command{
 		Use: "switch DIR", Args: cobra.ExactArgs(1),

@@ -8,7 +8,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// Only Linux has a driver that the others lack.
+// Only Linux has a system-specific driver, which is native.
 
 func systemDrivers([]string) []drivers.Named { return nil }
 func systemHelpers() []*cobra.Command        { return nil }

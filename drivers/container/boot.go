@@ -12,24 +12,25 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// The image's entry point unpacks the seed at each boot, also at one of the engine's own.
+// The seed is an archive of the node's name, machine ID and keys. The image's entry point unpacks it at
+// every boot, including when the engine restarts the container by itself.
 const (
 	entryPoint = "/usr/local/lib/drydock/container.sh"
 	seedPath   = "usr/local/lib/drydock/seed.tar"
 )
 
-// bootRecord is what a container was last started with.
+// bootRecord stores the settings with which a container was last started.
 type bootRecord struct {
 	record.Header
 	Offline bool `json:"offline"`
-	sshclient.Pass
+	sshclient.Credentials
 }
 
 func bootPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "boot.json") }
 
 func readBoot(m drivers.Machine) (boot bootRecord, err error) {
 	if err := record.Read(bootPath(m), &boot); err != nil {
-		return bootRecord{}, fault.New(fault.StateUnreadable, "%w", err).Advise("Run 'drydock start', which restarts the node and writes it anew.")
+		return bootRecord{}, fault.New(fault.StateUnreadable, "%w", err).Advise("Run 'drydock start', which restarts the node and rewrites the file.")
 	}
 	return boot, nil
 }
@@ -38,7 +39,7 @@ func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine, mount
 	if err := d.checkImage(ctx, c, m); err != nil {
 		return err
 	}
-	// A volume outlives a container that was pruned, and holds its data.
+	// The volume may remain from a container that was pruned. It holds the node's data, so it is reused.
 	if found, err := d.Engine.inspect(ctx, "volume", c.name(m)); err != nil {
 		return err
 	} else if found == nil {
@@ -53,16 +54,16 @@ func (d *Driver) create(ctx context.Context, c cluster, m drivers.Machine, mount
 	_, err = d.Engine.run(ctx, slices.Concat([]string{
 		"create", "--name=" + c.name(m), "--hostname=" + m.Name, c.label(), "--pull=never",
 		"--privileged", "--cgroupns=private", "--pids-limit=-1", "--init=false", "--tty", "--tmpfs=/run:exec",
-		// It takes all that the node writes, so a container can be replaced.
+		// Everything that the node writes goes to this volume, so the container can be replaced without losing data.
 		"--volume=" + c.name(m) + ":/var",
 		"--network=" + c.network(), "--ip=" + c.address(m).Addr().String(), "--publish=127.0.0.1::22",
 		// The signal is SIGRTMIN+4, on which systemd shuts down.
 		"--restart=unless-stopped", "--stop-signal=38", "--stop-timeout=30",
-	}, size.flags(), mountFlags(mounts), d.Engine.create, []string{c.Image, entryPoint})...)
+	}, size.flags(), mountFlags(mounts), d.Engine.createFlags, []string{c.Image, entryPoint})...)
 	return err
 }
 
-// reuse brings a container that exists up to date. It leaves it running if it can, and otherwise stopped.
+// reuse updates an existing container. It leaves the container running if no restart is needed, and otherwise stopped.
 func (d *Driver) reuse(ctx context.Context, c cluster, m drivers.Machine, found *object, networkID string) (running bool, err error) {
 	if err := d.unpause(ctx, found); err != nil {
 		return false, err
@@ -76,7 +77,8 @@ func (d *Driver) reuse(ctx context.Context, c cluster, m drivers.Machine, found 
 	if _, err := d.Engine.run(ctx, "stop", found.ID); err != nil {
 		return false, err
 	}
-	// Docker prunes the network of a stopped container, which then asks for the old one by its ID.
+	// Docker prunes a network whose containers are all stopped. They still refer to the old network by ID,
+	// so they must be connected to the new one.
 	attached, ok := found.NetworkSettings.Networks[c.network()]
 	if ok && slices.Contains([]string{"", networkID, c.network()}, attached.NetworkID) {
 		return false, nil
@@ -99,9 +101,9 @@ func (d *Driver) unpause(ctx context.Context, found *object) error {
 	return err
 }
 
-// powerOn writes a new seed, so nothing in the container can lock drydock out.
+// powerOn starts the container with a new seed, so that no change inside the container can lock drydock out.
 func (d *Driver) powerOn(ctx context.Context, c cluster, m drivers.Machine, boot drivers.Boot) error {
-	pass, identity, err := sshclient.NewPass(boot.Identity)
+	credentials, identity, err := sshclient.NewCredentials(boot.Identity)
 	if err != nil {
 		return err
 	}
@@ -117,10 +119,10 @@ func (d *Driver) powerOn(ctx context.Context, c cluster, m drivers.Machine, boot
 	if err != nil {
 		return err
 	}
-	if _, err := d.Engine.feed(ctx, outer, "cp", "-", c.name(m)+":/"); err != nil {
+	if _, err := d.Engine.runWithInput(ctx, outer, "cp", "-", c.name(m)+":/"); err != nil {
 		return err
 	}
-	if err := record.Write(bootPath(m), &bootRecord{Offline: m.Offline, Pass: pass}); err != nil {
+	if err := record.Write(bootPath(m), &bootRecord{Offline: m.Offline, Credentials: credentials}); err != nil {
 		return err
 	}
 	_, err = d.Engine.run(ctx, "start", c.name(m))

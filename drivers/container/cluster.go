@@ -14,10 +14,10 @@ import (
 	"github.com/drydock/drydock/drivers/internal/record"
 )
 
-// cluster is what the containers of one Machine.Dir share.
+// cluster is the stored record of what the containers of one Machine.Dir share.
 type cluster struct {
 	record.Header
-	// ID is in the name and the label of all that the engine keeps for it.
+	// ID is part of the name and the label of the cluster's containers, volumes and network.
 	ID     string       `json:"id"`
 	Subnet netip.Prefix `json:"subnet"`
 	Image  string       `json:"image"`
@@ -25,7 +25,8 @@ type cluster struct {
 
 func clusterPath(m drivers.Machine) string { return filepath.Join(m.Dir, "cluster.json") }
 
-// clusterOf takes the ID from the directory's path, so that a lost record still lets delete find everything.
+// clusterOf returns the stored record. If there is none, it derives the ID from the directory's path, so
+// that Delete can still find everything.
 func clusterOf(m drivers.Machine) cluster {
 	var stored cluster
 	if record.Read(clusterPath(m), &stored) != nil {
@@ -38,7 +39,7 @@ func clusterOf(m drivers.Machine) cluster {
 func (c cluster) label() string   { return "--label=drydock.internal/cluster=" + c.ID }
 func (c cluster) network() string { return "drydock-" + c.ID }
 
-// name is that of the machine's container and of its volume.
+// name returns the name of the machine's container and of its volume.
 func (c cluster) name(m drivers.Machine) string { return m.Name + "-" + c.ID }
 
 func (c cluster) gateway() netip.Addr { return c.Subnet.Addr().Next() }
@@ -52,7 +53,8 @@ func (c cluster) address(m drivers.Machine) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4(address), c.Subnet.Bits())
 }
 
-// join makes the machine's directory and what the cluster lacks, and returns the engine's ID of its network.
+// join creates the machine's directory and, if they are missing, the cluster's image and network. It
+// returns the engine's ID for the network.
 func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot) (c cluster, networkID string, err error) {
 	release, err := m.LockCluster(ctx)
 	if err != nil {
@@ -62,7 +64,7 @@ func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 	if err := record.CheckVersion(clusterPath(m)); err != nil {
 		return c, "", err
 	}
-	// First, since delete goes by these directories.
+	// The directory is created first, because Delete skips a machine that has none.
 	if err := os.MkdirAll(m.NodeDir(), 0o700); err != nil {
 		return c, "", err
 	}
@@ -76,7 +78,7 @@ func (d *Driver) join(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 	return c, networkID, record.Write(clusterPath(m), &c)
 }
 
-// leave removes the machine's directory, and the network with the last one.
+// leave removes the machine's directory. For the cluster's last machine, it also removes the network.
 func (d *Driver) leave(ctx context.Context, m drivers.Machine) error {
 	release, err := m.LockCluster(ctx)
 	if err != nil {

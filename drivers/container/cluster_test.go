@@ -15,8 +15,8 @@ import (
 
 const oldImage, newImage = "drydock.internal/node:old", "drydock.internal/node:new"
 
-// lab is a machine that was started from oldImage, on testdata/engine.sh.
-type lab struct {
+// fixture is a machine that was started from oldImage, on the fake engine in testdata/engine.sh.
+type fixture struct {
 	t *testing.T
 	*Driver
 	m    drivers.Machine
@@ -30,84 +30,84 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func started(t *testing.T) *lab {
+func started(t *testing.T) *fixture {
 	script, err := os.ReadFile("testdata/engine.sh")
 	must(t, err)
-	engine := Engine{program: filepath.Join(t.TempDir(), "engine")}
-	must(t, os.WriteFile(engine.program, script, 0o700))
+	engine := Engine{binary: filepath.Join(t.TempDir(), "engine")}
+	must(t, os.WriteFile(engine.binary, script, 0o700))
 	hostKey, err := sshclient.NewKey()
 	must(t, err)
-	l := &lab{t: t, Driver: &Driver{Engine: engine}, m: drivers.Machine{Dir: t.TempDir(), Name: "dev", Index: 1}}
-	l.boot.Identity.HostKey = hostKey
-	must(t, l.start("old"))
-	return l
+	f := &fixture{t: t, Driver: &Driver{Engine: engine}, m: drivers.Machine{Dir: t.TempDir(), Name: "dev", Index: 1}}
+	f.boot.Identity.HostKey = hostKey
+	must(t, f.start("old"))
+	return f
 }
 
-// start offers the image with that ID, if there is one.
-func (l *lab) start(id string) error {
-	boot := l.boot
+// start starts the machine, and offers it the image with that ID unless the ID is empty.
+func (f *fixture) start(id string) error {
+	boot := f.boot
 	if id != "" {
-		boot.Image = imageform.Image{Path: filepath.Join(l.t.TempDir(), "root.tar"), ID: id}
-		must(l.t, os.WriteFile(boot.Image.Path, nil, 0o600))
+		boot.Image = imageform.Image{Path: filepath.Join(f.t.TempDir(), "root.tar"), ID: id}
+		must(f.t, os.WriteFile(boot.Image.Path, nil, 0o600))
 	}
-	return l.Start(l.t.Context(), l.m, boot)
+	return f.Start(f.t.Context(), f.m, boot)
 }
 
-func (l *lab) remove(kind, name string) { must(l.t, l.Engine.remove(l.t.Context(), kind, name)) }
+func (f *fixture) remove(kind, name string) { must(f.t, f.Engine.remove(f.t.Context(), kind, name)) }
 
-func (l *lab) expectImage(want string) {
-	l.t.Helper()
-	found, err := l.find(l.t.Context(), l.m)
-	if stored := clusterOf(l.m).Image; found == nil || found.Config.Image != want || stored != want {
-		l.t.Errorf("the container is %+v (%v) and the record has %q, want %s", found, err, stored, want)
+func (f *fixture) expectImage(want string) {
+	f.t.Helper()
+	found, err := f.find(f.t.Context(), f.m)
+	if stored := clusterOf(f.m).Image; found == nil || found.Config.Image != want || stored != want {
+		f.t.Errorf("the container is %+v (%v) and the record has %q, want %s", found, err, stored, want)
 	}
 }
 
 func TestAPrunedClusterKeepsItsImageWhileTheEngineHasIt(t *testing.T) {
-	l := started(t)
-	l.remove("container", clusterOf(l.m).name(l.m))
-	must(t, l.start("new"))
-	l.expectImage(oldImage)
+	f := started(t)
+	f.remove("container", clusterOf(f.m).name(f.m))
+	must(t, f.start("new"))
+	f.expectImage(oldImage)
 
-	l.remove("container", clusterOf(l.m).name(l.m))
-	l.remove("image", oldImage)
-	must(t, l.start("new"))
-	l.expectImage(newImage)
+	f.remove("container", clusterOf(f.m).name(f.m))
+	f.remove("image", oldImage)
+	must(t, f.start("new"))
+	f.expectImage(newImage)
 }
 
 func TestALostImageNameIsTakenFromAnyContainer(t *testing.T) {
-	l := started(t)
+	f := started(t)
 	for _, name := range []string{"dev", "dev-m02"} {
-		must(t, os.WriteFile(clusterPath(l.m), []byte("{"), 0o600))
-		l.m.Name = name
-		must(t, l.start(""))
-		l.expectImage(oldImage)
+		must(t, os.WriteFile(clusterPath(f.m), []byte("{"), 0o600))
+		f.m.Name = name
+		must(t, f.start(""))
+		f.expectImage(oldImage)
 	}
 }
 
 func TestAContainerThatCannotBeMadeAgainIsKept(t *testing.T) {
-	l := started(t)
-	l.remove("image", oldImage)
-	l.boot.Mounts = []drivers.Mount{{Host: "/host", Node: "/node"}}
-	if err := l.start(""); err == nil || !strings.Contains(err.Error(), oldImage) {
+	f := started(t)
+	f.remove("image", oldImage)
+	f.boot.Mounts = []drivers.Mount{{Host: "/host", Node: "/node"}}
+	if err := f.start(""); err == nil || !strings.Contains(err.Error(), oldImage) {
 		t.Errorf("start does not name the image: %v", err)
 	}
-	l.expectImage(oldImage)
+	f.expectImage(oldImage)
 }
 
 func TestAnotherFormatIsRefusedButCanBeDeleted(t *testing.T) {
-	l := started(t)
+	f := started(t)
 	const newer = `{"version":2,"id":7}`
-	must(t, os.WriteFile(clusterPath(l.m), []byte(newer), 0o600))
-	if err := l.start(""); err == nil || !strings.Contains(err.Error(), clusterPath(l.m)) {
+	must(t, os.WriteFile(clusterPath(f.m), []byte(newer), 0o600))
+	if err := f.start(""); err == nil || !strings.Contains(err.Error(), clusterPath(f.m)) {
 		t.Errorf("start does not name the file: %v", err)
 	}
-	if kept, _ := os.ReadFile(clusterPath(l.m)); string(kept) != newer {
+	if kept, _ := os.ReadFile(clusterPath(f.m)); string(kept) != newer {
 		t.Errorf("the file holds %s", kept)
 	}
-	must(t, l.Stop(t.Context(), l.m))
-	must(t, l.Delete(t.Context(), l.m))
-	if found, err := l.Engine.inspect(t.Context(), "container", clusterOf(l.m).name(l.m)); found != nil || err != nil {
+	must(t, f.Stop(t.Context(), f.m))
+	must(t, f.Delete(t.Context(), f.m))
+	if found, err := f.Engine.inspect(t.Context(), "container", clusterOf(f.m).name(f.m)); found != nil || err != nil {
 		t.Errorf("%+v is left (%v)", found, err)
 	}
 }

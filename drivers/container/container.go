@@ -15,7 +15,7 @@ import (
 	"github.com/drydock/drydock/internal/imageform"
 )
 
-// Driver supplies the containers of its Engine.
+// Driver runs machines as containers of its Engine.
 type Driver struct {
 	Engine  Engine
 	tunnels pool.Pool[*sshclient.Client]
@@ -34,7 +34,7 @@ func (*Driver) Traits() drivers.Traits {
 // Check implements drivers.Driver.
 func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {
 	if m.DiskMiB != 0 {
-		return fault.New(fault.BadInput, "--disk-size does not apply to the %s driver, whose nodes share the engine's disk", d.Engine.program).
+		return fault.New(fault.BadInput, "--disk-size does not apply to the %s driver, whose nodes share the engine's disk", d.Engine.binary).
 			Advise("Leave the flag out.")
 	}
 	return d.Engine.check(ctx)
@@ -50,8 +50,8 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 	if err != nil {
 		return err
 	}
-	if found != nil && found.Config.Labels[mountsLabel] != mountsMark(boot.Mounts) {
-		// First, so that a container that cannot be made again is kept.
+	if found != nil && found.Config.Labels[mountsLabel] != mountsHash(boot.Mounts) {
+		// Check the image first, so that a container that could not be recreated is not removed.
 		if err := d.checkImage(ctx, c, m); err != nil {
 			return err
 		}
@@ -82,7 +82,8 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 
 // find returns nil for a machine that has no container.
 func (d *Driver) find(ctx context.Context, m drivers.Machine) (*object, error) {
-	// The directory is made first and removed last, so without it the engine need not even run.
+	// The directory is created first and removed last. Without it there is no container, so the engine
+	// need not even be running.
 	if _, err := os.Stat(m.NodeDir()); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -108,7 +109,7 @@ func (d *Driver) Delete(ctx context.Context, m drivers.Machine) error {
 		return nil
 	}
 	name := clusterOf(m).name(m)
-	for _, container := range []string{clusterOf(m).copier(m), name} {
+	for _, container := range []string{clusterOf(m).copierName(m), name} {
 		if err := d.Engine.remove(ctx, "container", "--force", container); err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 func TestASubnetHidesNoRoute(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		// The halves of a VPN's default route must not rule everything out.
+		// A VPN's two /1 routes must not rule out every subnet.
 		ranges := []netip.Prefix{netip.MustParsePrefix("0.0.0.0/1"), netip.MustParsePrefix("128.0.0.0/1")}
 		for _, block := range [][2]byte{{192, 168}, {172, 30}, {10, 213}} {
 			ranges = append(ranges, netip.PrefixFrom(netip.AddrFrom4([4]byte{block[0], block[1], byte(200 + random.IntN(56)), 9}), 8+random.IntN(25)))
@@ -36,7 +36,8 @@ func TestOnlyAnotherMachineIsRemote(t *testing.T) {
 	}
 }
 
-// What is derived from the files is part of the format: certificates and the engine hold it.
+// The names and addresses that are derived from the files are part of the stored format, because
+// certificates and the engine hold them.
 func TestFormat1Opens(t *testing.T) {
 	m := drivers.Machine{Dir: "testdata/v1", Name: "dev", Index: 2}
 	c := clusterOf(m)

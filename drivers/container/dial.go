@@ -34,7 +34,8 @@ func (d *Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.
 	return client.DialContext(ctx, "tcp", netip.AddrPortFrom(clusterOf(m).address(m).Addr(), port).String())
 }
 
-// dialSSH asks each time, since the engine picks another port whenever it restarts the container.
+// dialSSH looks up the published port each time, because the engine picks a new one whenever it restarts
+// the container.
 func (d *Driver) dialSSH(ctx context.Context, m drivers.Machine) (net.Conn, error) {
 	found, err := d.find(ctx, m)
 	if err != nil {

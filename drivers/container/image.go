@@ -11,8 +11,8 @@ import (
 	"github.com/drydock/drydock/internal/lockfile"
 )
 
-// chooseImage keeps the cluster's image while the engine has it. Another is offered
-// once every container is pruned, but the volumes were written by the old one.
+// chooseImage keeps the cluster's image for as long as the engine has it. The caller offers a new image
+// once every container has been pruned, but the data in the volumes was written by the old one.
 func (d *Driver) chooseImage(ctx context.Context, c cluster, m drivers.Machine, offered imageform.Image) (ref string, err error) {
 	if ref = c.Image; ref == "" {
 		if ref, err = d.imageInUse(ctx, c, m); err != nil {
@@ -30,7 +30,8 @@ func (d *Driver) chooseImage(ctx context.Context, c cluster, m drivers.Machine, 
 	return d.load(ctx, offered)
 }
 
-// imageInUse stands in for a lost record. It is empty if no node has a container.
+// imageInUse returns the image of any node's container, for when the cluster's record is lost. It returns
+// "" if no node has a container.
 func (d *Driver) imageInUse(ctx context.Context, c cluster, m drivers.Machine) (string, error) {
 	nodes, err := os.ReadDir(filepath.Dir(m.NodeDir()))
 	if err != nil {
@@ -46,7 +47,7 @@ func (d *Driver) imageInUse(ctx context.Context, c cluster, m drivers.Machine) (
 	return "", nil
 }
 
-// checkImage says why no container could be made.
+// checkImage returns an error if the cluster's image is unknown, or missing from the engine.
 func (d *Driver) checkImage(ctx context.Context, c cluster, m drivers.Machine) error {
 	if c.Image == "" {
 		return fault.New(fault.StateUnreadable, "%s does not say which image the cluster has", clusterPath(m)).Advise("Restore the file, or delete the cluster.")
@@ -54,11 +55,12 @@ func (d *Driver) checkImage(ctx context.Context, c cluster, m drivers.Machine) e
 	if found, err := d.Engine.inspect(ctx, "image", c.Image); err != nil || found != nil {
 		return err
 	}
-	return fault.New(fault.Engine, "%s no longer has the cluster's image %s", d.Engine.program, c.Image).
-		Advise("Give the image that name again with '%s tag', or delete the cluster.", d.Engine.program)
+	return fault.New(fault.Engine, "%s no longer has the cluster's image %s", d.Engine.binary, c.Image).
+		Advise("Give the image that name again with '%s tag', or delete the cluster.", d.Engine.binary)
 }
 
-// load gives the engine the image, which all clusters of a release share and none removes.
+// load imports the image into the engine. All clusters of a release share it, and deleting a cluster does
+// not remove it.
 func (d *Driver) load(ctx context.Context, image imageform.Image) (ref string, err error) {
 	release, err := lockfile.Acquire(ctx, image.Path+".lock", func() {})
 	if err != nil {
@@ -69,12 +71,12 @@ func (d *Driver) load(ctx context.Context, image imageform.Image) (ref string, e
 	if found, err := d.Engine.inspect(ctx, "image", ref); err != nil || found != nil {
 		return ref, err
 	}
-	// On standard input, since a path with a colon would be taken for a URL.
+	// The archive is passed on standard input, because the engine would treat a path with a colon as a URL.
 	archive, err := os.Open(image.Path)
 	if err != nil {
 		return "", err
 	}
 	defer archive.Close()
-	_, err = d.Engine.feed(ctx, archive, "import", "--change=LABEL drydock.internal/image=node", "-", ref)
+	_, err = d.Engine.runWithInput(ctx, archive, "import", "--change=LABEL drydock.internal/image=node", "-", ref)
 	return ref, err
 }

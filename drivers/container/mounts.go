@@ -9,19 +9,20 @@ import (
 	"github.com/drydock/drydock/drivers/internal/seed"
 )
 
-// mountsLabel tells which mounts a container was made with, since an engine cannot change them.
+// mountsLabel holds a hash of the mounts with which a container was created. An engine cannot change them,
+// so a different hash means that the container must be recreated.
 const mountsLabel = "drydock.internal/mounts"
 
-func mountsMark(mounts []drivers.Mount) string {
+func mountsHash(mounts []drivers.Mount) string {
 	if len(mounts) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", mounts)))
 }
 
-// mountFlags puts the directories where the image's entry point takes them from.
+// mountFlags mounts the host directories under /mounts, from where the image's entry point moves them into place.
 func mountFlags(mounts []drivers.Mount) []string {
-	flags := []string{"--label=" + mountsLabel + "=" + mountsMark(mounts)}
+	flags := []string{"--label=" + mountsLabel + "=" + mountsHash(mounts)}
 	for i, mount := range mounts {
 		// The value is a line of CSV.
 		flags = append(flags, fmt.Sprintf(`--mount=type=bind,"source=%s",target=/mounts/%d`, strings.ReplaceAll(mount.Host, `"`, `""`), i))

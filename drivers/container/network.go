@@ -8,9 +8,10 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-const taken = `overlap|already used|already being used`
+const subnetInUsePattern = `overlap|already used|already being used`
 
-// ensureNetwork keeps the subnet of a cluster that has one, unless another network has taken it.
+// ensureNetwork creates the cluster's network if it is missing. It keeps the cluster's previous subnet,
+// unless another network has taken it.
 func (d *Driver) ensureNetwork(ctx context.Context, c cluster, avoid []netip.Prefix) (subnet netip.Prefix, id string, err error) {
 	if found, err := d.Engine.inspect(ctx, "network", c.network()); err != nil {
 		return subnet, "", err
@@ -27,22 +28,22 @@ func (d *Driver) ensureNetwork(ctx context.Context, c cluster, avoid []netip.Pre
 		choices = slices.Insert(choices, 0, c.Subnet)
 	}
 	for _, c.Subnet = range choices {
-		// Only the engine knows all its networks, and another command may be making one.
+		// Try each subnet in turn: only the engine knows all its networks, and another command may be creating one.
 		id, err = d.Engine.run(ctx, "network", "create", c.label(), "--subnet="+c.Subnet.String(), "--gateway="+c.gateway().String(), c.network())
-		if !said(err, taken) {
+		if !failedWith(err, subnetInUsePattern) {
 			return c.Subnet, id, err
 		}
 	}
 	return subnet, "", fault.New(fault.HostUnsuitable, "no subnet is free for the cluster's network").
-		Advise("Remove unused networks with '%s network prune'.", d.Engine.program)
+		Advise("Remove unused networks with '%s network prune'.", d.Engine.binary)
 }
 
-// freeSubnets returns those that would hide none of the ranges from the host.
+// freeSubnets returns the candidate subnets that overlap none of the ranges.
 func freeSubnets(ranges []netip.Prefix) []netip.Prefix {
-	// A VPN takes over the default route with two halves.
+	// Very wide routes are ignored, because a VPN overrides the default route with two /1 routes.
 	ranges = slices.DeleteFunc(slices.Clone(ranges), func(r netip.Prefix) bool { return r.Bits() < 8 })
 	var free []netip.Prefix
-	// The last is set aside for benchmarks, and serves where a VPN has all the private ranges.
+	// The last block is reserved for benchmarking. It is used if a VPN routes all the private ranges.
 	for _, block := range [][2]byte{{192, 168}, {172, 30}, {10, 213}, {198, 19}} {
 		for third := byte(208); third < 255; third++ {
 			subnet := netip.PrefixFrom(netip.AddrFrom4([4]byte{block[0], block[1], third, 0}), 24)

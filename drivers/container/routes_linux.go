@@ -7,10 +7,10 @@ import (
 	"github.com/vishvananda/netlink"
 )
 
-// hostRoutes reads every table, since a VPN often has its own.
+// hostRoutes returns the destinations in every routing table, because a VPN often has its own table.
 func hostRoutes() ([]netip.Prefix, error) {
 	routes, err := netlink.RouteListFiltered(netlink.FAMILY_V4, &netlink.Route{}, netlink.RT_FILTER_TABLE)
-	// That a route changed meanwhile does not make the others wrong.
+	// The dump is interrupted if a route changes meanwhile. The routes that it did return are still valid.
 	if err != nil && !errors.Is(err, netlink.ErrDumpInterrupted) {
 		return nil, err
 	}

@@ -4,5 +4,6 @@ package container
 
 import "net/netip"
 
-// hostRoutes is empty where the engine runs in a virtual machine, whose networks the host never sees.
+// hostRoutes returns nothing on these systems. The engine runs in a virtual machine, whose networks the
+// host never sees.
 func hostRoutes() ([]netip.Prefix, error) { return nil, nil }

@@ -13,30 +13,31 @@ import (
 	"github.com/drydock/drydock/drivers/internal/cpulimit"
 )
 
-// size is a node's limits, as its engine can apply them.
+// size holds a node's resource limits, in the form that its engine can apply.
 type size struct {
 	memoryMiB int
-	// quota is in microseconds of each period, or -1 for none. cpus is empty unless it is the limit instead.
+	// quota is the CPU time in microseconds per period, or -1 for no limit. cpus is set only if a cpuset
+	// limits the CPU instead.
 	quota int
 	cpus  cpuset.CPUSet
 }
 
 const cpuPeriod = 100_000
 
-// sizeOf takes the container's present cpuset, if it has one.
+// sizeOf returns the machine's limits. present is the container's current cpuset, or "" if it has none.
 func (d *Driver) sizeOf(ctx context.Context, m drivers.Machine, present string) (size, error) {
-	out, err := d.Engine.run(ctx, "info", "--format="+d.Engine.cpus)
+	out, err := d.Engine.run(ctx, "info", "--format="+d.Engine.cpusFormat)
 	version, countText, _ := strings.Cut(out, " ")
 	if err != nil || strings.TrimPrefix(version, "v") != "1" {
-		// Not --cpus, which Docker refuses above the host's count.
+		// A quota is used instead of --cpus, which Docker refuses if it exceeds the host's number of CPUs.
 		return size{memoryMiB: m.MemoryMiB, quota: m.CPUs * cpuPeriod}, err
 	}
 	count, err := strconv.Atoi(countText)
 	if err != nil {
-		return size{}, fmt.Errorf("read the number of CPUs that %s has: %w", d.Engine.program, err)
+		return size{}, fmt.Errorf("read the number of CPUs that %s has: %w", d.Engine.binary, err)
 	}
 	s := size{memoryMiB: m.MemoryMiB, quota: -1}
-	// An engine cannot take a cpuset away, only widen it.
+	// An engine cannot remove a container's cpuset, so an existing one is widened instead.
 	if m.CPUs < count || present != "" {
 		all, err := cpuset.Parse(fmt.Sprint("0-", count-1))
 		if err != nil {

@@ -13,7 +13,7 @@ var _ drivers.Disks = (*Driver)(nil)
 
 const (
 	diskArchive = "disk.tar"
-	// The attributes hold the opaque marks of overlays.
+	// Extended attributes are kept because overlayfs marks opaque directories with them.
 	tarOptions = `-C /mnt --numeric-owner --xattrs --xattrs-include='*' --sparse`
 )
 
@@ -52,15 +52,15 @@ func (d *Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string)
 	return d.onVolume(ctx, m, "find /mnt -mindepth 1 -delete; tar -x --warning=no-timestamp "+tarOptions+"; sync -f /mnt", archive, nil)
 }
 
-func (c cluster) copier(m drivers.Machine) string { return c.name(m) + "-copy" }
+func (c cluster) copierName(m drivers.Machine) string { return c.name(m) + "-copy" }
 
 // onVolume runs a script in a container that has the machine's volume at /mnt.
 func (d *Driver) onVolume(ctx context.Context, m drivers.Machine, script string, in, out *os.File) error {
 	c := clusterOf(m)
-	// That of a killed command may still be at work.
-	if err := d.Engine.remove(ctx, "container", "--force", c.copier(m)); err != nil {
+	// The container of an earlier command that was killed may still be running.
+	if err := d.Engine.remove(ctx, "container", "--force", c.copierName(m)); err != nil {
 		return err
 	}
-	return d.Engine.stream(ctx, in, out, "run", "--rm", "--interactive", "--name="+c.copier(m), c.label(), "--pull=never", "--privileged",
+	return d.Engine.stream(ctx, in, out, "run", "--rm", "--interactive", "--name="+c.copierName(m), c.label(), "--pull=never", "--privileged",
 		"--network=none", "--log-driver=none", "--volume="+c.name(m)+":/mnt", c.Image, "/bin/sh", "-ec", script)
 }

@@ -20,7 +20,7 @@ import (
 
 const bootID = "cat /proc/sys/kernel/random/boot_id"
 
-func same[T comparable](t *testing.T, what string, want, got T) {
+func expectEqual[T comparable](t *testing.T, what string, want, got T) {
 	t.Helper()
 	if want != got {
 		t.Fatalf("%s (-want +got):\n%s", what, cmp.Diff(fmt.Sprint(want), fmt.Sprint(got)))
@@ -31,26 +31,26 @@ func repeatable(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	m.stop()
 	m.delete()
-	same(t, "the state before the first start", drivers.Absent, m.status().State)
+	expectEqual(t, "the state before the first start", drivers.Absent, m.status().State)
 
 	start(m)
 	const instance = bootID + "; pgrep -nx containerd"
 	m.run("systemctl is-system-running --wait || true")
 	boot := m.run(instance)
 	start(m)
-	same(t, "the boot and the runtime after a second start", boot, m.run(instance))
-	same(t, "the state after start", drivers.Running, m.status().State)
+	expectEqual(t, "the boot and the runtime after a second start", boot, m.run(instance))
+	expectEqual(t, "the state after start", drivers.Running, m.status().State)
 
 	for range 2 {
 		m.stop()
-		same(t, "the state after stop", drivers.Stopped, m.status().State)
+		expectEqual(t, "the state after stop", drivers.Stopped, m.status().State)
 	}
-	if _, err := m.try("true"); err == nil && s.way == nil {
+	if _, err := m.try("true"); err == nil && s.transport == nil {
 		t.Fatal("a stopped machine answers")
 	}
 	for range 2 {
 		m.delete()
-		same(t, "the state after delete", drivers.Absent, m.status().State)
+		expectEqual(t, "the state after delete", drivers.Absent, m.status().State)
 	}
 }
 
@@ -61,8 +61,8 @@ func restart(t *testing.T, s subject) {
 	m.run("echo etc >/etc/kept; echo var >/var/kept; echo run >/run/gone")
 	m.stop()
 	start(m)
-	same(t, "the files", "etc\nvar", m.run("cat /etc/kept /var/kept; [ ! -e /run/gone ]"))
-	same(t, "the address", address, m.status().Address)
+	expectEqual(t, "the files", "etc\nvar", m.run("cat /etc/kept /var/kept; [ ! -e /run/gone ]"))
+	expectEqual(t, "the address", address, m.status().Address)
 	m.run("ip -oneline address | grep -qF ' " + address.String() + " '")
 	if m.run(bootID) == boot {
 		t.Fatal("the boot ID is the same after a restart")
@@ -77,7 +77,7 @@ func identityAtEveryBoot(t *testing.T, s subject) {
 	former := m.target
 	m.newIdentity()
 	start(m)
-	same(t, "the name and machine ID", m.Name+"\n"+m.identity.MachineID, m.run("uname -n; cat /etc/machine-id"))
+	expectEqual(t, "the name and machine ID", m.Name+"\n"+m.identity.MachineID, m.run("uname -n; cat /etc/machine-id"))
 
 	withOldKey, withOldHostKey := m.target, m.target
 	withOldKey.Key, withOldHostKey.HostKey = former.Key, former.HostKey
@@ -94,7 +94,7 @@ func powerLoss(t *testing.T, s subject) {
 	start(m)
 	m.run("echo written >/var/kept; sync /var/kept /var")
 	boot := m.run(bootID)
-	// Twice forced, this skips the whole shutdown. The connection dies with it.
+	// With --force given twice, systemd skips the whole shutdown. The connection is lost, so the error is ignored.
 	_, _ = m.try("systemctl poweroff --force --force")
 	m.await("the machine to be seen as stopped, or to boot", func(context.Context) error {
 		// An engine may have booted it again by itself.
@@ -107,7 +107,7 @@ func powerLoss(t *testing.T, s subject) {
 		return nil
 	})
 	start(m)
-	same(t, "the file", "written", m.run("cat /var/kept"))
+	expectEqual(t, "the file", "written", m.run("cat /var/kept"))
 }
 
 func network(t *testing.T, s subject) {
@@ -117,9 +117,9 @@ func network(t *testing.T, s subject) {
 	greet := func(to *machine) string {
 		return fmt.Sprintf("timeout %d bash -c 'head -c 4 </dev/tcp/%s/22'", 2*s.traits.Slowdown, to.status().Address.Addr())
 	}
-	same(t, "a peer's greeting", "SSH-", ours[0].run(greet(ours[1])))
-	same(t, "a peer's greeting", "SSH-", ours[1].run(greet(ours[0])))
-	same(t, "a machine's own greeting", "SSH-", theirs.run(greet(theirs)))
+	expectEqual(t, "a peer's greeting", "SSH-", ours[0].run(greet(ours[1])))
+	expectEqual(t, "a peer's greeting", "SSH-", ours[1].run(greet(ours[0])))
+	expectEqual(t, "a machine's own greeting", "SSH-", theirs.run(greet(theirs)))
 	if _, err := ours[0].try(greet(theirs)); err == nil {
 		t.Fatal("a machine reaches one in another cluster")
 	}
@@ -135,7 +135,7 @@ func network(t *testing.T, s subject) {
 
 func sizes(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
-	// A kernel and a file system keep some for themselves.
+	// The kernel and the file system reserve some space, so up to 15% may be missing.
 	expectAbout := func(what string, want int, script string) {
 		if got, err := strconv.Atoi(m.run(script)); err != nil || got > want || got < want*85/100 {
 			t.Fatalf("the machine has %d MiB of %s, want %d (%v)", got, what, want, err)
@@ -147,13 +147,13 @@ func sizes(t *testing.T, s subject) {
 			m.DiskMiB = 4096 << step
 		}
 		start(m)
-		same(t, "the CPUs", strconv.Itoa(m.CPUs), m.run(workload.CPUsScript))
+		expectEqual(t, "the CPUs", strconv.Itoa(m.CPUs), m.run(workload.CPUsScript))
 		expectAbout("memory", m.MemoryMiB, workload.MemoryMiBScript)
 		if m.DiskMiB != 0 {
 			expectAbout("disk", m.DiskMiB, "df -m --output=size /var | tail -n 1")
 		}
-		// Not synced, so a driver that restarts the machine must shut it down properly.
-		same(t, "the steps on disk", strconv.Itoa(step+1), m.run("echo >>/var/steps; wc -l </var/steps"))
+		// The file is not synced, so it survives only if a driver that restarts the machine shuts it down cleanly.
+		expectEqual(t, "the steps on disk", strconv.Itoa(step+1), m.run("echo >>/var/steps; wc -l </var/steps"))
 		if step == 0 {
 			m.stop()
 		}
@@ -166,16 +166,16 @@ func deleteOne(t *testing.T, s subject) {
 	start(first, second)
 	first.run("touch /etc/first /var/first")
 	first.run("for dir in /sys/fs/cgroup /sys/fs/cgroup/*/; do [ ! -e $dir/cgroup.procs ] || mkdir -p $dir/first; done")
-	same(t, "the first machine's cgroups on the second", "", second.run("find /sys/fs/cgroup -name first"))
+	expectEqual(t, "the first machine's cgroups on the second", "", second.run("find /sys/fs/cgroup -name first"))
 	boot := second.run(bootID)
 
 	first.delete()
 	if _, err := os.Stat(first.NodeDir()); !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("the deleted machine's directory is still there (%v)", err)
 	}
-	same(t, "the other machine's boot", boot, second.run(bootID))
+	expectEqual(t, "the other machine's boot", boot, second.run(bootID))
 	start(first)
 	for _, m := range machines {
-		same(t, "the first machine's files on "+m.Name, "", m.run("ls /etc/first /var/first 2>/dev/null || true"))
+		expectEqual(t, "the first machine's files on "+m.Name, "", m.run("ls /etc/first /var/first 2>/dev/null || true"))
 	}
 }

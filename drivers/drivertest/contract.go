@@ -21,9 +21,9 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// Run holds the driver to the contract. All its machines are offline.
+// Run tests the driver against the contract. All the machines that it creates are offline.
 func Run(t *testing.T, driver drivers.Driver) {
-	runClauses(t, newSubject(t, driver), []clause{
+	runCases(t, newSubject(t, driver), []testCase{
 		{"every call is safe to repeat", repeatable},
 		{"a restart keeps the disk, the address and the keys", restart},
 		{"identity is given at every boot", identityAtEveryBoot},
@@ -34,18 +34,18 @@ func Run(t *testing.T, driver drivers.Driver) {
 	})
 }
 
-type clause struct {
+type testCase struct {
 	name  string
 	check func(*testing.T, subject)
 }
 
-func runClauses(t *testing.T, s subject, clauses []clause) {
-	for _, c := range clauses {
+func runCases(t *testing.T, s subject, cases []testCase) {
+	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) { c.check(t, s) })
 	}
 }
 
-// machine is one machine with its keys. Its methods fail the test.
+// machine is a machine under test, with its keys. Most of its methods fail the test on an error.
 type machine struct {
 	drivers.Machine
 	t        *testing.T
@@ -66,7 +66,7 @@ func must(t *testing.T, err error) {
 func newCluster(t *testing.T, s subject, count int) []*machine {
 	t.Helper()
 	must(t, os.MkdirAll(s.dir, 0o700))
-	// With characters that mean something in mount options and shells.
+	// The name has characters that are special in mount options and in shells.
 	dir, err := os.MkdirTemp(s.dir, "contract, é:'$x' ")
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
@@ -138,7 +138,7 @@ func (m *machine) delete() {
 	must(m.t, m.subject.driver.Delete(m.t.Context(), m.byName()))
 }
 
-// byName is all that is known of a machine whose cluster has lost its state.
+// byName returns only what is known of a machine whose cluster has lost its state.
 func (m *machine) byName() drivers.Machine { return drivers.Machine{Dir: m.Dir, Name: m.Name} }
 
 func (m *machine) status() drivers.Status {
@@ -149,8 +149,8 @@ func (m *machine) status() drivers.Status {
 }
 
 func (m *machine) connect() (drivers.Conn, error) {
-	if brought, ok := m.subject.driver.(drivers.Existing); ok {
-		return brought.Connect(m.t.Context(), m.Machine)
+	if connector, ok := m.subject.driver.(drivers.Existing); ok {
+		return connector.Connect(m.t.Context(), m.Machine)
 	}
 	return sshclient.Connect(m.t.Context(), m.target)
 }

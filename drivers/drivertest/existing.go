@@ -20,37 +20,37 @@ import (
 //go:embed run-own-container.sh
 var runOwnContainerScript string
 
-// RunBrought holds a way to machines to the contract of drivers.Existing. It takes
-// them over, so it runs only in a test host. Without logins, that is the one machine.
-func RunBrought(t *testing.T, way existing.Way, logins ...drivers.Login) {
+// RunExisting tests a transport against the contract of drivers.Existing. It takes over whole machines, so
+// it runs only in a test host. If no logins are given, the test host itself is the only machine.
+func RunExisting(t *testing.T, transport existing.Transport, logins ...drivers.Login) {
 	if !testhost.Inside() {
 		t.Fatal("this takes over whole machines; run it with 'make contract', which makes a test host")
 	}
 	if logins == nil {
 		logins = []drivers.Login{{}}
 	}
-	s := newSubject(t, &existing.Driver{Way: way}, logins...)
-	s.way = way
-	runClauses(t, s, []clause{
+	s := newSubject(t, &existing.Driver{Transport: transport}, logins...)
+	s.transport = transport
+	runCases(t, s, []testCase{
 		{"every call is safe to repeat", repeatable},
-		{"a restart keeps the data and the address, and the host reaches the machine's ports", restartBrought},
-		{"delete leaves the machine as it was, with its own containers", deleteBrought},
-		{"a machine that is another is refused untouched", changedMachine},
-		{"a taken port or another cluster is named before anything changes", unfitMachine},
-		{"an install that was cut short is taken up again", cutShort},
+		{"a restart keeps the data and the address, and the host reaches the machine's ports", restartExisting},
+		{"delete leaves the machine as it was, with its own containers", deleteExisting},
+		{"a machine with another ID is refused and left unchanged", changedMachine},
+		{"a taken port or another cluster is named before anything changes", unsuitableMachine},
+		{"an interrupted install can be resumed", interruptedInstall},
 	})
 }
 
-// asOwner runs a script with the user's own login, whatever the driver makes of the machine.
+// asOwner runs a script with the user's own login, bypassing the driver's checks of the machine.
 func (m *machine) asOwner(script string) string {
 	m.t.Helper()
-	// Also during the clean-up.
+	// This is also called during clean-up, when the test's context has been cancelled.
 	ctx := context.WithoutCancel(m.t.Context())
-	entry, err := m.subject.way.Open(ctx, m.Login, nil)
+	connection, err := m.subject.transport.Open(ctx, m.Login, nil)
 	must(m.t, err)
-	defer entry.Close()
+	defer connection.Close()
 	var out, stderr strings.Builder
-	if err := entry.Attach(ctx, drivers.Session{Line: "sh -e", Stdin: strings.NewReader(script), Stdout: &out, Stderr: &stderr}); err != nil {
+	if err := connection.Attach(ctx, drivers.Session{Line: "sh -e", Stdin: strings.NewReader(script), Stdout: &out, Stderr: &stderr}); err != nil {
 		m.t.Fatalf("%s: %v\n%s", script, err, &stderr)
 	}
 	return strings.TrimSpace(out.String())
@@ -65,17 +65,17 @@ func (m *machine) locate() netip.Prefix {
 	return address
 }
 
-func restartBrought(t *testing.T, s subject) {
+func restartExisting(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	address := m.locate()
 	start(m)
 	m.run("ctr namespaces create kept")
 	m.stop()
-	same(t, "the kit's processes after stop", "", m.asOwner("pgrep -af '^"+nodeimage.InstallDir+"' || true"))
+	expectEqual(t, "the processes of the node binaries after stop", "", m.asOwner("pgrep -af '^"+nodeimage.InstallDir+"' || true"))
 	start(m)
-	same(t, "the namespaces", "k8s.io\nkept", m.run("ctr namespaces list --quiet"))
-	same(t, "the address", address, m.status().Address)
-	same(t, "the address of a known machine", address, m.locate())
+	expectEqual(t, "the namespaces", "k8s.io\nkept", m.run("ctr namespaces list --quiet"))
+	expectEqual(t, "the address", address, m.status().Address)
+	expectEqual(t, "the address of a known machine", address, m.locate())
 	m.run("ip -oneline address | grep -qF ' " + address.String() + " '")
 
 	conn, err := s.driver.Dial(t.Context(), m.Machine, drivers.SSHPort)
@@ -83,25 +83,25 @@ func restartBrought(t *testing.T, s subject) {
 	defer conn.Close()
 	greeting, err := io.ReadAll(io.LimitReader(conn, 4))
 	must(t, err)
-	same(t, "the greeting", "SSH-", string(greeting))
+	expectEqual(t, "the greeting", "SSH-", string(greeting))
 	if conn, err := s.driver.Dial(t.Context(), m.Machine, 1); err == nil {
 		t.Fatal("a closed port takes connections", conn.Close())
 	}
 }
 
-func deleteBrought(t *testing.T, s subject) {
+func deleteExisting(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	m.asOwner(runOwnContainerScript)
 	const running = "docker exec own /usr/bin/sleep 0; docker inspect --format '{{.State.StartedAt}}' own"
 	before, started := m.snapshot(), m.asOwner(running)
 	start(m)
 	if m.snapshot() == before {
-		t.Fatal("the snapshot does not show the kit")
+		t.Fatal("the snapshot does not show the node binaries")
 	}
 	m.run("ctr --namespace=k8s.io run --detach --null-io --cgroup=/kubepods/contract --runc-root=/run/drydock-kit/runc drydock.internal/pause:3.10.2 pod")
 	m.delete()
-	same(t, "the machine", before, m.snapshot())
-	same(t, "the start of its own container", started, m.asOwner(running+"; docker run --rm own /usr/bin/sleep 0; docker rm --force own >/dev/null"))
+	expectEqual(t, "the machine", before, m.snapshot())
+	expectEqual(t, "the start of its own container", started, m.asOwner(running+"; docker run --rm own /usr/bin/sleep 0; docker rm --force own >/dev/null"))
 }
 
 func expectFault(t *testing.T, err error, reason fault.Reason, words string) {
@@ -125,10 +125,10 @@ func changedMachine(t *testing.T, s subject) {
 	} {
 		expectFault(t, err, fault.MachineChanged, "machine ID")
 	}
-	same(t, "the machine", before, m.snapshot())
+	expectEqual(t, "the machine", before, m.snapshot())
 }
 
-func unfitMachine(t *testing.T, s subject) {
+func unsuitableMachine(t *testing.T, s subject) {
 	first, second := newCluster(t, s, 1)[0], newCluster(t, s, 1)[0]
 	refused := func(words string) {
 		t.Helper()
@@ -136,7 +136,7 @@ func unfitMachine(t *testing.T, s subject) {
 		expectFault(t, s.driver.Check(t.Context(), second.Machine), fault.HostUnsuitable, words)
 		expectFault(t, s.driver.Start(t.Context(), second.Machine, drivers.Boot{Image: s.image}), fault.HostUnsuitable, words)
 		second.delete()
-		same(t, "the machine", before, second.snapshot())
+		expectEqual(t, "the machine", before, second.snapshot())
 	}
 	first.asOwner("systemd-run --quiet --unit=squatter --service-type=notify /usr/sbin/sshd -D -p 6443 -o PidFile=none")
 	refused("port 6443 is held by sshd")
@@ -145,7 +145,7 @@ func unfitMachine(t *testing.T, s subject) {
 	refused("it has a Kubernetes")
 }
 
-func cutShort(t *testing.T, s subject) {
+func interruptedInstall(t *testing.T, s subject) {
 	m := newCluster(t, s, 1)[0]
 	before := m.snapshot()
 	whole, err := os.Open(s.image.Path)
@@ -158,10 +158,10 @@ func cutShort(t *testing.T, s subject) {
 
 	for _, next := range []func(){m.delete, func() { must(t, os.Remove(m.Dir+"/kit.tar")); start(m); m.delete() }} {
 		if err := s.driver.Start(t.Context(), m.Machine, drivers.Boot{Image: cut}); err == nil || !strings.Contains(err.Error(), "tar: ") {
-			t.Fatalf("got %v, want the words of tar", err)
+			t.Fatalf("got %v, want tar's error message", err)
 		}
-		same(t, "the state", drivers.Absent, m.status().State)
+		expectEqual(t, "the state", drivers.Absent, m.status().State)
 		next()
-		same(t, "the machine", before, m.snapshot())
+		expectEqual(t, "the machine", before, m.snapshot())
 	}
 }

@@ -22,16 +22,16 @@ type subject struct {
 	image  imageform.Image
 	// dir is where clusters are made: beside the image, so that a driver can link to it.
 	dir string
-	// These are for a driver of brought machines.
-	way    existing.Way
-	logins []drivers.Login
+	// transport and logins are set only for a driver of existing machines.
+	transport existing.Transport
+	logins    []drivers.Login
 }
 
 func newSubject(t *testing.T, driver drivers.Driver, logins ...drivers.Login) subject {
 	cache, err := userdirs.Cache()
 	must(t, err)
 	s := subject{driver: driver, traits: driver.Traits(), dir: filepath.Join(cache, "runs"), logins: logins}
-	// Before the image, whose first build is long.
+	// Check the host before building the image, which is slow the first time.
 	must(t, driver.Check(t.Context(), s.machine(s.dir, "contract", 1)))
 	s.image, err = nodeimage.NewBuilder(cache, progress.New(t.Output(), 0)).Node(t.Context(), s.traits.Image)
 	must(t, err)
@@ -50,7 +50,7 @@ func (s subject) machine(dir, name string, index int) drivers.Machine {
 
 func (s subject) slowed(d time.Duration) time.Duration { return d * time.Duration(s.traits.Slowdown) }
 
-// Slowdown is the value of DRYDOCK_SLOWDOWN, which a stand-in sets, or 0.
+// Slowdown returns the value of DRYDOCK_SLOWDOWN, which a stand-in hypervisor sets, or 0 if it is unset.
 func Slowdown() int {
 	slowdown, _ := strconv.Atoi(os.Getenv("DRYDOCK_SLOWDOWN"))
 	return slowdown

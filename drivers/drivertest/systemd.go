@@ -7,10 +7,10 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// RunUnderSystemd holds a driver that makes cgroups on the host to what the host's
-// systemd asks of it. It starts units there, so it is for a test host.
+// RunUnderSystemd tests that a driver's cgroups on the host survive the activity of the host's systemd. It
+// starts units on the host, so call it only in a test host.
 func RunUnderSystemd(t *testing.T, driver drivers.Driver) {
-	runClauses(t, newSubject(t, driver), []clause{
+	runCases(t, newSubject(t, driver), []testCase{
 		{"a machine stays in its cgroups while the host's units come and go", keepsCgroups},
 	})
 }
@@ -23,5 +23,5 @@ func keepsCgroups(t *testing.T, s subject) {
 	if out, err := exec.CommandContext(t.Context(), "sh", "-ec", script).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	same(t, "the cgroups that lie outside the machine", "", m.run(`sed -n '\,:/\.\.,p' /proc/1/cgroup`))
+	expectEqual(t, "the cgroups that lie outside the machine", "", m.run(`sed -n '\,:/\.\.,p' /proc/1/cgroup`))
 }

@@ -20,10 +20,10 @@ import (
 
 const consoleLog = "console.log"
 
-// powerOn starts Init in new namespaces. Init waits for its orders, which are
-// sent last, so a boot that is interrupted before then ends by itself.
+// powerOn starts Init in new namespaces. Init waits for its configuration, which is sent last, so it exits
+// by itself if the boot is interrupted before then.
 func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
-	if err := recordShared(m, boot.Mounts); err != nil {
+	if err := recordMounts(m, boot.Mounts); err != nil {
 		return err
 	}
 	console, err := os.OpenFile(filepath.Join(m.NodeDir(), consoleLog), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
@@ -47,11 +47,11 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 		Setsid:     true,
 		Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC | unix.CLONE_NEWNET,
 	}
-	ordersOut, err := cmd.StdinPipe()
+	configOut, err := cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
-	defer ordersOut.Close()
+	defer configOut.Close()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 	if err := joinNetwork(ctx, m, pid); err != nil {
 		return err
 	}
-	if err := json.NewEncoder(ordersOut).Encode(orders{
+	if err := json.NewEncoder(configOut).Encode(initConfig{
 		Name: m.Name, Address: nodeAddress(m).Addr(), Identity: boot.Identity, Mounts: boot.Mounts, Hierarchies: group.Hierarchies,
 	}); err != nil {
 		return err

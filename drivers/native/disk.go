@@ -28,7 +28,7 @@ const (
 
 	upperDir = "upper"
 	workDir  = "work"
-	// varDir is made last and removed first, so it marks a whole disk.
+	// varDir is created last and removed first, so its presence means that the disk is complete.
 	varDir = "var"
 )
 
@@ -98,7 +98,8 @@ func ensureImage(ctx context.Context, m drivers.Machine, image imageform.Image) 
 // cloneVar links the immutable directories of the image's /var and copies the rest.
 func cloneVar(ctx context.Context, image, dest string, immutable []string) error {
 	source := filepath.Join(image, "var")
-	// unshareFile would drop the capabilities of the containers' programs.
+	// With nothing to share, copy everything with cp. unshareFile would drop the file capabilities of
+	// binaries in container images.
 	if len(immutable) == 0 {
 		return cp(ctx, "--reflink=auto", source, dest)
 	}

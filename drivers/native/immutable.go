@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 )
 
-// immutableFile is in imageDir. It is JSON so that a list that was cut short cannot name a parent of its directories.
+// immutableFile, in imageDir, lists the directories whose files nodes can share as hard links. It is JSON
+// so that a truncated list fails to parse, instead of naming a parent directory.
 const immutableFile = "immutable.json"
 
 func writeImmutable(dir string, directories []string) error {
@@ -19,7 +20,7 @@ func writeImmutable(dir string, directories []string) error {
 	return os.WriteFile(filepath.Join(dir, immutableFile), content, 0o600)
 }
 
-// readImmutable gives no directories if the list is damaged. Nothing is shared then, which costs only space.
+// readImmutable returns no directories if the list is damaged. Nothing is shared then, which costs only disk space.
 func readImmutable(dir string) (directories []string) {
 	content, err := os.ReadFile(filepath.Join(dir, immutableFile))
 	if err != nil || json.Unmarshal(content, &directories) != nil {

@@ -19,14 +19,14 @@ func must(t *testing.T, err error) {
 }
 
 func TestADamagedListOfImmutableDirectoriesCostsOnlySpace(t *testing.T) {
-	harms := map[string]func(path string) error{
+	damages := map[string]func(path string) error{
 		"missing": os.Remove,
 		"emptied": func(path string) error { return os.Truncate(path, 0) },
 		"cut short": func(path string) error {
 			return os.Truncate(path, int64(len(`["var/lib`)))
 		},
 	}
-	for name, harm := range harms {
+	for name, damage := range damages {
 		t.Run(name, func(t *testing.T) {
 			const data = "var/lib/data"
 			ctx, saved := t.Context(), t.TempDir()
@@ -36,7 +36,7 @@ func TestADamagedListOfImmutableDirectoriesCostsOnlySpace(t *testing.T) {
 			must(t, os.MkdirAll(filepath.Join(image.Path, "var/lib/blobs"), 0o755))
 			must(t, os.WriteFile(filepath.Join(image.Path, data), []byte("old"), 0o600))
 			must(t, ensureDisk(ctx, first, image))
-			must(t, harm(filepath.Join(first.Dir, imageDir, immutableFile)))
+			must(t, damage(filepath.Join(first.Dir, imageDir, immutableFile)))
 
 			must(t, ensureDisk(ctx, second, imageform.Image{}))
 			must(t, Driver{}.SaveDisk(ctx, first, saved))

@@ -19,8 +19,8 @@ import (
 
 const imageInit = "/usr/local/lib/drydock/init.sh"
 
-// orders is what Init reads from its standard input.
-type orders struct {
+// initConfig is what Init reads from its standard input.
+type initConfig struct {
 	Name        string
 	Address     netip.Addr
 	Identity    drivers.Identity
@@ -34,33 +34,34 @@ func Init() error {
 	if os.Getpid() != 1 {
 		return fmt.Errorf("only the native driver may start a node's init")
 	}
-	var o orders
-	if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
-		return fmt.Errorf("read orders: %w", err)
+	var config initConfig
+	if err := json.NewDecoder(os.Stdin).Decode(&config); err != nil {
+		return fmt.Errorf("read the node's configuration: %w", err)
 	}
-	// The cgroup namespace is the thread's, and is rooted where the driver has
-	// just moved this process.
+	// A new cgroup namespace applies only to the calling thread. Its root is the cgroup into which the
+	// driver has just moved this process.
 	runtime.LockOSThread()
 	if err := unix.Unshare(unix.CLONE_NEWCGROUP); err != nil {
 		return fmt.Errorf("make a cgroup namespace: %w", err)
 	}
 	unix.Umask(0o022)
 
-	trees, err := detachTrees(o.Mounts)
-	b := builder{err: err}
+	trees, err := detachTrees(config.Mounts)
+	b := rootBuilder{err: err}
 	b.enterRoot()
 	b.mountDev()
-	b.mountCgroups(o.Hierarchies)
-	b.writeIdentity(o)
+	b.mountCgroups(config.Hierarchies)
+	b.writeIdentity(config)
 	b.do("share the host's directories", func() error { return attachTrees(trees) })
 	b.do("run "+imageInit, func() error { return unix.Exec(imageInit, []string{imageInit}, nil) })
 	return b.err
 }
 
-// builder makes a sequence of system calls and stops at the first failure.
-type builder struct{ err error }
+// rootBuilder sets up the node's root file system. After the first failure it skips every later call, and
+// keeps the error.
+type rootBuilder struct{ err error }
 
-func (b *builder) do(what string, call func() error) {
+func (b *rootBuilder) do(what string, call func() error) {
 	if b.err != nil {
 		return
 	}
@@ -69,25 +70,25 @@ func (b *builder) do(what string, call func() error) {
 	}
 }
 
-func (b *builder) mount(source, target, kind string, flags uintptr, options string) {
+func (b *rootBuilder) mount(source, target, kind string, flags uintptr, options string) {
 	if kind != "" {
 		b.do("make "+target, func() error { return os.MkdirAll(target, 0o755) })
 	}
 	b.do("mount "+target, func() error { return unix.Mount(source, target, kind, flags, options) })
 }
 
-func (b *builder) write(path, content string, mode os.FileMode) {
+func (b *rootBuilder) write(path, content string, mode os.FileMode) {
 	b.do("make the directory of "+path, func() error { return os.MkdirAll(filepath.Dir(path), 0o755) })
 	b.do("write "+path, func() error { return os.WriteFile(path, []byte(content), mode) })
 }
 
-func (b *builder) link(target, path string) {
+func (b *rootBuilder) link(target, path string) {
 	b.do("link "+path, func() error { return os.Symlink(target, path) })
 }
 
-func (b *builder) writeIdentity(o orders) {
-	b.do("set the host name", func() error { return unix.Sethostname([]byte(o.Name)) })
-	for _, file := range seed.Files(o.Name, o.Address, o.Identity) {
+func (b *rootBuilder) writeIdentity(config initConfig) {
+	b.do("set the host name", func() error { return unix.Sethostname([]byte(config.Name)) })
+	for _, file := range seed.Files(config.Name, config.Address, config.Identity) {
 		b.write("/"+file.Path, file.Content, os.FileMode(file.Mode))
 	}
 	b.write("/etc/resolv.conf", "nameserver "+resolverAddress+"\n", 0o644)

@@ -15,22 +15,23 @@ import (
 	"github.com/drydock/drydock/drivers/internal/record"
 )
 
-// shared lists the host's directories that a running node may have.
-type shared struct {
+// mountsRecord lists the host directories that may be mounted in a running node.
+type mountsRecord struct {
 	record.Header
 	Mounts []drivers.Mount `json:"mounts"`
 }
 
-func sharedPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "mounts.json") }
+func mountsPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "mounts.json") }
 
-func recordShared(m drivers.Machine, mounts []drivers.Mount) error {
+func recordMounts(m drivers.Machine, mounts []drivers.Mount) error {
 	if len(mounts) == 0 {
-		return os.RemoveAll(sharedPath(m))
+		return os.RemoveAll(mountsPath(m))
 	}
-	return record.Write(sharedPath(m), &shared{Mounts: mounts})
+	return record.Write(mountsPath(m), &mountsRecord{Mounts: mounts})
 }
 
-// tree is a host's directory, detached, so that it can be attached after the host's root is out of reach.
+// tree is a detached mount of a host directory, from open_tree(2). It can be attached after the host's
+// root has become unreachable.
 type tree struct {
 	fd     int
 	target string
@@ -41,7 +42,8 @@ func detachTrees(mounts []drivers.Mount) (trees []tree, err error) {
 		fd, err := unix.OpenTree(unix.AT_FDCWD, mount.Host, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
 		if err == nil {
 			trees = append(trees, tree{fd, mount.Node})
-			// Or what the node mounts or unmounts there would happen on the host too.
+			// Without private propagation, the node's mounts and unmounts in this directory would happen
+			// on the host too.
 			err = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Propagation: unix.MS_PRIVATE})
 		}
 		if err != nil {
@@ -63,22 +65,22 @@ func attachTrees(trees []tree) error {
 	return nil
 }
 
-// share gives a running node exactly these mounts.
-func share(m drivers.Machine, pid int, wanted []drivers.Mount) error {
-	var had shared
-	_ = record.Read(sharedPath(m), &had) // Without it, an unwanted mount stays until the next boot.
+// syncMounts gives a running node exactly these mounts.
+func syncMounts(m drivers.Machine, pid int, wanted []drivers.Mount) error {
+	var previous mountsRecord
+	_ = record.Read(mountsPath(m), &previous) // Without it, an unwanted mount stays until the next boot.
 	missing := slices.DeleteFunc(slices.Clone(wanted), func(mount drivers.Mount) bool {
 		outside, _ := os.Stat(mount.Host)
 		inside, _ := os.Stat(fmt.Sprintf("/proc/%d/root%s", pid, mount.Node))
 		return os.SameFile(outside, inside)
 	})
-	stale := slices.DeleteFunc(had.Mounts, func(mount drivers.Mount) bool {
+	stale := slices.DeleteFunc(previous.Mounts, func(mount drivers.Mount) bool {
 		return slices.ContainsFunc(wanted, func(w drivers.Mount) bool { return w.Node == mount.Node })
 	})
 	if len(missing)+len(stale) == 0 {
 		return nil
 	}
-	if err := recordShared(m, slices.Concat(stale, wanted)); err != nil {
+	if err := recordMounts(m, slices.Concat(stale, wanted)); err != nil {
 		return err
 	}
 	trees, err := detachTrees(missing)
@@ -88,7 +90,7 @@ func share(m drivers.Machine, pid int, wanted []drivers.Mount) error {
 	if err != nil {
 		return err
 	}
-	if err := inMounts(pid, func() error {
+	if err := inMountNamespace(pid, func() error {
 		for _, mount := range slices.Concat(stale, missing) {
 			if err := unix.Unmount(mount.Node, unix.MNT_DETACH); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
 				return fmt.Errorf("unmount %s: %w", mount.Node, err)
@@ -98,5 +100,5 @@ func share(m drivers.Machine, pid int, wanted []drivers.Mount) error {
 	}); err != nil {
 		return err
 	}
-	return recordShared(m, wanted)
+	return recordMounts(m, wanted)
 }

@@ -20,15 +20,15 @@ func onOwnThread(fn func() error) error {
 			done <- fn()
 			return
 		}
-		// The main thread would be parked, not ended, and keep the namespace alive.
+		// Go never ends the main thread, so it would keep the namespace alive. Hold it here and use another one.
 		done <- onOwnThread(fn)
 		runtime.UnlockOSThread()
 	}()
 	return <-done
 }
 
-// inNetwork runs fn in the network namespace at path.
-func inNetwork(path string, fn func() error) error {
+// inNetworkNamespace runs fn in the network namespace at path.
+func inNetworkNamespace(path string, fn func() error) error {
 	namespace, err := os.Open(path)
 	if err != nil {
 		return err
@@ -42,8 +42,8 @@ func inNetwork(path string, fn func() error) error {
 	})
 }
 
-// inMounts runs fn with a process's view of the file system.
-func inMounts(pid int, fn func() error) error {
+// inMountNamespace runs fn with a process's view of the file system.
+func inMountNamespace(pid int, fn func() error) error {
 	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/mnt", pid))
 	if err != nil {
 		return err

@@ -19,10 +19,10 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// Nodes reach out through a user-mode NAT, which needs no rule on the host.
-// Its network spans the nodes' own, and it answers as .2 and, for DNS, as .3.
+// Nodes reach the outside through slirp4netns, a user-mode NAT that needs no firewall rule on the host.
+// Its network contains the nodes' subnet. It is the gateway at .2 and the DNS resolver at .3.
 const (
-	natProgram      = "slirp4netns"
+	natBinary       = "slirp4netns"
 	natNetwork      = "192.168.206.0/23"
 	natGateway      = "192.168.206.2"
 	resolverAddress = "192.168.206.3"
@@ -32,20 +32,20 @@ const (
 
 func natRecordPath(m drivers.Machine) string { return filepath.Join(m.Dir, "nat.json") }
 
-// setOutbound opens or closes the way out, also on a running cluster.
+// setOutbound allows or blocks traffic to the outside according to m.Offline, also on a running cluster.
 func setOutbound(ctx context.Context, m drivers.Machine) error {
 	const resolver = resolverAddress + "/32"
 	if m.Offline {
 		if err := stopNAT(ctx, m); err != nil {
 			return err
 		}
-		// With the resolver's address local, lookups are refused instead of timing out.
-		return inNetwork(networkPath(m), func() error { return raise("lo", resolver) })
+		// The resolver's address is put on the loopback, so that lookups are refused instead of timing out.
+		return inNetworkNamespace(networkPath(m), func() error { return linkUp("lo", resolver) })
 	}
 	if err := startNAT(ctx, m); err != nil {
-		return fmt.Errorf("start %s: %w", natProgram, err)
+		return fmt.Errorf("start %s: %w", natBinary, err)
 	}
-	return inNetwork(networkPath(m), func() error {
+	return inNetworkNamespace(networkPath(m), func() error {
 		lo, err := netlink.LinkByName("lo")
 		if err != nil {
 			return err
@@ -57,19 +57,19 @@ func setOutbound(ctx context.Context, m drivers.Machine) error {
 		if err := netlink.AddrDel(lo, address); err != nil && !errors.Is(err, unix.EADDRNOTAVAIL) {
 			return err
 		}
-		if err := raise(tapName, tapAddress); err != nil {
+		if err := linkUp(tapName, tapAddress); err != nil {
 			return err
 		}
-		if err := routeDefault(natGateway); err != nil {
+		if err := setDefaultRoute(natGateway); err != nil {
 			return err
 		}
-		// The NAT takes the nodes for its neighbours.
+		// slirp4netns expects the nodes to be on its own link, so ARP requests are answered on their behalf.
 		return errors.Join(setNetSysctl("ipv4/conf/"+tapName+"/proxy_arp", "1"), setNetSysctl("ipv4/neigh/"+tapName+"/proxy_delay", "0"))
 	})
 }
 
 func natCommand(m drivers.Machine) []string {
-	return []string{natProgram, "--cidr=" + natNetwork, "--disable-host-loopback", "--enable-seccomp", "--ready-fd=3", "--netns-type=path", networkPath(m), tapName}
+	return []string{natBinary, "--cidr=" + natNetwork, "--disable-host-loopback", "--enable-seccomp", "--ready-fd=3", "--netns-type=path", networkPath(m), tapName}
 }
 
 func startNAT(ctx context.Context, m drivers.Machine) error {
@@ -88,7 +88,7 @@ func startNAT(ctx context.Context, m drivers.Machine) error {
 	}
 	defer ready.Close()
 
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), natProgram, natCommand(m)[1:]...)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), natBinary, natCommand(m)[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = "/", log, log, []*os.File{readyOut}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(cmd.Start(), readyOut.Close()); err != nil {
@@ -107,7 +107,7 @@ func startNAT(ctx context.Context, m drivers.Machine) error {
 }
 
 func stopNAT(ctx context.Context, m drivers.Machine) error {
-	if err := readNAT(m).end(ctx, unix.SIGKILL, 0); err != nil {
+	if err := readNAT(m).terminate(ctx, unix.SIGKILL, 0); err != nil {
 		return err
 	}
 	return os.RemoveAll(natRecordPath(m))

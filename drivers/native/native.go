@@ -24,13 +24,13 @@ import (
 
 // Driver is the native driver.
 type Driver struct {
-	// InitCommand runs a program that calls Init, normally this one.
+	// InitCommand is the command line of a binary that calls Init, normally drydock itself.
 	InitCommand []string
 }
 
 var _ drivers.Driver = Driver{}
 
-// shutdownGrace is long beside the few seconds that the image needs.
+// shutdownGrace is how long a clean shutdown may take. The node image normally needs a few seconds.
 const shutdownGrace = 30 * time.Second
 
 func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "process.json") }
@@ -50,9 +50,9 @@ func (Driver) Check(_ context.Context, m drivers.Machine) error {
 		return fault.New(fault.HostUnsuitable, "the native driver needs root").
 			Advise(`Run the command with: sudo env "PATH=$PATH" ...`)
 	}
-	if _, err := exec.LookPath(natProgram); err != nil && !m.Offline {
-		return fault.New(fault.HostUnsuitable, "nodes reach the outside through %s, which is not on PATH", natProgram).
-			Advise("Install the package %s, or pass --offline.", natProgram)
+	if _, err := exec.LookPath(natBinary); err != nil && !m.Offline {
+		return fault.New(fault.HostUnsuitable, "nodes reach the outside through %s, which is not on PATH", natBinary).
+			Advise("Install the package %s, or pass --offline.", natBinary)
 	}
 	return checkStorage(m.Dir)
 }
@@ -78,7 +78,7 @@ func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 		if err := init.Cgroup.Limit(ctx, m); err != nil {
 			return err
 		}
-		return errors.Join(joinNetwork(ctx, m, 0), share(m, init.PID, boot.Mounts))
+		return errors.Join(joinNetwork(ctx, m, 0), syncMounts(m, init.PID, boot.Mounts))
 	}
 	// After a crash the last boot's cgroups remain, and the kubelet would spend
 	// minutes on the dead containers that it finds in them.
@@ -120,8 +120,8 @@ func (Driver) Inspect(_ context.Context, m drivers.Machine) (status drivers.Stat
 
 func powerOff(ctx context.Context, m drivers.Machine, grace time.Duration) error {
 	init := readInit(m)
-	// The kernel ends every process of a PID namespace with its first.
-	if err := init.end(ctx, cgroup.PoweroffSignal, grace); err != nil {
+	// When the first process of a PID namespace exits, the kernel kills all the others.
+	if err := init.terminate(ctx, cgroup.PoweroffSignal, grace); err != nil {
 		return fmt.Errorf("power off %s: %w", m.Name, err)
 	}
 	if err := init.Cgroup.Remove(ctx); err != nil {

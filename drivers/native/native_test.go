@@ -96,10 +96,10 @@ func TestOnlyTheRecordedProcessIsSignalled(t *testing.T) {
 
 	earlier := recorded
 	earlier.Birth += "0"
-	if err := earlier.end(t.Context(), unix.SIGKILL, 0); err != nil || !recorded.alive() {
+	if err := earlier.terminate(t.Context(), unix.SIGKILL, 0); err != nil || !recorded.alive() {
 		t.Fatalf("ending an earlier holder of the PID: error %v, the present one alive: %v", err, recorded.alive())
 	}
-	if err := recorded.end(t.Context(), unix.SIGKILL, 0); err != nil || recorded.alive() {
+	if err := recorded.terminate(t.Context(), unix.SIGKILL, 0); err != nil || recorded.alive() {
 		t.Fatalf("ending the process: error %v, alive: %v", err, recorded.alive())
 	}
 }

@@ -34,12 +34,13 @@ func networkPath(m drivers.Machine) string { return filepath.Join(m.Dir, "networ
 
 // Dial implements drivers.Driver.
 func (Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Conn, error) {
-	// Nothing would refuse the connection, and the caller may have other nodes to try.
+	// Fail at once: a connection to a stopped node would hang instead of being refused, and the caller may
+	// have other nodes to try.
 	if !readInit(m).alive() {
 		return nil, fmt.Errorf("%s is not running", m.Name)
 	}
 	var conn net.Conn
-	err := inNetwork(networkPath(m), func() (err error) {
+	err := inNetworkNamespace(networkPath(m), func() (err error) {
 		// With a literal address the socket is made on this thread.
 		conn, err = new(net.Dialer).DialContext(ctx, "tcp4", netip.AddrPortFrom(nodeAddress(m).Addr(), port).String())
 		return err
@@ -47,8 +48,8 @@ func (Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Con
 	return conn, err
 }
 
-// joinNetwork makes sure of the cluster's network and, unless pid is 0, plugs
-// in the booting node that has that init.
+// joinNetwork creates the cluster's network if it is missing. Unless pid is 0, it also connects the
+// booting node whose init process has that PID.
 func joinNetwork(ctx context.Context, m drivers.Machine, pid int) error {
 	release, err := m.LockCluster(ctx)
 	if err != nil {
@@ -66,7 +67,7 @@ func joinNetwork(ctx context.Context, m drivers.Machine, pid int) error {
 	if pid == 0 {
 		return nil
 	}
-	if err := plugIn(m, pid); err != nil {
+	if err := attachNode(m, pid); err != nil {
 		return fmt.Errorf("connect to the cluster's network: %w", err)
 	}
 	return nil
@@ -95,24 +96,24 @@ func leaveNetwork(ctx context.Context, m drivers.Machine) error {
 }
 
 func setUpBridge() error {
-	// A fixed address, or the bridge's would change as nodes come and go.
+	// The bridge gets a fixed MAC address. Otherwise the kernel would change it as nodes come and go.
 	bridge := &netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: bridgeName, HardwareAddr: hardwareAddress(0)}}
 	if err := netlink.LinkAdd(bridge); err != nil {
 		return err
 	}
-	return errors.Join(raise("lo", ""), raise(bridgeName, bridgeAddress),
+	return errors.Join(linkUp("lo", ""), linkUp(bridgeName, bridgeAddress),
 		setNetSysctl("ipv4/ip_forward", "1"),
-		// Offline, every attempt to get out should be refused at once.
+		// ICMP errors are not rate-limited, so that an offline cluster refuses every outbound connection at once.
 		setNetSysctl("ipv4/icmp_ratelimit", "0"))
 }
 
-// hardwareAddress is the same at every boot, so that peers' ARP entries stay true.
+// hardwareAddress is the same at every boot, so that other nodes' ARP entries stay valid.
 func hardwareAddress(index int) net.HardwareAddr {
 	return net.HardwareAddr{0x02, 0xdd, 0, 0, 0, byte(index)}
 }
 
-func plugIn(m drivers.Machine, pid int) error {
-	if err := inNetwork(networkPath(m), func() error {
+func attachNode(m drivers.Machine, pid int) error {
+	if err := inNetworkNamespace(networkPath(m), func() error {
 		bridge, err := netlink.LinkByName(bridgeName)
 		if err != nil {
 			return err
@@ -128,23 +129,23 @@ func plugIn(m drivers.Machine, pid int) error {
 		if err := netlink.LinkAdd(veth); err != nil {
 			return err
 		}
-		return raise(attrs.Name, "")
+		return linkUp(attrs.Name, "")
 	}); err != nil {
 		return err
 	}
-	return inNetwork(fmt.Sprintf("/proc/%d/ns/net", pid), func() error {
-		if err := raise("lo", ""); err != nil {
+	return inNetworkNamespace(fmt.Sprintf("/proc/%d/ns/net", pid), func() error {
+		if err := linkUp("lo", ""); err != nil {
 			return err
 		}
-		if err := raise("eth0", nodeAddress(m).String()); err != nil {
+		if err := linkUp("eth0", nodeAddress(m).String()); err != nil {
 			return err
 		}
-		return routeDefault(netip.MustParsePrefix(bridgeAddress).Addr().String())
+		return setDefaultRoute(netip.MustParsePrefix(bridgeAddress).Addr().String())
 	})
 }
 
-// raise brings a link up, with an address if one is given.
-func raise(name, address string) error {
+// linkUp brings a link up, with an address if one is given.
+func linkUp(name, address string) error {
 	link, err := netlink.LinkByName(name)
 	if err != nil {
 		return fmt.Errorf("find %s: %w", name, err)
@@ -161,7 +162,7 @@ func raise(name, address string) error {
 	return netlink.LinkSetUp(link)
 }
 
-func routeDefault(gateway string) error {
+func setDefaultRoute(gateway string) error {
 	return netlink.RouteReplace(&netlink.Route{Gw: net.ParseIP(gateway)})
 }
 

@@ -18,8 +18,8 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// process identifies a detached process beyond doubt, so that a PID that the
-// kernel has reused is never signalled.
+// process is the stored record of a detached process. It holds more than the PID, so that a process that
+// has reused the PID is never signalled.
 type process struct {
 	record.Header
 	PID int `json:"pid"`
@@ -57,12 +57,13 @@ func birth(pid int) string {
 
 func (p process) alive() bool { return p.Birth != "" && p.Birth == birth(p.PID) }
 
-// end sends the signal, and kills the process if it outlasts the grace period.
-func (p process) end(ctx context.Context, signal unix.Signal, grace time.Duration) error {
+// terminate sends the signal, and kills the process if it outlasts the grace period.
+func (p process) terminate(ctx context.Context, signal unix.Signal, grace time.Duration) error {
 	if p.Birth == "" {
 		return nil
 	}
-	// The handle is a pidfd. Taken before the check, it cannot mean a later process.
+	// The handle is a pidfd. It is opened before the check of Birth, so it cannot refer to a later process
+	// with the same PID.
 	handle, err := os.FindProcess(p.PID)
 	if err != nil {
 		return err
@@ -73,7 +74,7 @@ func (p process) end(ctx context.Context, signal unix.Signal, grace time.Duratio
 			if !p.alive() {
 				return nil
 			}
-			// Sent each time: systemd drops signals until it has set its handlers.
+			// The signal is repeated, because systemd drops signals until it has installed its handlers.
 			return errors.Join(fmt.Errorf("process %d still runs", p.PID), handle.Signal(signal))
 		}
 	}

@@ -13,22 +13,22 @@ import (
 	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 )
 
-const inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+const restricted = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 
 // enterRoot makes the node's disk the root. Paths are relative to the node's
 // directory, since overlay options cannot hold every path that a user may have.
-func (b *builder) enterRoot() {
+func (b *rootBuilder) enterRoot() {
 	b.mount("", "/", "", unix.MS_PRIVATE|unix.MS_REC, "")
 	b.mount("overlay", "root", "overlay", 0,
 		fmt.Sprintf("lowerdir=../../%s/%s,upperdir=%s,workdir=%s,index=off", imageDir, rootDir, upperDir, workDir))
-	// containerd cannot stack its overlays on ours.
+	// /var is a plain directory, because containerd cannot put overlayfs snapshots on another overlayfs.
 	b.mount(varDir, "root/var", "", unix.MS_BIND, "")
 	b.mount("tmpfs", "root/dev", "tmpfs", unix.MS_NOSUID, "mode=755")
 	b.write("root/dev/console", "", 0o600)
 	b.mount(consoleLog, "root/dev/console", "", unix.MS_BIND, "")
 
-	b.mount("proc", "root/proc", "proc", inert, "")
-	b.mount("sysfs", "root/sys", "sysfs", inert|unix.MS_RDONLY, "")
+	b.mount("proc", "root/proc", "proc", restricted, "")
+	b.mount("sysfs", "root/sys", "sysfs", restricted|unix.MS_RDONLY, "")
 
 	b.do("enter the root", func() error { return os.Chdir("root") })
 	b.do("pivot the root", func() error { return unix.PivotRoot(".", ".") })
@@ -37,8 +37,8 @@ func (b *builder) enterRoot() {
 	b.mount("tmpfs", "/run", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
 }
 
-// mountDev gives the node no disk or other device of the host's.
-func (b *builder) mountDev() {
+// mountDev fills /dev with basic devices only, so that the node gets none of the host's disks.
+func (b *rootBuilder) mountDev() {
 	b.do("make /dev/net", func() error { return os.Mkdir("/dev/net", 0o755) })
 	for name, device := range map[string]uint64{
 		"null": unix.Mkdev(1, 3), "zero": unix.Mkdev(1, 5), "full": unix.Mkdev(1, 7), "random": unix.Mkdev(1, 8),
@@ -53,16 +53,16 @@ func (b *builder) mountDev() {
 	b.link("pts/ptmx", "/dev/ptmx")
 }
 
-func (b *builder) mountCgroups(hierarchies []cgroup.Hierarchy) {
+func (b *rootBuilder) mountCgroups(hierarchies []cgroup.Hierarchy) {
 	const root = "/sys/fs/cgroup"
 	if len(hierarchies) == 0 {
-		b.mount("cgroup2", root, "cgroup2", inert, "")
+		b.mount("cgroup2", root, "cgroup2", restricted, "")
 		return
 	}
-	b.mount("tmpfs", root, "tmpfs", inert, "mode=755")
+	b.mount("tmpfs", root, "tmpfs", restricted, "mode=755")
 	for _, h := range hierarchies {
 		if h.Controllers == "" {
-			b.mount("cgroup2", filepath.Join(root, "unified"), "cgroup2", inert, "")
+			b.mount("cgroup2", filepath.Join(root, "unified"), "cgroup2", restricted, "")
 			continue
 		}
 		name, named := strings.CutPrefix(h.Controllers, "name=")
@@ -70,7 +70,7 @@ func (b *builder) mountCgroups(hierarchies []cgroup.Hierarchy) {
 		if named {
 			options = "none," + options
 		}
-		b.mount("cgroup", filepath.Join(root, name), "cgroup", inert, options)
+		b.mount("cgroup", filepath.Join(root, name), "cgroup", restricted, options)
 		if controllers := strings.Split(name, ","); len(controllers) > 1 {
 			for _, controller := range controllers {
 				b.link(name, filepath.Join(root, controller))

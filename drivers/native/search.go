@@ -13,8 +13,8 @@ import (
 	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 )
 
-// readInit returns the node's first process. Without a usable record it asks the kernel,
-// since a running node that is taken for stopped would be booted twice on one disk.
+// readInit returns the node's init process. If the record is unusable it searches /proc, because a running
+// node that was mistaken for stopped would be booted twice on one disk.
 func readInit(m drivers.Machine) process {
 	init, err := readProcess(recordPath(m))
 	// No node runs without the cluster's network.
@@ -37,7 +37,7 @@ func readInit(m drivers.Machine) process {
 	return init
 }
 
-// readNAT is readInit for the process that leads out of the cluster's network.
+// readNAT returns the cluster's slirp4netns process. If the record is unusable it searches /proc.
 func readNAT(m drivers.Machine) process {
 	nat, err := readProcess(natRecordPath(m))
 	if err == nil || !isNamespace(networkPath(m)) {

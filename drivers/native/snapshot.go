@@ -65,7 +65,7 @@ func copyTree(ctx context.Context, root, path, dest string, immutable []string) 
 		return err
 	case slices.Contains(immutable, path):
 		return cp(ctx, "--link", source, dest)
-	// A link is the node's, and must not be followed on the host.
+	// A symbolic link is copied as it is. Its target is a path on the node, and must not be followed on the host.
 	case !info.IsDir() || !slices.ContainsFunc(immutable, func(dir string) bool { return strings.HasPrefix(dir, path+"/") }):
 		return cp(ctx, "--reflink=auto", source, dest)
 	}

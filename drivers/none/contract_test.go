@@ -9,4 +9,4 @@ import (
 	"github.com/drydock/drydock/drivers/none"
 )
 
-func TestContract(t *testing.T) { drivertest.RunBrought(t, none.Way{}) }
+func TestContract(t *testing.T) { drivertest.RunExisting(t, none.Transport{}) }

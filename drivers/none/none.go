@@ -16,14 +16,14 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Way leads to this machine.
-type Way struct{}
+// Transport runs commands directly on this machine.
+type Transport struct{}
 
-// Remote implements existing.Way.
-func (Way) Remote() bool { return false }
+// Remote implements existing.Transport.
+func (Transport) Remote() bool { return false }
 
-// Check implements existing.Way.
-func (Way) Check(_ context.Context, m drivers.Machine) error {
+// Check implements existing.Transport.
+func (Transport) Check(_ context.Context, m drivers.Machine) error {
 	switch {
 	case m.Index > 1:
 		return fault.New(fault.BadInput, "the none driver has one node, this machine").Advise("For more, use --driver=ssh or --driver=native.")
@@ -35,13 +35,13 @@ func (Way) Check(_ context.Context, m drivers.Machine) error {
 	return nil
 }
 
-// Open implements existing.Way.
-func (w Way) Open(ctx context.Context, _ drivers.Login, _ []byte) (existing.Entry, error) {
+// Open implements existing.Transport.
+func (t Transport) Open(ctx context.Context, _ drivers.Login, _ []byte) (existing.Connection, error) {
 	open, end := context.WithCancel(context.WithoutCancel(ctx))
-	return existing.Entry{Link: link{open, end}, Port: drivers.SSHPort}, w.Check(ctx, drivers.Machine{})
+	return existing.Connection{Link: link{open, end}, Port: drivers.SSHPort}, t.Check(ctx, drivers.Machine{})
 }
 
-// link lasts until open is cancelled.
+// link implements drivers.Link with local processes and sockets. It is closed when open is cancelled.
 type link struct {
 	open context.Context
 	end  context.CancelFunc
@@ -56,11 +56,11 @@ func (l link) Attach(ctx context.Context, s drivers.Session) error {
 	defer context.AfterFunc(l.open, cancel)()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+s.Line)
 	if s.Terminal != nil {
-		// The user's own is in raw mode, and expects a pseudo-terminal at the other end.
+		// The user's terminal is in raw mode, so the command needs a pseudo-terminal, which script(1) provides.
 		cmd = exec.CommandContext(ctx, "script", "--quiet", "--return", "--command", s.Line, os.DevNull)
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", s.Stdout, s.Stderr, 2*time.Second
-	if err := feed(cmd, s.Stdin); err != nil {
+	if err := setStdin(cmd, s.Stdin); err != nil {
 		return err
 	}
 	err := cmd.Run()
@@ -70,8 +70,8 @@ func (l link) Attach(ctx context.Context, s drivers.Session) error {
 	return err
 }
 
-// feed gives the command its input, without making it wait for the end of that.
-func feed(cmd *exec.Cmd, input io.Reader) error {
+// setStdin connects the command's input, in such a way that Wait does not block until the input ends.
+func setStdin(cmd *exec.Cmd, input io.Reader) error {
 	if _, file := input.(*os.File); file || input == nil {
 		cmd.Stdin = input
 		return nil

@@ -17,25 +17,26 @@ import (
 type Backend struct {
 	// Emulate asks for software emulation, which is otherwise a last resort.
 	Emulate bool
-	// SwitchCommand runs a program that calls ServeSwitch with a directory appended to it.
+	// SwitchCommand is the command line of a binary that calls ServeSwitch. The directory is appended as
+	// its last argument.
 	SwitchCommand []string
 }
 
 var (
-	_ vm.Backend = Backend{}
-	_ vm.Button  = Backend{}
+	_ vm.Backend     = Backend{}
+	_ vm.PowerButton = Backend{}
 )
 
 const imageTool = "qemu-img"
 
-// ServeSwitch is the network of the guests in dir. It returns when none runs.
+// ServeSwitch runs the Ethernet switch between the guests in dir. It returns when none of them is running.
 func ServeSwitch(ctx context.Context, dir string) error { return qemuvm.Network{Dir: dir}.Serve(ctx) }
 
 func (b Backend) machine(guest vm.Guest) qemuvm.VM {
 	return qemuvm.VM{Network: qemuvm.Network{Dir: filepath.Dir(guest.Dir), SwitchCommand: b.SwitchCommand}, Name: guest.Name}
 }
 
-// accelerator returns the one to use, and why it is not the hardware.
+// accelerator returns the accelerator to use. If it falls back to emulation, the error says why.
 func (b Backend) accelerator() (qemuvm.Accelerator, error) {
 	if b.Emulate {
 		return qemuvm.TCG, nil
@@ -75,7 +76,7 @@ func (Backend) DiskFile() string { return "disk.qcow2" }
 
 // MakeDisk implements vm.Backend. The disk holds only what differs from the image.
 func (Backend) MakeDisk(ctx context.Context, image, dest string) error {
-	// Relative, so that the cluster's directory can move.
+	// The path is relative, so that the cluster's directory can be moved.
 	backing, err := filepath.Rel(filepath.Dir(dest), image)
 	if err != nil {
 		return err
@@ -130,7 +131,7 @@ func (b Backend) Resume(ctx context.Context, guest vm.Guest, _ vm.Power) error {
 	return b.machine(guest).Network.Ensure(ctx)
 }
 
-// PressPower implements vm.Button.
+// PressPower implements vm.PowerButton.
 func (b Backend) PressPower(ctx context.Context, guest vm.Guest) error {
 	return b.machine(guest).PressPower(ctx)
 }

@@ -15,16 +15,17 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// destination is a login with nothing left open.
+// destination is a drivers.Login with the defaults and the ssh_config settings filled in.
 type destination struct {
 	host, port, user, keyFile string
-	// proxy, if set, is a command whose streams lead to the machine.
+	// proxy, if set, is a command whose standard input and output are forwarded to the machine's sshd.
 	proxy []string
 }
 
 func (d destination) address() string { return net.JoinHostPort(d.host, d.port) }
 
-// resolve lets OpenSSH read a config, so that it means what it means to ssh. Flags outrank it.
+// resolve has OpenSSH parse the ssh_config file, so that it means exactly what it means to ssh. Flags
+// override the file.
 func resolve(ctx context.Context, login drivers.Login) (to destination, err error) {
 	to = destination{host: login.Address, port: fmt.Sprint(cmp.Or(login.Port, drivers.SSHPort)), user: cmp.Or(login.User, "root")}
 	if login.ConfigFile != "" {
@@ -37,7 +38,7 @@ func resolve(ctx context.Context, login drivers.Login) (to destination, err erro
 		}
 		out, err := shell.Run(exec.CommandContext(ctx, "ssh", append(args, "--", login.Address)...))
 		if err != nil {
-			return to, fault.New(fault.BadInput, "cannot use --ssh-config: %w", err).Advise("Mend the file. Reading it needs OpenSSH's ssh on PATH.")
+			return to, fault.New(fault.BadInput, "cannot use --ssh-config: %w", err).Advise("Fix the file. Reading it needs OpenSSH's ssh on PATH.")
 		}
 		to = fromSettings(string(out), login)
 	}
@@ -56,7 +57,7 @@ func fromSettings(out string, login drivers.Login) destination {
 	}
 	one := func(name string) string { return cmp.Or(settings[name]...) }
 	to := destination{host: one("hostname"), port: one("port"), user: one("user")}
-	home, _ := os.UserHomeDir() // Without one, no key under it exists.
+	home, _ := os.UserHomeDir() // Without a home directory, the keys in it are simply not found.
 	tokens := strings.NewReplacer("%%", "%", "%h", to.host, "%p", to.port, "%r", to.user, "%n", login.Address, "%d", home)
 
 	for _, path := range settings["identityfile"] {

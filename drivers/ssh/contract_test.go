@@ -12,7 +12,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	drivertest.RunBrought(t, ssh.Way{}, drivers.Login{
+	drivertest.RunExisting(t, ssh.Transport{}, drivers.Login{
 		Address: testhost.Machines()[0], Port: testhost.MachinePort, User: testhost.MachineUser, KeyFile: testhost.MachineKey,
 	})
 }

@@ -15,7 +15,7 @@ func (d destination) dial(ctx context.Context) (net.Conn, error) {
 	if d.proxy == nil {
 		return new(net.Dialer).DialContext(ctx, "tcp", d.address())
 	}
-	// It lasts as long as the connection.
+	// The proxy command must last as long as the connection, which outlives ctx.
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
 	cmd := exec.CommandContext(lifetime, d.proxy[0], d.proxy[1:]...)
 	near, far := net.Pipe()
@@ -30,7 +30,7 @@ func (d destination) dial(ctx context.Context) (net.Conn, error) {
 		return nil, err
 	}
 	go func() { _, _ = io.Copy(stdin, far); end() }()
-	conn := &proxied{Conn: near, ended: make(chan struct{})}
+	conn := &proxyConn{Conn: near, ended: make(chan struct{})}
 	go func() {
 		if err := cmd.Wait(); err != nil && lifetime.Err() == nil {
 			conn.failure = &shell.Error{Args: d.proxy, Output: stderr.String(), Err: err}
@@ -41,24 +41,24 @@ func (d destination) dial(ctx context.Context) (net.Conn, error) {
 	return conn, nil
 }
 
-// proxied ends with the words of a proxy that failed.
-type proxied struct {
+// proxyConn is a connection through a proxy command. If the command fails, Read and Write return its error output.
+type proxyConn struct {
 	net.Conn
 	ended   chan struct{}
 	failure error
 }
 
-func (p *proxied) Read(buffer []byte) (int, error) {
+func (p *proxyConn) Read(buffer []byte) (int, error) {
 	n, err := p.Conn.Read(buffer)
 	return n, p.explain(err)
 }
 
-func (p *proxied) Write(buffer []byte) (int, error) {
+func (p *proxyConn) Write(buffer []byte) (int, error) {
 	n, err := p.Conn.Write(buffer)
 	return n, p.explain(err)
 }
 
-func (p *proxied) explain(err error) error {
+func (p *proxyConn) explain(err error) error {
 	select {
 	case <-p.ended:
 		if err != nil && p.failure != nil {

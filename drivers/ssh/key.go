@@ -13,7 +13,8 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// loadKey returns the one key that is offered. If its file has a passphrase, the user's agent signs for it until release.
+// loadKey returns the only key that is offered to the server. If the file has a passphrase, the user's SSH
+// agent signs with the key until release is called.
 func loadKey(ctx context.Context, path string) (key ssh.Signer, release func(), err error) {
 	content, err := os.ReadFile(path)
 	if err == nil {

@@ -19,73 +19,75 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// farSlowdown allows for a jump host's own login.
-const farSlowdown = 3
+// remoteSlowdown multiplies the login timeout, to allow for logging in to a jump host first.
+const remoteSlowdown = 3
 
-// Way leads to a machine through its sshd. The zero value is ready.
-type Way struct{}
+// Transport reaches a machine through its sshd. The zero value is ready to use.
+type Transport struct{}
 
-// Remote implements existing.Way.
-func (Way) Remote() bool { return true }
+// Remote implements existing.Transport.
+func (Transport) Remote() bool { return true }
 
-// Check implements existing.Way. The login is checked by using it.
-func (Way) Check(context.Context, drivers.Machine) error { return nil }
+// Check implements existing.Transport. The login is checked by using it.
+func (Transport) Check(context.Context, drivers.Machine) error { return nil }
 
-// Open implements existing.Way.
-func (Way) Open(ctx context.Context, login drivers.Login, hostKey []byte) (entry existing.Entry, err error) {
+// Open implements existing.Transport.
+func (Transport) Open(ctx context.Context, login drivers.Login, hostKey []byte) (connection existing.Connection, err error) {
 	to, err := resolve(ctx, login)
 	if err != nil {
-		return entry, err
+		return connection, err
 	}
 	key, release, err := loadKey(ctx, to.keyFile)
 	if err != nil {
-		return entry, err
+		return connection, err
 	}
 	defer release()
-	entry = existing.Entry{HostKey: hostKey, User: to.user, KeyFile: to.keyFile}
+	connection = existing.Connection{HostKey: hostKey, User: to.user, KeyFile: to.keyFile}
 	target := sshclient.Target{
-		Name: to.user + "@" + to.address(), User: to.user, Key: key, Dial: to.dial, Slowdown: farSlowdown,
-		Learn: func(key ssh.PublicKey) { entry.HostKey = key.Marshal() },
+		Name: to.user + "@" + to.address(), User: to.user, Key: key, Dial: to.dial, Slowdown: remoteSlowdown,
+		OnFirstHostKey: func(key ssh.PublicKey) { connection.HostKey = key.Marshal() },
 	}
 	if hostKey != nil {
 		if target.HostKey, err = ssh.ParsePublicKey(hostKey); err != nil {
-			return entry, err
+			return connection, err
 		}
 	}
 	client, err := sshclient.Connect(ctx, target)
 	if errors.Is(err, sshclient.ErrKeyRejected) {
-		return entry, fault.New(fault.NodeUnreachable, "%w", err).Advise("Check --ssh-user and --ssh-key.")
+		return connection, fault.New(fault.NodeUnreachable, "%w", err).Advise("Check --ssh-user and --ssh-key.")
 	} else if err != nil {
-		return entry, fmt.Errorf("log in to %s: %w", target.Name, err)
+		return connection, fmt.Errorf("log in to %s: %w", target.Name, err)
 	}
-	entry.Link = client
+	connection.Link = client
 	if to.user != "root" {
-		entry.Link = sudo{client}
+		connection.Link = sudo{client}
 	}
-	if err := locate(ctx, client, &entry); err != nil {
+	if err := readServerAddress(ctx, client, &connection); err != nil {
 		client.Close()
-		return entry, fmt.Errorf("log in to %s: %w", target.Name, err)
+		return connection, fmt.Errorf("log in to %s: %w", target.Name, err)
 	}
-	return entry, nil
+	return connection, nil
 }
 
-// locate asks for the machine's end of the connection, which a NAT or a jump host hides.
-func locate(ctx context.Context, client *sshclient.Client, entry *existing.Entry) error {
+// readServerAddress asks the machine for its own address and port in this connection, which a NAT or a
+// jump host hides from the client.
+func readServerAddress(ctx context.Context, client *sshclient.Client, connection *existing.Connection) error {
 	var out, stderr strings.Builder
 	if err := client.Attach(ctx, drivers.Session{Line: `echo "$SSH_CONNECTION"`, Stdout: &out, Stderr: &stderr}); err != nil {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		// A cloud image says here which user to take instead of root.
+		// The output is included because cloud images use it to say which user to log in as instead of root.
 		return fmt.Errorf("%w: %s", err, shell.Tail(out.String()+stderr.String(), 3))
 	}
-	// Anything more comes from the user's shell, and would be mixed into every file that is read.
+	// SSH_CONNECTION has four fields. Any other output comes from the user's shell, and would corrupt
+	// every file that is read.
 	words := strings.Fields(out.String())
 	if len(words) != 4 {
 		return fault.New(fault.HostUnsuitable, "the user's shell prints %q", out.String()).Advise("Make it silent when it is not interactive.")
 	}
 	end, err := netip.ParseAddrPort(net.JoinHostPort(words[2], words[3]))
-	entry.Address, entry.Port = end.Addr().Unmap(), end.Port()
+	connection.Address, connection.Port = end.Addr().Unmap(), end.Port()
 	return err
 }
 

@@ -31,7 +31,7 @@ func write(t *testing.T, content []byte) string {
 	return path
 }
 
-func TestSettingsGiveTheWayIn(t *testing.T) {
+func TestSettingsGiveTheDestination(t *testing.T) {
 	key := write(t, nil)
 	settings := "user ops\r\nhostname 10.0.0.5\r\nport 2222\r\nidentityfile /missing\r\nidentityfile " + key + "\r\n"
 	login := drivers.Login{Address: "alias", ConfigFile: "/config"}

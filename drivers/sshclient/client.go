@@ -25,9 +25,10 @@ type Target struct {
 	Key  ssh.Signer
 	// User is root if it is empty.
 	User string
-	// HostKey is nil only with Learn, which hears the key of a first contact.
-	HostKey ssh.PublicKey
-	Learn   func(ssh.PublicKey)
+	// HostKey is the key that the node must present. If it is nil, any key is accepted and passed to
+	// OnFirstHostKey, which must then be set.
+	HostKey        ssh.PublicKey
+	OnFirstHostKey func(ssh.PublicKey)
 	// Slowdown, if set, multiplies the time that logging in may take.
 	Slowdown int
 }
@@ -42,7 +43,8 @@ type Client struct {
 
 var _ drivers.Conn = (*Client)(nil)
 
-// silenceLimit ends every call on a node that froze or lost power.
+// silenceLimit is how long a node may ignore keepalives before the connection is closed. This ends calls
+// to a node that has frozen or lost power.
 const silenceLimit = time.Minute
 
 // Connect makes one attempt to log in.
@@ -79,7 +81,7 @@ func (c *Client) Close() {
 // Closed implements drivers.Link.
 func (c *Client) Closed() bool { return c.closed.Load() }
 
-// RemoteAddr is where the node proved to be itself.
+// RemoteAddr returns the address at which the node presented the right host key.
 func (c *Client) RemoteAddr() net.Addr { return c.conn.RemoteAddr() }
 
 // Listen implements drivers.Link.

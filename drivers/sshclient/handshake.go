@@ -19,21 +19,22 @@ import (
 
 const (
 	handshakeTimeout = 10 * time.Second
-	// greetingTimeout is for the first byte, and hardly grows with a slow node: a NAT accepts
-	// connections for a guest that is still booting, and retries them at long intervals.
+	// greetingTimeout limits the wait for the first byte, and is at most tripled for a slow node. A NAT
+	// accepts connections for a guest that is still booting and retries them only at long intervals, so
+	// reconnecting is faster.
 	greetingTimeout = 5 * time.Second
 
 	restartAdvice = "Run 'drydock stop' and 'drydock start': a node is given its keys at every boot."
 )
 
 var (
-	// ErrKeyRejected comes from the right node, which does not know the client's key.
+	// ErrKeyRejected means that the right node answered, but does not accept the client's key.
 	ErrKeyRejected = errors.New("the key was rejected")
-	// ErrWrongHostKey comes from another machine than the one meant.
+	// ErrWrongHostKey means that a different machine answered.
 	ErrWrongHostKey = errors.New("the wrong host key")
 )
 
-// logIn returns a connection, or says whether it was refused, timed out or met a wrong key.
+// logIn returns a connection, or an error that tells a refusal, a timeout and a wrong key apart.
 func (t Target) logIn(ctx context.Context) (*ssh.Client, error) {
 	slowdown := max(t.Slowdown, 1)
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout*time.Duration(slowdown))
@@ -46,7 +47,7 @@ func (t Target) logIn(ctx context.Context) (*ssh.Client, error) {
 	defer silence.Stop()
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
 
-	watched := &greeted{Conn: raw, silence: silence}
+	watched := &firstByteConn{Conn: raw, silence: silence}
 	conn, channels, requests, err := ssh.NewClientConn(watched, t.Name, &ssh.ClientConfig{
 		User:              cmp.Or(t.User, "root"),
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(t.Key)},
@@ -61,9 +62,9 @@ func (t Target) logIn(ctx context.Context) (*ssh.Client, error) {
 		return nil, err
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("the connection to %s timed out", t.Name)
-	case !watched.heard.Load():
+	case !watched.received.Load():
 		// This is how a NAT passes on the guest's refusal.
-		return nil, fmt.Errorf("the connection to %s was refused: it closed before sshd said a word", t.Name)
+		return nil, fmt.Errorf("the connection to %s was refused: it closed before sshd sent its banner", t.Name)
 	case strings.Contains(err.Error(), "unable to authenticate"): // The library has no type for it.
 		return nil, fault.New(fault.NodeUnreachable, "%s: %w (%s)", t.Name, ErrKeyRejected, ssh.FingerprintSHA256(t.Key.PublicKey())).Advise(restartAdvice)
 	}
@@ -87,7 +88,7 @@ func (t Target) hostKeyAlgorithms() []string {
 
 func (t Target) checkHostKey(_ string, _ net.Addr, key ssh.PublicKey) error {
 	if t.HostKey == nil {
-		t.Learn(key)
+		t.OnFirstHostKey(key)
 		return nil
 	}
 	if bytes.Equal(key.Marshal(), t.HostKey.Marshal()) {
@@ -97,16 +98,16 @@ func (t Target) checkHostKey(_ string, _ net.Addr, key ssh.PublicKey) error {
 		t.Name, ErrWrongHostKey, ssh.FingerprintSHA256(key), ssh.FingerprintSHA256(t.HostKey)).Advise(restartAdvice)
 }
 
-// greeted stops a timer at the first byte that it reads.
-type greeted struct {
+// firstByteConn stops a timer at the first byte that it reads.
+type firstByteConn struct {
 	net.Conn
-	silence *time.Timer
-	heard   atomic.Bool
+	silence  *time.Timer
+	received atomic.Bool
 }
 
-func (g *greeted) Read(buffer []byte) (int, error) {
+func (g *firstByteConn) Read(buffer []byte) (int, error) {
 	n, err := g.Conn.Read(buffer)
-	if n > 0 && !g.heard.Swap(true) {
+	if n > 0 && !g.received.Swap(true) {
 		g.silence.Stop()
 	}
 	return n, err

@@ -27,12 +27,12 @@ func newSigner(t *testing.T) ssh.Signer {
 }
 
 // expectFailure logs in, and checks the reason and whether trying again is hopeless.
-func expectFailure(t *testing.T, conn net.Conn, hostKey ssh.Signer, want string, hopeless bool) {
+func expectFailure(t *testing.T, conn net.Conn, hostKey ssh.Signer, want string, permanent bool) {
 	t.Helper()
 	_, err := Connect(t.Context(), Target{
 		Name: "dev", Key: newSigner(t), HostKey: hostKey.PublicKey(), Dial: func(context.Context) (net.Conn, error) { return conn, nil },
 	})
-	if _, known := errors.AsType[*fault.Error](err); err == nil || !strings.Contains(err.Error(), want) || known != hopeless {
+	if _, known := errors.AsType[*fault.Error](err); err == nil || !strings.Contains(err.Error(), want) || known != permanent {
 		t.Errorf("%v (hopeless: %t), want %q", err, known, want)
 	}
 }

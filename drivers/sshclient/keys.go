@@ -24,35 +24,35 @@ func NewKey() ([]byte, error) {
 	return pem.EncodeToMemory(block), nil
 }
 
-// Pass is a driver's own way in to a machine, for one boot.
-type Pass struct {
+// Credentials holds the keys with which a driver itself logs in to a machine. They are replaced at every boot.
+type Credentials struct {
 	// HostKey is the machine's public key, in SSH's wire format.
 	HostKey []byte `json:"hostKey"`
 	// Key is the driver's private key.
 	Key string `json:"key"`
 }
 
-// NewPass returns a pass, and the identity with which a machine admits it too.
-func NewPass(identity drivers.Identity) (Pass, drivers.Identity, error) {
+// NewCredentials generates credentials, and returns a copy of the identity that also authorises them.
+func NewCredentials(identity drivers.Identity) (Credentials, drivers.Identity, error) {
 	key, err := NewKey()
 	if err != nil {
-		return Pass{}, identity, err
+		return Credentials{}, identity, err
 	}
 	own, err := ssh.ParsePrivateKey(key)
 	if err != nil {
-		return Pass{}, identity, err
+		return Credentials{}, identity, err
 	}
 	host, err := ssh.ParsePrivateKey(identity.HostKey)
 	if err != nil {
-		return Pass{}, identity, err
+		return Credentials{}, identity, err
 	}
 	identity.AuthorizedKey = slices.Concat(ssh.MarshalAuthorizedKey(own.PublicKey()), identity.AuthorizedKey)
-	return Pass{HostKey: host.PublicKey().Marshal(), Key: string(key)}, identity, nil
+	return Credentials{HostKey: host.PublicKey().Marshal(), Key: string(key)}, identity, nil
 }
 
 // Target returns the machine of that name, with the keys filled in.
-func (p Pass) Target(name string) (Target, error) {
-	key, keyErr := ssh.ParsePrivateKey([]byte(p.Key))
-	hostKey, hostErr := ssh.ParsePublicKey(p.HostKey)
+func (c Credentials) Target(name string) (Target, error) {
+	key, keyErr := ssh.ParsePrivateKey([]byte(c.Key))
+	hostKey, hostErr := ssh.ParsePublicKey(c.HostKey)
 	return Target{Name: name, Key: key, HostKey: hostKey}, errors.Join(keyErr, hostErr)
 }

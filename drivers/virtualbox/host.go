@@ -21,22 +21,22 @@ const (
 // Check implements vm.Backend.
 func (b Backend) Check(ctx context.Context) error {
 	if b.Run == nil {
-		if _, err := findProgram(); err != nil {
+		if _, err := findBinary(); err != nil {
 			return err
 		}
 	}
-	// On Windows the answer is now and then empty.
+	// On Windows, VBoxManage --version sometimes prints nothing, so it is retried.
 	var out string
 	for try := 0; try < 3 && strings.TrimSpace(out) == ""; try++ {
 		var err error
-		if out, err = b.once(ctx, "--version"); err != nil {
+		if out, err = b.runOnce(ctx, "--version"); err != nil {
 			return fault.New(fault.HostUnsuitable, "%w", err).Advise(installAdvice)
 		}
 	}
 	return checkHost(out, runtime.GOARCH, os.DirFS("/"))
 }
 
-// checkHost judges the output of --version, and Linux's own account of KVM.
+// checkHost checks the output of VBoxManage --version, and on Linux the state of KVM in /sys.
 func checkHost(output, arch string, root fs.FS) error {
 	// A warning may come first, with a kernel's version in the middle of a line.
 	version := "v" + regexp.MustCompile(`(?m)^\d+\.\d+\.\d+`).FindString(output)
@@ -57,7 +57,8 @@ func checkHost(output, arch string, root fs.FS) error {
 	return nil
 }
 
-// kvmHoldsCPU is true where KVM takes the CPU as soon as it is loaded, unless both sides can share it.
+// kvmHoldsCPU reports whether KVM claimed the CPU's virtualisation extensions when its module was loaded.
+// VirtualBox 7.2 and later can share them with KVM on Linux 6.16 and later.
 func kvmHoldsCPU(version string, root fs.FS) bool {
 	atLoad, _ := fs.ReadFile(root, "sys/module/kvm/parameters/enable_virt_at_load")
 	_, intelErr := fs.Stat(root, "sys/module/kvm_intel")
@@ -68,15 +69,15 @@ func kvmHoldsCPU(version string, root fs.FS) bool {
 	return strings.HasPrefix(string(atLoad), "Y") && (intelErr == nil || amdErr == nil) && !shared
 }
 
-// explainStart gives a failed start the advice that its code calls for.
+// explainStart adds advice to a failed start, according to VirtualBox's error code.
 func explainStart(err error, log string) error {
 	advice := "See " + log + "."
 	switch {
-	case says(err, "VERR_VMX_IN_VMX_ROOT_MODE", "VERR_SVM_IN_USE", "VERR_NOT_AVAILABLE"):
+	case failedWith(err, "VERR_VMX_IN_VMX_ROOT_MODE", "VERR_SVM_IN_USE", "VERR_NOT_AVAILABLE"):
 		advice = "Another hypervisor holds the CPU. " + kvmAdvice
-	case says(err, "VERR_VMX_NO_VMX", "VERR_SVM_NO_SVM", "VMX_DISABLED", "VERR_SVM_DISABLED"):
+	case failedWith(err, "VERR_VMX_NO_VMX", "VERR_SVM_NO_SVM", "VMX_DISABLED", "VERR_SVM_DISABLED"):
 		advice = "Turn on VT-x or AMD-V in the firmware, or nested virtualisation if this host is a VM."
-	case says(err, "VERR_VM_DRIVER_", "VERR_SUPDRV_COMPONENT_NOT_FOUND", "terminated unexpectedly during startup"):
+	case failedWith(err, "VERR_VM_DRIVER_", "VERR_SUPDRV_COMPONENT_NOT_FOUND", "terminated unexpectedly during startup"):
 		advice = "VirtualBox's kernel driver does not work. " + moduleAdvice
 	}
 	return fault.New(fault.Hypervisor, "%w", err).Advise("%s", advice)

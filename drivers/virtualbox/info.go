@@ -17,10 +17,10 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// markKey is the extra data that marks a VM as drydock's. Its value is the VM's UUID.
-const markKey = "drydock/machine"
+// ownerKey is the extra data that marks a VM as drydock's. Its value is the VM's UUID.
+const ownerKey = "drydock/machine"
 
-// uuidOf is how a VM is named in every call, so a user's VM of the same name is never meant.
+// uuidOf returns the UUID that identifies the VM in every call, so that a user's VM of the same name is never touched.
 func uuidOf(guest vm.Guest) string {
 	return uuid.NewSHA1(uuid.NameSpaceOID, fmt.Appendf(nil, "drydock/%s/%s", guest.Cluster, guest.Name)).String()
 }
@@ -28,7 +28,7 @@ func uuidOf(guest vm.Guest) string {
 // info is the output of showvminfo --machinereadable. It is nil for a VM that is not registered.
 type info map[string]string
 
-// parseInfo skips whatever is no setting, such as the warning about the kernel module.
+// parseInfo skips lines that are not settings, such as the warning about the kernel module.
 func parseInfo(text string) info {
 	settings := info{}
 	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`)
@@ -40,12 +40,12 @@ func parseInfo(text string) info {
 	return settings
 }
 
-// inaccessible is true of a VM whose settings file has gone.
+// inaccessible reports whether the VM is registered but its settings file is missing.
 func (i info) inaccessible() bool { return i != nil && i["VMState"] == "" }
 
 func (i info) saved() bool { return i["VMState"] == "saved" || i["VMState"] == "aborted-saved" }
 
-// power is "" while the VM passes from one state to another.
+// power returns "" while the VM is changing from one state to another.
 func (i info) power() vm.Power {
 	switch i["VMState"] {
 	case "", "poweroff", "aborted", "teleported":
@@ -60,12 +60,13 @@ func (i info) power() vm.Power {
 	return ""
 }
 
-// inspect returns the VM's settings once it is in a lasting state, and refuses a VM that lives elsewhere.
+// inspect returns the VM's settings once it is in a stable state. It fails for a VM whose files are in
+// another directory.
 func (s session) inspect(ctx context.Context) (settings info, err error) {
 	waitErr := wait.Waiter{Timeout: 2 * time.Minute, Interval: 500 * time.Millisecond}.For(ctx, "VirtualBox", func(ctx context.Context) error {
 		var out string
 		out, err = s.output(ctx, "showvminfo", s.uuid, "--machinereadable")
-		if settings = parseInfo(out); says(err, "VBOX_E_OBJECT_NOT_FOUND") {
+		if settings = parseInfo(out); failedWith(err, "VBOX_E_OBJECT_NOT_FOUND") {
 			settings, err = nil, nil
 		}
 		if err == nil && settings.power() == "" {
@@ -80,31 +81,32 @@ func (s session) inspect(ctx context.Context) (settings info, err error) {
 		return nil, fmt.Errorf("VBoxManage showvminfo did not describe %s", s.uuid)
 	}
 	if file := settings["CfgFile"]; file != "" && elsewhere(filepath.Dir(file), s.guest.Dir) {
-		return nil, s.foreign("its files are in " + filepath.Dir(file))
+		return nil, s.notOwnedError("its files are in " + filepath.Dir(file))
 	}
 	return settings, nil
 }
 
-// own is inspect for a caller that will change the VM.
-func (s session) own(ctx context.Context) (info, error) {
+// inspectOwned is like inspect, but also fails unless the VM is marked as drydock's. Call it before changing the VM.
+func (s session) inspectOwned(ctx context.Context) (info, error) {
 	settings, err := s.inspect(ctx)
-	// One with no controller is an interrupted creation, and holds nothing.
+	// A VM without a storage controller is left from an interrupted creation. It may lack the mark, and holds no data.
 	if err != nil || settings["storagecontrollername0"] == "" {
 		return settings, err
 	}
-	mark, err := s.output(ctx, "getextradata", s.uuid, markKey)
+	mark, err := s.output(ctx, "getextradata", s.uuid, ownerKey)
 	if err == nil && !strings.Contains(mark, s.uuid) {
-		err = s.foreign("it lacks the extra data " + markKey)
+		err = s.notOwnedError("it lacks the extra data " + ownerKey)
 	}
 	return settings, err
 }
 
-func (s session) foreign(why string) error {
+func (s session) notOwnedError(why string) error {
 	return fault.New(fault.Hypervisor, "the VirtualBox VM %s is not drydock's to change: %s", s.uuid, why).
 		Advise("If it is of no use to you, run 'VBoxManage unregistervm %s' and try again.", s.uuid)
 }
 
-// elsewhere is false for a directory that cannot be found, since Windows may garble the letters of its name.
+// elsewhere reports whether a and b are different directories. It returns false if either cannot be found,
+// because on Windows VBoxManage may garble the characters of a path.
 func elsewhere(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)

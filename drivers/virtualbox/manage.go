@@ -21,14 +21,15 @@ import (
 const installAdvice = "Install VirtualBox 6.1 to 7.2 from https://www.virtualbox.org, or choose another driver."
 
 const (
-	// callTimeout allows for converting a disk. A call can hang with its service.
+	// callTimeout is long enough to convert a disk. It is needed because a call hangs if VirtualBox's service does.
 	callTimeout = 10 * time.Minute
-	// A session's lock outlasts its VM. Its code stands for lasting faults too, hence the limit.
+	// VirtualBox keeps a VM locked for a moment after it stops, so calls are retried. The same error codes
+	// are used for permanent failures, so the retries are limited.
 	firstBackoff = 250 * time.Millisecond
 	retryLimit   = time.Minute
 )
 
-func findProgram() (string, error) {
+func findBinary() (string, error) {
 	candidates := []string{"VBoxManage"}
 	switch runtime.GOOS {
 	case "darwin":
@@ -50,17 +51,17 @@ func findProgram() (string, error) {
 // Runner makes one call of VBoxManage. A failure is a *shell.Error.
 type Runner func(ctx context.Context, args ...string) (stdout string, err error)
 
-func runProgram(ctx context.Context, args ...string) (string, error) {
-	program, err := findProgram()
+func runBinary(ctx context.Context, args ...string) (string, error) {
+	binary, err := findBinary()
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8")
 	var stdout, stderr bytes.Buffer
-	// The service that a call starts may keep the pipes.
+	// A call may start VirtualBox's service, which inherits the pipes and keeps them open.
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
 	if err = cmd.Run(); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
@@ -74,27 +75,27 @@ func runProgram(ctx context.Context, args ...string) (string, error) {
 	return strings.ReplaceAll(stdout.String(), "\r\n", "\n"), err
 }
 
-// says reports whether a failed call printed one of the texts. Messages may be
+// failedWith reports whether a failed call printed one of the texts. Messages may be
 // translated; the names of codes never are.
-func says(err error, texts ...string) bool {
+func failedWith(err error, texts ...string) bool {
 	failed, ok := errors.AsType[*shell.Error](err)
 	return ok && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(failed.Output, text) })
 }
 
-func passing(err error) bool {
-	return says(err, "VBOX_E_INVALID_OBJECT_STATE", "VBOX_E_VM_ERROR", "E_ACCESSDENIED", "The object is not ready",
+func isTransient(err error) bool {
+	return failedWith(err, "VBOX_E_INVALID_OBJECT_STATE", "VBOX_E_VM_ERROR", "E_ACCESSDENIED", "The object is not ready",
 		"Failed to create the VirtualBox object")
 }
 
-// session is the sole right, among drydock's processes, to call VBoxManage about
-// a guest. Even showvminfo locks a VM, and would make another call fail.
+// session holds a file lock, so that only one drydock process calls VBoxManage about a guest at a time.
+// Even showvminfo locks a VM, and would make a concurrent call fail.
 type session struct {
 	Backend
 	guest vm.Guest
 	uuid  string
 }
 
-func (b Backend) with(ctx context.Context, guest vm.Guest, fn func(session) error) error {
+func (b Backend) withLock(ctx context.Context, guest vm.Guest, fn func(session) error) error {
 	release, err := lockfile.Acquire(ctx, filepath.Join(guest.Dir, "..", "..", guest.Name+".lock"), func() {})
 	if err != nil {
 		return err
@@ -103,19 +104,19 @@ func (b Backend) with(ctx context.Context, guest vm.Guest, fn func(session) erro
 	return fn(session{Backend: b, guest: guest, uuid: uuidOf(guest)})
 }
 
-func (b Backend) once(ctx context.Context, args ...string) (string, error) {
+func (b Backend) runOnce(ctx context.Context, args ...string) (string, error) {
 	if b.Run != nil {
 		return b.Run(ctx, args...)
 	}
-	return runProgram(ctx, args...)
+	return runBinary(ctx, args...)
 }
 
-// output calls VBoxManage, again while it meets a lock.
+// output calls VBoxManage, and retries while the error is transient.
 func (b Backend) output(ctx context.Context, args ...string) (string, error) {
 	limit := time.Now().Add(retryLimit)
 	for pause := firstBackoff; ; pause = min(2*pause, 4*time.Second) {
-		out, err := b.once(ctx, args...)
-		if !passing(err) || time.Now().After(limit) {
+		out, err := b.runOnce(ctx, args...)
+		if !isTransient(err) || time.Now().After(limit) {
 			return out, err
 		}
 		select {

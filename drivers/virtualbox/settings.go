@@ -17,7 +17,7 @@ import (
 
 const controller = "SATA"
 
-// register makes VirtualBox know the VM, from its settings file if that is there.
+// register registers the VM from its settings file, or creates it if there is none.
 func (s session) register(ctx context.Context, settings info) error {
 	if settings.inaccessible() {
 		if err := s.run(ctx, "unregistervm", s.uuid); err != nil {
@@ -40,12 +40,12 @@ func (s session) register(ctx context.Context, settings info) error {
 func (s session) configure(ctx context.Context, settings info, h vm.Hardware) error {
 	var calls [][]string
 	if settings["storagecontrollername0"] == "" {
-		calls = append(calls, []string{"setextradata", s.uuid, markKey, s.uuid},
+		calls = append(calls, []string{"setextradata", s.uuid, ownerKey, s.uuid},
 			[]string{"storagectl", s.uuid, "--name", controller, "--add", "sata", "--controller", "IntelAhci", "--portcount", "2", "--bootable", "on"})
 	}
 	disk := s.guest.Path(s.DiskFile())
 	for port, medium := range [][2]string{{"hdd", disk}, {"dvddrive", s.guest.Path(vm.SeedFile)}} {
-		// What is there may be a snapshot's disk, and must stay.
+		// An attached medium is kept, because it may be a snapshot's disk.
 		switch settings[fmt.Sprintf("%s-%d-0", controller, port)] {
 		case "", "none", "emptydrive":
 			calls = append(calls, []string{
@@ -57,7 +57,7 @@ func (s session) configure(ctx context.Context, settings info, h vm.Hardware) er
 	if err != nil {
 		return err
 	}
-	// After attaching it, or it would enter the global media registry.
+	// The disk is resized after it is attached. Otherwise VirtualBox would add it to the global media registry.
 	if size < h.DiskMiB {
 		calls = append(calls, []string{"modifymedium", "disk", disk, "--resize", strconv.Itoa(h.DiskMiB)})
 	}
@@ -74,7 +74,8 @@ func (s session) configure(ctx context.Context, settings info, h vm.Hardware) er
 	return nil
 }
 
-// modify spells every option as 6.1 does, which later versions accept too.
+// modify returns the arguments of modifyvm. It spells every option as VirtualBox 6.1 does, which later
+// versions accept too.
 func (s session) modify(h vm.Hardware, arch string) []string {
 	platform := "--firmware efi --ioapic on --acpi on --graphicscontroller vmsvga"
 	if arch == "arm64" {

@@ -15,14 +15,14 @@ import (
 
 // Backend runs guests through VBoxManage.
 type Backend struct {
-	// Run, if set, is called instead of the installed program.
+	// Run, if set, is called instead of the installed VBoxManage binary.
 	Run Runner
 }
 
 var (
-	_ vm.Backend  = Backend{}
-	_ vm.Button   = Backend{}
-	_ vm.Registry = Backend{}
+	_ vm.Backend     = Backend{}
+	_ vm.PowerButton = Backend{}
+	_ vm.Registry    = Backend{}
 )
 
 // Speed implements vm.Backend.
@@ -41,7 +41,7 @@ func (b Backend) MakeDisk(ctx context.Context, image, dest string) error {
 
 // Power implements vm.Backend.
 func (b Backend) Power(ctx context.Context, guest vm.Guest) (power vm.Power, err error) {
-	err = b.with(ctx, guest, func(s session) error {
+	err = b.withLock(ctx, guest, func(s session) error {
 		settings, err := s.inspect(ctx)
 		power = settings.power()
 		return err
@@ -51,11 +51,11 @@ func (b Backend) Power(ctx context.Context, guest vm.Guest) (power vm.Power, err
 
 // PowerOn implements vm.Backend.
 func (b Backend) PowerOn(ctx context.Context, guest vm.Guest, hardware vm.Hardware) error {
-	return b.with(ctx, guest, func(s session) error {
-		settings, err := s.own(ctx)
+	return b.withLock(ctx, guest, func(s session) error {
+		settings, err := s.inspectOwned(ctx)
 		if err == nil && (settings == nil || settings.inaccessible()) {
 			if err = s.register(ctx, settings); err == nil {
-				settings, err = s.own(ctx)
+				settings, err = s.inspectOwned(ctx)
 			}
 		}
 		if err != nil {
@@ -70,7 +70,7 @@ func (b Backend) PowerOn(ctx context.Context, guest vm.Guest, hardware vm.Hardwa
 
 func (s session) start(ctx context.Context) error {
 	out, err := s.output(ctx, "startvm", s.uuid, "--type", "headless")
-	// This sentence is never translated, and may come with exit 1.
+	// VBoxManage can exit with 1 after a successful start. It never translates this message.
 	if err != nil && !strings.Contains(out, "has been successfully started") {
 		return explainStart(err, filepath.Join(s.guest.Dir, "Logs", "VBox.log"))
 	}
@@ -82,8 +82,8 @@ func (b Backend) Resume(ctx context.Context, guest vm.Guest, from vm.Power) erro
 	if from == vm.On {
 		return nil
 	}
-	return b.with(ctx, guest, func(s session) error {
-		settings, err := s.own(ctx)
+	return b.withLock(ctx, guest, func(s session) error {
+		settings, err := s.inspectOwned(ctx)
 		switch {
 		case err != nil:
 			return err
@@ -99,12 +99,12 @@ func (b Backend) Resume(ctx context.Context, guest vm.Guest, from vm.Power) erro
 	})
 }
 
-// PressPower implements vm.Button.
+// PressPower implements vm.PowerButton.
 func (b Backend) PressPower(ctx context.Context, guest vm.Guest) error {
-	return b.with(ctx, guest, func(s session) error {
-		_, err := s.own(ctx)
+	return b.withLock(ctx, guest, func(s session) error {
+		_, err := s.inspectOwned(ctx)
 		if err == nil {
-			_, err = s.once(ctx, "controlvm", s.uuid, "acpipowerbutton")
+			_, err = s.runOnce(ctx, "controlvm", s.uuid, "acpipowerbutton")
 		}
 		return err
 	})
@@ -112,27 +112,28 @@ func (b Backend) PressPower(ctx context.Context, guest vm.Guest) error {
 
 // PowerOff implements vm.Backend.
 func (b Backend) PowerOff(ctx context.Context, guest vm.Guest) error {
-	return b.with(ctx, guest, func(s session) error {
-		settings, err := s.own(ctx)
+	return b.withLock(ctx, guest, func(s session) error {
+		settings, err := s.inspectOwned(ctx)
 		if err != nil || settings == nil || settings.inaccessible() {
 			return err
 		}
-		if err := s.pullPlug(ctx, settings); err != nil {
+		if err := s.forceOff(ctx, settings); err != nil {
 			return err
 		}
-		// Its process keeps its files open for a moment after, and its lock. This changes nothing, and waits for the lock.
+		// The VM's process keeps its files and its lock for a moment after power-off. This call changes
+		// nothing, but is retried until the lock is free.
 		return s.run(ctx, "modifyvm", s.uuid, "--rtcuseutc", "on")
 	})
 }
 
-func (s session) pullPlug(ctx context.Context, settings info) error {
+func (s session) forceOff(ctx context.Context, settings info) error {
 	if settings.power() == vm.Off {
 		return nil
 	}
 	if settings.saved() {
 		return s.run(ctx, "discardstate", s.uuid)
 	}
-	// The state decides, since it may have gone off by itself meanwhile.
+	// The call fails if the VM has just gone off by itself, so the state afterwards decides the result.
 	failure := s.run(ctx, "controlvm", s.uuid, "poweroff")
 	settings, err := s.inspect(ctx)
 	if err != nil || settings.power() == vm.Off {
@@ -143,19 +144,20 @@ func (s session) pullPlug(ctx context.Context, settings info) error {
 
 // Unregister implements vm.Registry.
 func (b Backend) Unregister(ctx context.Context, guest vm.Guest) error {
-	return b.with(ctx, guest, func(s session) error {
-		settings, err := s.own(ctx)
+	return b.withLock(ctx, guest, func(s session) error {
+		settings, err := s.inspectOwned(ctx)
 		if err == nil && settings != nil {
 			err = s.unregister(ctx, settings)
 		}
 		if err != nil {
 			return err
 		}
-		// The seed has moved to the global registry, and so has the disk if the above was interrupted.
+		// Unregistering moves the seed CD to the global media registry, and also the disk if it was interrupted.
 		for kind, name := range map[string]string{"dvd": vm.SeedFile, "disk": s.DiskFile()} {
 			if _, err := os.Stat(guest.Path(name)); err == nil {
-				// One that VirtualBox cannot open is not in its registry either.
-				if err := s.run(ctx, "closemedium", kind, guest.Path(name)); says(err, "VBOX_E_OBJECT_IN_USE") {
+				// Other errors are ignored, because a medium that VirtualBox cannot open is not in its
+				// registry either.
+				if err := s.run(ctx, "closemedium", kind, guest.Path(name)); failedWith(err, "VBOX_E_OBJECT_IN_USE") {
 					return err
 				}
 			}
@@ -168,7 +170,7 @@ func (s session) unregister(ctx context.Context, settings info) error {
 	if settings.inaccessible() {
 		return s.run(ctx, "unregistervm", s.uuid)
 	}
-	// --delete takes every attached disk with it, wherever that is.
+	// unregistervm --delete deletes every attached disk, so those outside the VM's directory are detached first.
 	for key, path := range settings {
 		slot := regexp.MustCompile(`^(.+)-(\d+)-(\d+)$`).FindStringSubmatch(key)
 		if slot == nil || !filepath.IsAbs(path) || strings.HasPrefix(path, filepath.Dir(settings["CfgFile"])+string(filepath.Separator)) {

@@ -69,7 +69,7 @@ func (f *fake) run(_ context.Context, args ...string) (string, error) {
 }
 
 func TestEveryState(t *testing.T) {
-	// A passing state is followed by one that no lasting state here could be taken for.
+	// Each transient state is followed by gurumeditation, whose result no other stable state has.
 	const passes = vm.Crashed
 	for want, states := range map[vm.Power]string{
 		vm.Off: "poweroff aborted teleported", vm.Suspended: "paused saved aborted-saved",
@@ -117,7 +117,7 @@ func TestAnotherOwnersVMIsNotTouched(t *testing.T) {
 	}
 }
 
-func TestDeleteSparesADiskOfTheUsers(t *testing.T) {
+func TestDeleteKeepsADiskOfTheUsers(t *testing.T) {
 	f := newFake(t, "poweroff")
 	f.extra = fmt.Sprintf("\"SATA-0-0\"=%q\n\"SATA-2-0\"=%q\n\"SATA-3-0\"=\"none\"\n", f.guest.Path("disk.vdi"), filepath.Join(t.TempDir(), "own.vdi"))
 	err := f.backend().Unregister(t.Context(), f.guest)
@@ -136,7 +136,7 @@ func TestLocksAreRetriedForALimitedTime(t *testing.T) {
 		f.locks = 1000
 		began := time.Now()
 		_, err := f.backend().Power(t.Context(), f.guest)
-		if took := time.Since(began); !says(err, "VBOX_E_INVALID_OBJECT_STATE") || took > retryLimit+5*time.Second {
+		if took := time.Since(began); !failedWith(err, "VBOX_E_INVALID_OBJECT_STATE") || took > retryLimit+5*time.Second {
 			t.Errorf("after %s: %v", took, err)
 		}
 	})

@@ -10,7 +10,7 @@ import (
 	"github.com/drydock/drydock/drivers/internal/vm"
 )
 
-// The guest's files. Their names are fixed and relative, so nothing has to be escaped.
+// These are the guest's files. Their names are fixed and relative, so nothing has to be escaped.
 const (
 	vmxFile        = "machine.vmx"
 	plistFile      = "machine.plist"
@@ -55,7 +55,7 @@ func renderVMX(name string, h vm.Hardware, arch string) []byte {
 	return text
 }
 
-// renderDescriptor makes a VMDK of the raw extent.
+// renderDescriptor returns a VMDK descriptor for a raw disk file of this size.
 func renderDescriptor(bytes int64) []byte {
 	const sectorsPerCylinder, mostCylinders = 16 * 63, 16383
 	sectors := bytes / 512

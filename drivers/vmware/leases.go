@@ -29,7 +29,7 @@ func leaseFiles() []string {
 	return []string{dir + "dhcpd/dhcpd.leases", dir + "dhcpd/dhcp.leases", dir + "dhcp/dhcpd.leases", dir + "dhcp/dhcp.leases"}
 }
 
-// Leases implements vm.Leaser.
+// Leases implements vm.LeaseReader.
 func (Backend) Leases(h vm.Hardware) ([]netip.Addr, error) {
 	var text strings.Builder
 	var failures []error
@@ -49,7 +49,7 @@ type lease struct {
 	ends    time.Time
 }
 
-// leasesOf returns the addresses that the MAC holds now, the one that ends last first.
+// leasesOf returns the addresses of the MAC's unexpired leases, with the latest expiry first.
 func leasesOf(text string, mac net.HardwareAddr, now time.Time) []netip.Addr {
 	leases := slices.DeleteFunc(parseLeases(text), func(l lease) bool {
 		return !l.address.IsValid() || !bytes.Equal(l.mac, mac) || l.ends.Before(now)
@@ -63,7 +63,7 @@ func leasesOf(text string, mac net.HardwareAddr, now time.Time) []netip.Addr {
 	return addresses
 }
 
-// parseLeases reads the blocks of ISC's format, which VMware writes, and of Apple's.
+// parseLeases parses both ISC dhcpd's lease format, which VMware writes, and that of macOS.
 func parseLeases(text string) []lease {
 	var (
 		address = regexp.MustCompile(`(?:^lease\s+|ip_address=)([\d.]+)`)

@@ -13,17 +13,17 @@ import (
 	"github.com/drydock/drydock/drivers/internal/vm"
 )
 
-// clearLocks is for a guest that is not listed. It removes the locks whose
-// owners are gone, and names one that is still held.
+// clearLocks removes the disk locks whose owners have exited, and fails if one is still held. Call it only
+// for a guest that is not running.
 func clearLocks(guest vm.Guest) error {
-	// The VMware window keeps the .vmx locked for as long as it shows the VM, and that hinders nothing.
+	// Only disk locks matter. The VMware window locks the .vmx file while it shows the VM, which is harmless.
 	for _, lock := range files(guest, "*.vmdk.lck/*.lck") {
 		content, err := os.ReadFile(guest.Path(lock))
 		if err != nil {
 			return err
 		}
 		if pid, known := lockOwner(content); !known || alive(pid) {
-			return fmt.Errorf("%s seems to be held; remove it if no VMware program has this VM open", guest.Path(path.Dir(lock)))
+			return fmt.Errorf("%s seems to be held; remove it if no VMware process has this VM open", guest.Path(path.Dir(lock)))
 		}
 		if err := os.RemoveAll(guest.Path(path.Dir(lock))); err != nil {
 			return err
@@ -48,6 +48,7 @@ func alive(pid int) bool {
 		return false
 	}
 	defer func() { _ = process.Release() }()
-	// On Windows, finding it is the proof. Elsewhere, signal 0 only asks.
+	// On Windows, FindProcess succeeds only for a live process. Elsewhere, signal 0 tests for one without
+	// affecting it.
 	return runtime.GOOS == "windows" || !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }

@@ -15,12 +15,12 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// callTimeout is there because start and stop are both known to hang.
+// callTimeout is needed because "vmrun start" and "vmrun stop" can both hang.
 const callTimeout = 5 * time.Minute
 
 const installAdvice = "Install VMware Fusion 13.6 or Workstation 17.6, or later, or choose another driver."
 
-func findProgram() (string, error) {
+func findBinary() (string, error) {
 	candidates := []string{"vmrun"}
 	switch runtime.GOOS {
 	case "darwin":
@@ -39,7 +39,7 @@ func findProgram() (string, error) {
 }
 
 func vmrun(ctx context.Context, args ...string) (string, error) {
-	program, err := findProgram()
+	binary, err := findBinary()
 	if err != nil {
 		return "", err
 	}
@@ -47,12 +47,12 @@ func vmrun(ctx context.Context, args ...string) (string, error) {
 	if runtime.GOOS == "darwin" {
 		product = "fusion"
 	}
-	command := append([]string{program, "-T", product}, args...)
+	command := append([]string{binary, "-T", product}, args...)
 	if runtime.GOOS != "windows" {
 		// A start has been seen to fail under a strict umask. The guest's directory is private.
 		command = append([]string{"/bin/sh", "-c", `umask 022; exec "$0" "$@"`}, command...)
 	}
-	// A file, not a pipe: the VM's process inherits it, and goes on writing.
+	// The output goes to a file instead of a pipe, because the VM's process inherits it and keeps writing.
 	output, err := os.CreateTemp("", "drydock-vmrun")
 	if err != nil {
 		return "", err
@@ -64,11 +64,11 @@ func vmrun(ctx context.Context, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, detach.Attributes()
 	runErr := cmd.Run()
-	said, err := os.ReadFile(output.Name())
+	printed, err := os.ReadFile(output.Name())
 	if err := errors.Join(runErr, err); err != nil {
-		return "", &shell.Error{Args: append([]string{"vmrun"}, args...), Output: string(said), Err: err}
+		return "", &shell.Error{Args: append([]string{"vmrun"}, args...), Output: string(printed), Err: err}
 	}
-	return string(said), nil
+	return string(printed), nil
 }
 
 // listed reports whether the output of "list" names the file, under whatever path.

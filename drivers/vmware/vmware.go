@@ -20,8 +20,8 @@ import (
 type Backend struct{}
 
 var (
-	_ vm.Backend = Backend{}
-	_ vm.Leaser  = Backend{}
+	_ vm.Backend     = Backend{}
+	_ vm.LeaseReader = Backend{}
 )
 
 // lockTimeout is how long a VM's locks may outlast it.
@@ -32,7 +32,7 @@ func (Backend) Speed() (slowdown int, caveat string) { return vm.HardwareSlowdow
 
 // Check implements vm.Backend.
 func (Backend) Check(ctx context.Context) error {
-	if _, err := findProgram(); err != nil {
+	if _, err := findBinary(); err != nil {
 		return err
 	}
 	if _, err := vmrun(ctx, "list"); err != nil {
@@ -114,13 +114,13 @@ func (Backend) Resume(ctx context.Context, guest vm.Guest, from vm.Power) error 
 
 // PowerOff implements vm.Backend.
 func (b Backend) PowerOff(ctx context.Context, guest vm.Guest) error {
-	return wait.Waiter{Timeout: lockTimeout, Interval: 250 * time.Millisecond}.For(ctx, "VMware to let go of "+guest.Name, func(ctx context.Context) error {
+	return wait.Waiter{Timeout: lockTimeout, Interval: 250 * time.Millisecond}.For(ctx, "VMware to release "+guest.Name, func(ctx context.Context) error {
 		power, err := b.Power(ctx, guest)
 		if err != nil {
 			return err
 		}
 		if power == vm.On {
-			// The next look decides, since this fails for a guest that has just gone off.
+			// This fails for a guest that has just gone off by itself, so the next poll decides the result.
 			_, err := vmrun(ctx, "stop", guest.Path(vmxFile), "hard")
 			return errors.Join(errors.New("it still runs"), err)
 		}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Direct makes the config ignore the user's proxy, print no warning and keep to no rate.
-// A connection may take as long as given, since a starved node misses client-go's 10 s.
+// Direct makes the config ignore the user's proxy, print no warnings and apply no client-side rate limit.
+// connect replaces client-go's TLS handshake timeout of 10 s, which an overloaded node can exceed.
 func Direct(config *rest.Config, connect time.Duration) {
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	// This also keeps the transport out of client-go's shared cache.

@@ -11,9 +11,10 @@ import (
 // Write replaces a file's content.
 func Write(path string, content []byte, mode fs.FileMode) error { return write(path, content, mode) }
 
-// Edit is Write for a file of the user's, which keeps its links, mode and owner. A new one is private.
+// Edit is like Write, but keeps the file's symbolic links, mode and owner. It is for files that belong to
+// the user. A new file gets mode 0600.
 func Edit(path string, content []byte) error {
-	// Opening follows a link that leads nowhere yet, and respects a file that is read-only.
+	// Opening the file creates the target of a dangling symbolic link, and fails if the file is read-only.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -26,8 +27,8 @@ func Edit(path string, content []byte) error {
 	return writeLike(target, content, before)
 }
 
-// MakeOnce has fill make a file or directory, unless it exists, and moves it into
-// place. The name that fill is given has the same extension.
+// MakeOnce creates a file or directory unless it exists. It calls fill with a temporary path that has the
+// same extension, and renames the result into place.
 func MakeOnce(path string, fill func(dest string) error) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -41,7 +42,7 @@ func MakeOnce(path string, fill func(dest string) error) error {
 	return os.Rename(partial(path), path)
 }
 
-// Discard removes what MakeOnce made, so that it is never seen half gone.
+// Discard removes what MakeOnce made. It renames it first, so that a partly removed directory is never seen at path.
 func Discard(path string) error {
 	if err := os.RemoveAll(partial(path)); err != nil {
 		return err

@@ -22,7 +22,7 @@ func writeLike(path string, content []byte, like fs.FileInfo) error {
 	}
 	defer func() { _ = file.Cleanup() }()
 	if owner, ok := like.Sys().(*syscall.Stat_t); ok {
-		// Only root can give a file away, and only root would otherwise lock its owner out.
+		// Only root can change a file's owner, and only a file that root rewrote would become unreadable to its owner.
 		if err := file.Chown(int(owner.Uid), int(owner.Gid)); err != nil && os.Geteuid() == 0 {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"os"
 )
 
-// Copy makes a private copy that is on the disk when it returns. It is meant for MakeOnce.
+// Copy copies a file with mode 0600, and flushes it to disk. It is not atomic, so call it within MakeOnce.
 func Copy(source, dest string) error {
 	in, err := os.Open(source)
 	if err != nil {
@@ -23,7 +23,7 @@ func Copy(source, dest string) error {
 	return errors.Join(out.Sync(), out.Close())
 }
 
-// LinkOrCopy copies only from another file system.
+// LinkOrCopy makes a hard link, or a copy if that fails, as it does across file systems.
 func LinkOrCopy(source, dest string) error {
 	if os.Link(source, dest) == nil {
 		return nil

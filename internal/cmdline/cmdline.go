@@ -1,4 +1,4 @@
-// Package cmdline holds the conventions that both programs' command lines share.
+// Package cmdline holds the command-line conventions that drydock and drydock-conformance share.
 package cmdline
 
 import (
@@ -36,7 +36,7 @@ func Group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return group
 }
 
-// Named accepts exactly one argument, which is not empty.
+// Named is a cobra.PositionalArgs that accepts exactly one non-empty argument.
 func Named(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 || args[0] == "" {
 		return fmt.Errorf("usage: %s", cmd.UseLine())

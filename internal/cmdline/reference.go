@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// Reference returns a hidden command that prints the help of its program's commands as Markdown.
+// Reference returns a hidden command that prints the help of all the binary's commands as Markdown.
 func Reference() *cobra.Command {
 	return &cobra.Command{
 		Use: "reference", Hidden: true, Args: cobra.NoArgs,
@@ -23,7 +23,7 @@ func Reference() *cobra.Command {
 
 func describe(w io.Writer, parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
-		// Those two are cobra's own.
+		// cobra adds the help and completion commands itself.
 		if cmd.Hidden || cmd.Name() == "help" || cmd.Name() == "completion" {
 			continue
 		}

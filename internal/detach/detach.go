@@ -7,8 +7,8 @@ import (
 	"os/exec"
 )
 
-// Start runs the command in dir, out of the terminal's reach and with its output
-// in the file log. The channel gets the result if it ends while this process lives.
+// Start runs the command in dir, detached from the terminal, with its output in the file log. The channel
+// receives the result if the command exits before this process does.
 func Start(ctx context.Context, command []string, dir, log string) (exited <-chan error, err error) {
 	output, err := os.OpenFile(log, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// Attributes keep the terminal's signals from a process.
+// Attributes puts a process in a new session, so that it does not get the terminal's signals.
 func Attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// Interrupt does to such a process what Ctrl-C would have done.
+// Interrupt sends a detached process SIGINT, as Ctrl-C would.
 func Interrupt(p *os.Process) error { return p.Signal(os.Interrupt) }

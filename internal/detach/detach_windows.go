@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Attributes give a process a hidden console of its own, so that it survives the user's.
+// Attributes gives a process its own hidden console, so that it survives when the user's is closed.
 func Attributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
-// Interrupt ends such a process. Windows cannot send Ctrl-C to another console.
+// Interrupt kills a detached process, because Windows cannot send Ctrl-C to another console.
 func Interrupt(p *os.Process) error { return p.Kill() }

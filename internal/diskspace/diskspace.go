@@ -1,4 +1,4 @@
-// Package diskspace says how much room a file system has.
+// Package diskspace reports the free space of a file system.
 package diskspace
 
 import (

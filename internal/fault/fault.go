@@ -11,7 +11,7 @@ import (
 // Reason is a code that scripts may match on. Codes are never renamed.
 type Reason string
 
-// The reasons, as listed in docs/troubleshooting.md.
+// These reasons are listed in docs/troubleshooting.md.
 const (
 	BadInput         Reason = "BAD_INPUT"
 	Unchangeable     Reason = "UNCHANGEABLE"
@@ -89,7 +89,7 @@ func IfInterrupted(ctx context.Context, err error) error {
 	return New(Interrupted, "%w", interruption{}).Advise("Run it again to finish it. If it has left nodes stopped, run 'drydock start'.")
 }
 
-// interruption is context.Canceled in a user's words.
+// interruption wraps context.Canceled with a message for users.
 type interruption struct{}
 
 func (interruption) Error() string { return "the command was interrupted" }

@@ -1,10 +1,10 @@
 // Package imageform names the forms in which the node image is built. It is what the builder and the drivers agree on.
 package imageform
 
-// Form is a shape of the node image.
+// Form is a packaging format of the node image.
 type Form string
 
-// The forms.
+// These are the forms that a driver can ask for.
 const (
 	// Root is a directory with a root file system.
 	Root Form = "root"

@@ -1,4 +1,4 @@
-// Package listeners names whoever holds a port.
+// Package listeners finds out which process listens on a TCP port of a node.
 package listeners
 
 import (
@@ -9,10 +9,10 @@ import (
 	"strings"
 )
 
-// Script prints a line for each TCP port that is listened on.
+// Script is a shell command that prints the address and the process of each listening TCP socket.
 const Script = `ss -Hltnp | awk '{print $4, $6}'`
 
-// Among returns a sentence for each of the ports that the script's lines show as taken.
+// Among takes the lines that Script printed, and returns a message for each of the ports that is in use.
 func Among(lines []string, ports ...uint16) []string {
 	var taken []string
 	for _, port := range ports {
@@ -23,7 +23,7 @@ func Among(lines []string, ports ...uint16) []string {
 		if i >= 0 {
 			holder := regexp.MustCompile(`"([^"]*)",pid=(\d+)`)
 			name := holder.ReplaceAllString(holder.FindString(lines[i]), "$1 (process $2)")
-			taken = append(taken, fmt.Sprintf("port %d is held by %s", port, cmp.Or(name, "another program")))
+			taken = append(taken, fmt.Sprintf("port %d is held by %s", port, cmp.Or(name, "another process")))
 		}
 	}
 	return taken

@@ -31,7 +31,7 @@ func New(out io.Writer, width int) *Reporter { return &Reporter{out: out, width:
 
 const (
 	redraw = 200 * time.Millisecond
-	// heartbeat keeps a CI log from looking dead during a long compile.
+	// heartbeat is how often a running step is printed without a terminal, so that a CI job does not look hung.
 	heartbeat = time.Minute
 )
 

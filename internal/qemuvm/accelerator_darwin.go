@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Accelerate returns this system's hardware accelerator, and why it cannot be used.
+// Accelerate returns this system's hardware accelerator, and an error if it cannot be used.
 func Accelerate() (Accelerator, error) {
 	supported, err := unix.SysctlUint32("kern.hv_support")
 	if err == nil && supported == 0 {

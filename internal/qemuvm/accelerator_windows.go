@@ -2,7 +2,7 @@ package qemuvm
 
 import "errors"
 
-// Accelerate returns this system's hardware accelerator, and why it cannot be used.
+// Accelerate always returns an error, because drydock supports no hardware accelerator on Windows.
 func Accelerate() (Accelerator, error) {
 	return "", errors.New("drydock uses only KVM and HVF, and Windows has neither")
 }

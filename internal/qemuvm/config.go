@@ -32,7 +32,7 @@ type Drive struct {
 // Device is QEMU's name for a piece of hardware.
 type Device string
 
-// The devices. The SATA ones share one controller.
+// These are the supported devices. The SATA ones share one controller.
 const (
 	VirtioDisk Device = "virtio-blk-pci"
 	SATADisk   Device = "ide-hd"
@@ -53,11 +53,11 @@ type NAT struct {
 	Lease netip.Prefix
 	// SSH is where the host reaches the guest's port 22.
 	SSH netip.AddrPort
-	// Offline lets nothing else through.
+	// Offline blocks all traffic but the forwarded SSH port.
 	Offline bool
 }
 
-// escape keeps a value whole within a list of options.
+// escape doubles commas, which otherwise separate QEMU's options.
 func escape(value string) string { return strings.ReplaceAll(value, ",", ",,") }
 
 func (c Config) arguments(host Host) []string {
@@ -66,7 +66,7 @@ func (c Config) arguments(host Host) []string {
 		"-qmp", "unix:" + controlSocket + ",server=on,wait=off",
 		"-machine", host.machine(), "-smp", strconv.Itoa(c.CPUs), "-m", strconv.Itoa(c.MemoryMiB),
 		"-drive", "if=pflash,readonly=on," + host.Firmware.Executable.options(),
-		// The loader is at the fallback path, so no variable has to last.
+		// The boot loader is at UEFI's fallback path, so changes to EFI variables need not be saved.
 		"-drive", "if=pflash,snapshot=on," + host.Firmware.Variables.options(),
 		"-chardev", "file,id=console,path=" + escape(c.Console), "-serial", "chardev:console",
 		"-device", "virtio-rng-pci",
@@ -99,7 +99,7 @@ func (c Config) arguments(host Host) []string {
 		"-device", c.Private.device("private"))
 }
 
-// device has no option ROM, so the firmware never tries the network.
+// device returns the NIC's -device option. It has no option ROM, so the firmware never tries to boot from the network.
 func (n NIC) device(netdev string) string {
 	return fmt.Sprintf("%s,netdev=%s,mac=%s,romfile=", n.Device, netdev, n.MAC)
 }

@@ -24,18 +24,18 @@ type Flash struct {
 func (f Flash) options() string { return "format=" + f.Format + ",file.filename=" + escape(f.Filename) }
 
 // firmwareDirs lists the standard directories, after those of a QEMU that is installed elsewhere.
-func firmwareDirs(program string) []string {
-	if target, err := filepath.EvalSymlinks(program); err == nil {
-		program = target
+func firmwareDirs(binary string) []string {
+	if target, err := filepath.EvalSymlinks(binary); err == nil {
+		binary = target
 	}
-	bin := filepath.Dir(program)
+	bin := filepath.Dir(binary)
 	return []string{
 		filepath.Join(bin, "..", "share", "qemu", "firmware"), filepath.Join(bin, "share", "firmware"),
 		"/etc/qemu/firmware", "/usr/share/qemu/firmware",
 	}
 }
 
-// findFirmware returns the first plain UEFI firmware. The image's loader is not signed.
+// findFirmware returns the first UEFI firmware without Secure Boot, because the image's boot loader is not signed.
 func findFirmware(dirs []string, arch string) (Firmware, error) {
 	for _, dir := range dirs {
 		entries, _ := os.ReadDir(dir) // Most of them do not exist.

@@ -15,7 +15,7 @@ import (
 // Accelerator is what executes a guest's instructions.
 type Accelerator string
 
-// The accelerators.
+// These are the supported accelerators.
 const (
 	KVM Accelerator = "kvm"
 	HVF Accelerator = "hvf"
@@ -32,7 +32,7 @@ const InstallAdvice = "Install QEMU 7.2 or later with EFI firmware: 'brew instal
 
 // Host is the installed QEMU, for guests of the host's own architecture.
 type Host struct {
-	Program  string
+	Binary   string
 	Version  string
 	Firmware Firmware
 }
@@ -47,19 +47,19 @@ func architecture() string {
 // FindHost finds QEMU and its firmware.
 func FindHost(ctx context.Context) (host Host, err error) {
 	name := "qemu-system-" + architecture()
-	if host.Program, err = exec.LookPath(name); err != nil {
+	if host.Binary, err = exec.LookPath(name); err != nil {
 		return host, fault.New(fault.HostUnsuitable, "%s is not on PATH", name).Advise(InstallAdvice)
 	}
-	out, err := shell.Run(exec.CommandContext(ctx, host.Program, "--version"))
+	out, err := shell.Run(exec.CommandContext(ctx, host.Binary, "--version"))
 	if err != nil {
 		return host, fault.New(fault.HostUnsuitable, "%w", err).Advise(InstallAdvice)
 	}
 	host.Version = "v" + regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(out))
-	// The first with a network backend on Unix sockets.
+	// QEMU 7.2 is the first version with a network backend on Unix sockets.
 	if semver.Compare(host.Version, "v7.2.0") < 0 {
 		return host, fault.New(fault.HostUnsuitable, "QEMU %s is too old", host.Version).Advise(InstallAdvice)
 	}
-	host.Firmware, err = findFirmware(firmwareDirs(host.Program), architecture())
+	host.Firmware, err = findFirmware(firmwareDirs(host.Binary), architecture())
 	return host, err
 }
 
@@ -75,7 +75,8 @@ func (h Host) processor(accelerator Accelerator) []string {
 		return []string{"-accel", string(accelerator), "-cpu", "host"}
 	}
 	threads := "multi"
-	// Before 8.1, one thread could run code that another had just patched, and the kernel panicked.
+	// Before QEMU 8.1, one vCPU thread could run code that another had just patched, which made the
+	// guest's kernel panic.
 	if semver.Compare(h.Version, "v8.1.0") < 0 {
 		threads = "single"
 	}
@@ -86,8 +87,9 @@ func (h Host) processor(accelerator Accelerator) []string {
 	}
 	return []string{
 		"-accel", "tcg,thread=" + threads, "-cpu", cpu,
-		// systemd-boot adds this to the kernel's command line. Emulation does not speculate,
-		// and reading any clock but the TSC, or setting a timer, is a call into QEMU.
+		// systemd-boot appends this to the kernel's command line. An emulated CPU needs no mitigations
+		// because it does not speculate. Setting a timer or reading any clock but the TSC is a slow call
+		// into QEMU.
 		"-smbios", "type=11,value=io.systemd.boot.kernel-cmdline-extra=mitigations=off tsc=reliable highres=off preempt=none psi=0 init_on_alloc=0 drydock_slice_ns=20000000" + timerOptions(),
 	}
 }

@@ -19,32 +19,32 @@ import (
 // is closed to other users.
 type Network struct {
 	Dir string
-	// SwitchCommand runs a program that calls Serve with the directory appended to it.
+	// SwitchCommand is the command line of a binary that calls Serve. The directory is appended as its last argument.
 	SwitchCommand []string
 }
 
 const switchTimeout = 20 * time.Second
 
-// file lies beside Dir, which holds only VMs.
+// file returns the path of one of the network's own files. They are beside Dir, which holds only VMs.
 func (n Network) file(suffix string) string { return n.Dir + "." + suffix }
 
-// running is held by the switch for as long as it lives.
-func (n Network) running() string { return n.file("switch.lock") }
+// switchLockPath returns the lock file that the switch holds for as long as it runs.
+func (n Network) switchLockPath() string { return n.file("switch.lock") }
 
-// decide is held while a switch is started and while one makes up its mind to
-// end, so that no VM is left without one.
-func (n Network) decide(ctx context.Context) (release func(), err error) {
+// lockSwitch takes the lock that is held while a switch is started and while one decides to exit, so that
+// no VM is left without a switch.
+func (n Network) lockSwitch(ctx context.Context) (release func(), err error) {
 	return lockfile.Acquire(ctx, n.file("lock"), func() {})
 }
 
 // Ensure starts the switch unless it runs. Call it once a VM listens.
 func (n Network) Ensure(ctx context.Context) error {
-	release, err := n.decide(ctx)
+	release, err := n.lockSwitch(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if lockfile.Held(n.running()) {
+	if lockfile.Held(n.switchLockPath()) {
 		return nil
 	}
 	exited, err := detach.Start(ctx, append(slices.Clone(n.SwitchCommand), n.Dir), n.Dir, n.file("switch.log"))
@@ -54,27 +54,27 @@ func (n Network) Ensure(ctx context.Context) error {
 	return wait.Waiter{Timeout: switchTimeout}.For(ctx, "the network switch", func(context.Context) error {
 		select {
 		case err := <-exited:
-			said, _ := os.ReadFile(n.file("switch.log"))
-			return fault.New(fault.Failed, "the network switch ended: %v\n%s", err, said)
+			output, _ := os.ReadFile(n.file("switch.log"))
+			return fault.New(fault.Failed, "the network switch ended: %v\n%s", err, output)
 		default:
 		}
-		if !lockfile.Held(n.running()) {
+		if !lockfile.Held(n.switchLockPath()) {
 			return errors.New("it has not taken its lock")
 		}
 		return nil
 	})
 }
 
-// settle returns when the switch has ended, unless a VM other than the one named needs it.
-func (n Network) settle(ctx context.Context, name string) error {
+// awaitSwitchExit waits for the switch to exit, unless a VM other than the named one still needs it.
+func (n Network) awaitSwitchExit(ctx context.Context, name string) error {
 	return wait.Waiter{Timeout: switchTimeout}.For(ctx, "the network switch to end", func(ctx context.Context) error {
-		if !lockfile.Held(n.running()) || slices.ContainsFunc(n.names(), func(other string) bool {
+		if !lockfile.Held(n.switchLockPath()) || slices.ContainsFunc(n.names(), func(other string) bool {
 			status, err := VM{n, other}.Status(ctx)
 			return other != name && (status != "" || err != nil)
 		}) {
 			return nil
 		}
-		return errors.New("it still holds " + n.running())
+		return errors.New("it still holds " + n.switchLockPath())
 	})
 }
 

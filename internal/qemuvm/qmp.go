@@ -19,8 +19,8 @@ const (
 	longestSocketPath = 100
 )
 
-// errGone means that no QEMU listens, or that it ended during the call.
-var errGone = errors.New("QEMU is not running")
+// errNotRunning means that no QEMU listens, or that it ended during the call.
+var errNotRunning = errors.New("QEMU is not running")
 
 // dialSocket connects to a Unix socket in a directory whose path may be too long for one.
 func dialSocket(ctx context.Context, dir, name string) (net.Conn, error) {
@@ -43,9 +43,9 @@ func dialSocket(ctx context.Context, dir, name string) (net.Conn, error) {
 		case err == nil || ctx.Err() != nil || errors.Is(err, os.ErrPermission):
 			return conn, err
 		case !failure.Timeout():
-			return nil, errGone
+			return nil, errNotRunning
 		}
-		// It listens, and its queue is full.
+		// A timeout means that QEMU is listening but its backlog is full.
 		time.Sleep(20 * time.Millisecond)
 	}
 }
@@ -59,7 +59,7 @@ type reply struct {
 // execute runs a QMP command that takes no arguments, and returns the status in its result.
 func execute(ctx context.Context, dir, command string) (status string, err error) {
 	if _, err := os.Lstat(filepath.Join(dir, controlSocket)); errors.Is(err, os.ErrNotExist) {
-		return "", errGone
+		return "", errNotRunning
 	}
 	// QEMU serves one client at a time, and macOS refuses those that would have to queue.
 	release, err := lockfile.Acquire(ctx, filepath.Join(dir, "qmp.lock"), func() {})
@@ -87,7 +87,7 @@ func execute(ctx context.Context, dir, command string) (status string, err error
 		case ctx.Err() != nil:
 			return "", fmt.Errorf("QEMU in %s does not answer %s: %w", dir, name, ctx.Err())
 		case err != nil:
-			return "", errGone
+			return "", errNotRunning
 		case answer.Error != nil:
 			return "", fmt.Errorf("QEMU refuses %s: %s", name, answer.Error.Desc)
 		}

@@ -24,9 +24,9 @@ const (
 	scanInterval = 250 * time.Millisecond
 )
 
-// Serve is the network's switch. It returns when no VM runs.
+// Serve runs the network's switch. It returns when no VM is running.
 func (n Network) Serve(ctx context.Context) error {
-	release, err := lockfile.Acquire(ctx, n.running(), func() {})
+	release, err := lockfile.Acquire(ctx, n.switchLockPath(), func() {})
 	if err != nil {
 		return err
 	}
@@ -34,25 +34,25 @@ func (n Network) Serve(ctx context.Context) error {
 	defer release()
 	s := newSwitch()
 	for ctx.Err() == nil {
-		if !n.plugIn(ctx, s) {
-			decided, err := n.decide(ctx)
+		if !n.connectVMs(ctx, s) {
+			unlock, err := n.lockSwitch(ctx)
 			if err != nil {
 				return err
 			}
-			if !n.plugIn(ctx, s) {
+			if !n.connectVMs(ctx, s) {
 				release()
-				decided()
+				unlock()
 				return nil
 			}
-			decided()
+			unlock()
 		}
 		time.Sleep(scanInterval)
 	}
 	return nil
 }
 
-// plugIn connects new VMs, and reports whether any is connected.
-func (n Network) plugIn(ctx context.Context, s *ethernetSwitch) (inUse bool) {
+// connectVMs connects new VMs, and reports whether any is connected.
+func (n Network) connectVMs(ctx context.Context, s *ethernetSwitch) (inUse bool) {
 	for _, name := range n.names() {
 		if s.has(name) {
 			inUse = true

@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// timerOptions spare an emulated kernel the tests that it makes of its timers, which go wrong if the host pauses it.
-// It then routes their interrupt oddly, or gives up, or has a clock that runs many times too fast or too slow.
+// timerOptions returns kernel parameters that skip the timer check and the TSC calibration, which go wrong
+// if the host pauses an emulated guest. The kernel then misroutes the timer interrupt, gives up, or has a
+// clock that runs many times too fast or too slow.
 func timerOptions() string { return fmt.Sprint(" no_timer_check tsc_early_khz=", tscKHz()) }
 
 func readTSC() int64
@@ -20,7 +21,8 @@ func tscKHz() int64 {
 	return int64(float64(last-first) / ended.Sub(began).Seconds() / 1000)
 }
 
-// sampleTSC takes the closest of several pairs, since this process may be paused too.
+// sampleTSC reads the counter and the clock together. It keeps the closest of many readings, because this
+// process may be paused too.
 func sampleTSC() (ticks int64, at time.Time) {
 	closest := int64(math.MaxInt64)
 	for range 100 {

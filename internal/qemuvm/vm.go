@@ -16,7 +16,7 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// Files in a VM's directory, which is QEMU's working directory.
+// These files are in a VM's directory, which is QEMU's working directory.
 const (
 	controlSocket = "qmp.sock"
 	networkSocket = "net.sock"
@@ -24,19 +24,19 @@ const (
 	logFile       = "qemu.log"
 )
 
-// VM is the QEMU process, if any, of one directory in a network's.
+// VM identifies a virtual machine by its directory within Network.Dir. Its QEMU process may or may not be running.
 type VM struct {
 	Network Network
 	Name    string
 }
 
-// Dir is the directory, which must exist for Start.
+// Dir returns the VM's directory, which must exist before Start.
 func (v VM) Dir() string { return filepath.Join(v.Network.Dir, v.Name) }
 
 // Status returns QEMU's run state, such as "running" or "paused", or "" if there is no process.
 func (v VM) Status(ctx context.Context) (string, error) {
 	status, err := execute(ctx, v.Dir(), "query-status")
-	if errors.Is(err, errGone) {
+	if errors.Is(err, errNotRunning) {
 		return "", nil
 	}
 	return status, err
@@ -49,15 +49,15 @@ func (v VM) Start(ctx context.Context, config Config) error {
 		return err
 	}
 	log := filepath.Join(v.Dir(), logFile)
-	exited, err := detach.Start(ctx, append([]string{host.Program, "-name", escape(v.Name)}, config.arguments(host)...), v.Dir(), log)
+	exited, err := detach.Start(ctx, append([]string{host.Binary, "-name", escape(v.Name)}, config.arguments(host)...), v.Dir(), log)
 	if err != nil {
 		return err
 	}
 	if err := (wait.Waiter{Timeout: time.Minute}).For(ctx, "QEMU", func(ctx context.Context) error {
 		select {
 		case err := <-exited:
-			said, _ := os.ReadFile(log)
-			return fault.New(fault.Hypervisor, "QEMU ended: %v\n%s", err, shell.Tail(string(said), 10)).Advise("Run 'drydock doctor'.")
+			output, _ := os.ReadFile(log)
+			return fault.New(fault.Hypervisor, "QEMU ended: %v\n%s", err, shell.Tail(string(output), 10)).Advise("Run 'drydock doctor'.")
 		default:
 			_, err := execute(ctx, v.Dir(), "query-status")
 			return err
@@ -69,21 +69,21 @@ func (v VM) Start(ctx context.Context, config Config) error {
 }
 
 // Resume continues a paused VM.
-func (v VM) Resume(ctx context.Context) error { return v.tell(ctx, "cont") }
+func (v VM) Resume(ctx context.Context) error { return v.send(ctx, "cont") }
 
 // PressPower presses the power button.
-func (v VM) PressPower(ctx context.Context) error { return v.tell(ctx, "system_powerdown") }
+func (v VM) PressPower(ctx context.Context) error { return v.send(ctx, "system_powerdown") }
 
-func (v VM) tell(ctx context.Context, command string) error {
-	if _, err := execute(ctx, v.Dir(), command); !errors.Is(err, errGone) {
+func (v VM) send(ctx context.Context, command string) error {
+	if _, err := execute(ctx, v.Dir(), command); !errors.Is(err, errNotRunning) {
 		return err
 	}
 	return nil
 }
 
-// PowerOff ends QEMU, if it runs, and the network's switch with its last VM.
+// PowerOff ends QEMU if it is running. For the network's last VM, it also waits for the switch to exit.
 func (v VM) PowerOff(ctx context.Context) error {
-	err := v.tell(ctx, "quit")
+	err := v.send(ctx, "quit")
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = v.kill()
 	}
@@ -99,7 +99,7 @@ func (v VM) PowerOff(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	return v.Network.settle(ctx, v.Name)
+	return v.Network.awaitSwitchExit(ctx, v.Name)
 }
 
 // PID returns the process's ID. It is stale unless QEMU listens.
@@ -111,7 +111,7 @@ func (v VM) PID() (int, error) {
 	return strconv.Atoi(strings.TrimSpace(string(text)))
 }
 
-// kill is for a QEMU that listens and does not answer.
+// kill kills a QEMU process that accepts QMP connections but does not answer.
 func (v VM) kill() error {
 	pid, err := v.PID()
 	if err != nil {

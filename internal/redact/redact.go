@@ -3,7 +3,7 @@ package redact
 
 import "regexp"
 
-// Mark stands where a secret was.
+// Mark is the text that replaces a secret.
 const Mark = "[redacted]"
 
 // Text removes private keys, tokens and passwords.
@@ -38,7 +38,7 @@ func Text(text string) string {
 		`("auth": *")[A-Za-z0-9+/=]+()`,
 	} {
 		secret := regexp.MustCompile(pattern)
-		// Twice, since one match can use up the character that the next must begin with.
+		// Each pattern is applied twice, because one match can consume the character that the next must begin with.
 		for range 2 {
 			text = secret.ReplaceAllString(text, "${1}"+Mark+"${2}")
 		}

@@ -7,9 +7,10 @@ import (
 	"syscall"
 )
 
-// runTied has the kernel end the command if this process is killed, so that it cannot race the next one.
-func runTied(cmd *exec.Cmd) error {
-	// The kernel takes the thread for the parent, and an unlocked one may be ended by another goroutine.
+// runWithParentDeathSignal has the kernel kill the command if this process dies, so that it cannot race
+// with the next drydock command.
+func runWithParentDeathSignal(cmd *exec.Cmd) error {
+	// The signal is sent when the parent thread exits. The thread is locked so that no other goroutine can end it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})

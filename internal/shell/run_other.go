@@ -4,5 +4,5 @@ package shell
 
 import "os/exec"
 
-// runTied only runs the command, since no other kernel can end it with this process.
-func runTied(cmd *exec.Cmd) error { return cmd.Run() }
+// runWithParentDeathSignal only runs the command, since no other kernel can end it with this process.
+func runWithParentDeathSignal(cmd *exec.Cmd) error { return cmd.Run() }

@@ -1,5 +1,5 @@
-// Package shell is the one place where text is quoted for a POSIX shell, and
-// where a failed command keeps its evidence.
+// Package shell quotes text for a POSIX shell, and runs commands so that a failure includes their
+// arguments and output.
 package shell
 
 import (
@@ -27,7 +27,8 @@ func Join(args ...string) string {
 	return strings.Join(words, " ")
 }
 
-// ToPaste is Join for a command that the user will run later, and that needs this process's rights.
+// ToPaste is like Join, for a command that the user will copy and run later. It adds sudo if this process
+// runs under sudo.
 func ToPaste(args ...string) string {
 	if os.Getenv("SUDO_USER") != "" {
 		args = append([]string{"sudo"}, args...)

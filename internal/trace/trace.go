@@ -13,7 +13,7 @@ import (
 // Kind sorts spans into groups of rows.
 type Kind int
 
-// The kinds, from the top of the picture down.
+// A viewer shows the kinds in this order, from the top down.
 const (
 	Step Kind = iota
 	Wait
@@ -41,7 +41,7 @@ func Start(ctx context.Context) (context.Context, *Trace) {
 	return context.WithValue(ctx, key{}, t), t
 }
 
-// Span begins one, if the context has a trace.
+// Span begins a span if the context has a trace, and returns the function that ends it.
 func Span(ctx context.Context, kind Kind, name string) (end func()) {
 	t, traced := ctx.Value(key{}).(*Trace)
 	if !traced {

@@ -9,10 +9,10 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Home is DRYDOCK_HOME, or the system's usual place for a program's data.
+// Home returns DRYDOCK_HOME, or else a directory in the system's usual place for application data.
 func Home() (string, error) { return find("DRYDOCK_HOME", dataDir) }
 
-// Cache is DRYDOCK_CACHE, or the system's usual place for a program's cache.
+// Cache returns DRYDOCK_CACHE, or else a directory in the system's usual place for caches.
 func Cache() (string, error) { return find("DRYDOCK_CACHE", os.UserCacheDir) }
 
 func find(variable string, usual func() (string, error)) (string, error) {

@@ -10,8 +10,8 @@ import (
 	"github.com/drydock/drydock/internal/trace"
 )
 
-// Probe returns nil when the condition holds, and otherwise why it does not.
-// A *fault.Error means that waiting is hopeless.
+// Probe returns nil when the condition holds, and otherwise an error that says why it does not. A
+// *fault.Error is permanent, and ends the wait at once.
 type Probe func(ctx context.Context) error
 
 // Waiter holds the limits of a wait.
@@ -19,7 +19,7 @@ type Waiter struct {
 	Timeout time.Duration
 	// Interval is the least pause between probes, if longer than the usual 50 ms.
 	Interval time.Duration
-	// Explain, if set, hears the reason when a wait drags on.
+	// Explain, if set, is called periodically during a long wait with the probe's latest error.
 	Explain func(what string, reason error)
 }
 
@@ -34,17 +34,17 @@ func (w Waiter) pause(waited time.Duration) time.Duration {
 	return max(interval, w.Interval, min(waited/25, longInterval))
 }
 
-// Progress is a reason that shows how far the work has come.
+// Progress is an error that a probe returns to show that unfinished work is advancing.
 type Progress struct {
-	// Mark changes whenever it has come further.
+	// Mark changes whenever the work has advanced.
 	Mark int64
 	Text string
 }
 
 func (p *Progress) Error() string { return p.Text }
 
-// For polls until the probe succeeds, proves hopeless or runs out of time. The
-// time starts again for as long as the probe's Progress moves within it.
+// For polls until the probe succeeds, fails permanently or times out. The timeout starts again if the
+// probe reported new Progress within it.
 func (w Waiter) For(ctx context.Context, what string, probe Probe) error {
 	defer trace.Span(ctx, trace.Wait, what)()
 	var mark int64
@@ -78,10 +78,11 @@ func (w Waiter) once(ctx context.Context, what string, probe Probe) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if _, hopeless := errors.AsType[*fault.Error](err); hopeless {
+		if _, permanent := errors.AsType[*fault.Error](err); permanent {
 			return err
 		}
-		// A probe cut off by the deadline knows less than the one before it.
+		// The error of a probe that the deadline interrupted says less than the previous one, so the
+		// previous one is kept.
 		if last == nil || limited.Err() == nil {
 			last = err
 		}

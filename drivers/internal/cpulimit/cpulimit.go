@@ -19,7 +19,7 @@ var confine string
 // Pick returns the machine's share of the available CPUs.
 // The nodes of a cluster get different ones, as far as there are enough.
 func Pick(m drivers.Machine, available cpuset.CPUSet) cpuset.CPUSet {
-	// So that clusters do not all crowd onto the first CPUs.
+	// The offset depends on the cluster, so that clusters do not all use the first CPUs.
 	offset := int(crc32.ChecksumIEEE([]byte(m.Dir))) + m.Index*m.CPUs
 	var picked []int
 	all := available.List()

@@ -20,19 +20,19 @@ import (
 //go:embed write-file.sh
 var writeFileScript string
 
-// conn does everything with commands, since only they run as root.
+// conn implements drivers.Conn with shell commands. SFTP would run as the login user, and only commands run as root.
 type conn struct {
 	drivers.Link
 	name string
 }
 
-func shellOn(m drivers.Machine, entry Entry) drivers.Shell {
-	return conn{Link: entry.Link, name: m.Name}.shell()
+func shellOn(m drivers.Machine, connection Connection) drivers.Shell {
+	return conn{Link: connection.Link, name: m.Name}.shell()
 }
 
 func (c conn) shell() drivers.Shell { return drivers.Shell{Conn: c, Name: c.name} }
 
-// Attach gives the session the kit's programs, and none of the user's settings.
+// Attach runs the session with the node binaries on PATH, and with none of the user's environment.
 func (c conn) Attach(ctx context.Context, session drivers.Session) error {
 	env := append(nodeimage.InstallEnv(), "HOME=/root")
 	if session.Terminal != nil {
@@ -53,7 +53,7 @@ func (c conn) WriteFile(ctx context.Context, name string, content []byte) error 
 	return err
 }
 
-// DialContext goes through a command for a socket, which may be root's alone.
+// DialContext reaches a Unix socket through a relay command, because only root may be allowed to open it.
 func (c conn) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	if network != "unix" {
 		return c.Link.DialContext(ctx, network, address)
@@ -62,7 +62,8 @@ func (c conn) DialContext(ctx context.Context, network, address string) (net.Con
 	failed := make(chan error, 1)
 	go func() {
 		var stderr strings.Builder
-		// Through a pipe of its own, or the session would wait for input after the command has ended.
+		// Input goes through a separate pipe. Otherwise the session would wait for more input after the
+		// command has ended.
 		in, feed := io.Pipe()
 		go func() { _, err := io.Copy(feed, far); feed.CloseWithError(err) }()
 		err := c.Attach(context.WithoutCancel(ctx), drivers.Session{

@@ -1,5 +1,5 @@
-// Package existing makes nodes of machines that are the user's: it checks them,
-// installs the kit and removes it again. The drivers ssh and none supply the way in.
+// Package existing turns machines that the user already has into nodes. It checks a machine, installs the
+// node binaries on it, and removes them again. The ssh and none drivers each supply a Transport.
 package existing
 
 import (
@@ -19,33 +19,32 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// Way is how machines are reached.
-type Way interface {
+// Transport connects to existing machines.
+type Transport interface {
 	// Remote is true if each machine needs a Login.
 	Remote() bool
-	// Check says what this host lacks, or what is wrong with the login.
+	// Check returns an error if this host cannot use the transport for the machine.
 	Check(ctx context.Context, machine drivers.Machine) error
-	// Open returns a link whose sessions run as root. With a hostKey, it opens
-	// only to the machine that has it.
-	Open(ctx context.Context, login drivers.Login, hostKey []byte) (Entry, error)
+	// Open returns a connection whose sessions run as root. If hostKey is set, the machine must present that key.
+	Open(ctx context.Context, login drivers.Login, hostKey []byte) (Connection, error)
 }
 
-// Entry is a machine that a Way has reached.
-type Entry struct {
+// Connection is an open link to a machine, with what the Transport learned while logging in.
+type Connection struct {
 	drivers.Link
 	// HostKey is in SSH's wire format, and Port is that of the machine's sshd.
 	HostKey []byte
 	Port    uint16
-	// User and KeyFile are what logged in.
+	// User and KeyFile are the user name and the private key that were used to log in.
 	User, KeyFile string
 	// Address, if known, is the machine's end of the link.
 	Address netip.Addr
 }
 
-// Driver supplies the machines that its Way reaches.
+// Driver manages the existing machines that its Transport reaches.
 type Driver struct {
-	Way   Way
-	links pool.Pool[Entry]
+	Transport   Transport
+	connections pool.Pool[Connection]
 }
 
 var (
@@ -58,7 +57,7 @@ const rebootTimeout = time.Minute
 
 // Traits implements drivers.Driver.
 func (d *Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: imageform.Binaries, Slowdown: 1, Remote: d.Way.Remote()}
+	return drivers.Traits{Image: imageform.Binaries, Slowdown: 1, Remote: d.Transport.Remote()}
 }
 
 // Check implements drivers.Driver.
@@ -70,85 +69,86 @@ func (d *Driver) Check(ctx context.Context, m drivers.Machine) error {
 // Locate implements drivers.Existing.
 func (d *Driver) Locate(ctx context.Context, m drivers.Machine) (netip.Prefix, error) {
 	if m.Offline {
-		return netip.Prefix{}, fault.New(fault.BadInput, "--offline does not apply to a machine that you bring, whose network is yours").Advise("Leave the flag out.")
+		return netip.Prefix{}, fault.New(fault.BadInput, "--offline does not apply to an existing machine, whose network drydock does not manage").Advise("Leave the flag out.")
 	}
-	if err := d.Way.Check(ctx, m); err != nil {
+	if err := d.Transport.Check(ctx, m); err != nil {
 		return netip.Prefix{}, err
 	}
-	known, err := readMachine(m)
-	if !errors.Is(err, os.ErrNotExist) || (d.Way.Remote() && m.Login.Address == "") {
-		return known.Address, nil
+	stored, err := readMachine(m)
+	if !errors.Is(err, os.ErrNotExist) || (d.Transport.Remote() && m.Login.Address == "") {
+		return stored.Address, nil
 	}
-	known, err = d.adopt(ctx, m)
-	return known.Address, err
+	stored, err = d.identify(ctx, m)
+	return stored.Address, err
 }
 
 // Start implements drivers.Driver.
 func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
-	known, err := readMachine(m)
+	stored, err := readMachine(m)
 	if errors.Is(err, os.ErrNotExist) {
-		known, err = d.adopt(ctx, m)
+		stored, err = d.identify(ctx, m)
 	}
 	if err != nil {
 		return err
 	}
-	known.Login = m.Login
-	var v visit
+	stored.Login = m.Login
+	var v verifiedMachine
 	if err := (wait.Waiter{Timeout: rebootTimeout, Interval: time.Second}).For(ctx, m.Name+" to answer", func(ctx context.Context) (err error) {
-		v, err = d.visit(ctx, m, known)
+		v, err = d.verify(ctx, m, stored)
 		return err
 	}); err != nil {
 		return err
 	}
-	// Only now, so that a login that leads elsewhere is not kept.
-	if err := known.write(m); err != nil {
+	// The login is stored only after the machine is verified, so that one that reaches a different machine
+	// is not kept.
+	if err := stored.write(m); err != nil {
 		return err
 	}
 	if !v.hasAddress {
-		return fault.New(fault.MachineChanged, "%s no longer has the address %s, which its certificates hold", m.Name, known.Address).
+		return fault.New(fault.MachineChanged, "%s no longer has the address %s, which its certificates hold", m.Name, stored.Address).
 			Advise("Give it that address again, or delete the node.")
 	}
-	if err := keepKit(ctx, m, boot.Image); err != nil {
+	if err := keepBinaries(ctx, m, boot.Image); err != nil {
 		return err
 	}
 	if v.state == drivers.Absent {
-		if err := install(ctx, m, v, known.Token); err != nil {
-			return fmt.Errorf("install the kit: %w", err)
+		if err := install(ctx, m, v, stored.Token); err != nil {
+			return fmt.Errorf("install the node binaries: %w", err)
 		}
 	}
-	return control(ctx, v.Shell, "start")
+	return runMachineScript(ctx, v.Shell, "start")
 }
 
 // Stop implements drivers.Driver.
 func (d *Driver) Stop(ctx context.Context, m drivers.Machine) error {
-	return d.ifKnown(ctx, m, func(v visit) error {
+	return d.ifRecorded(ctx, m, func(v verifiedMachine) error {
 		if v.state == drivers.Absent {
 			return nil
 		}
-		return control(ctx, v.Shell, "stop")
+		return runMachineScript(ctx, v.Shell, "stop")
 	})
 }
 
 // Delete implements drivers.Driver.
 func (d *Driver) Delete(ctx context.Context, m drivers.Machine) error {
-	if err := d.ifKnown(ctx, m, func(v visit) error { return uninstall(ctx, v) }); err != nil {
+	if err := d.ifRecorded(ctx, m, func(v verifiedMachine) error { return uninstall(ctx, v) }); err != nil {
 		reason, advice := fault.Explain(err)
 		if reason == fault.Interrupted {
 			return err
 		}
-		return fault.New(reason, "%w", err).Advise("%s\nTo give the machine up with the kit still on it, remove %s and delete again.", advice, m.NodeDir())
+		return fault.New(reason, "%w", err).Advise("%s\nTo forget the machine and leave the node binaries on it, remove %s and delete again.", advice, m.NodeDir())
 	}
-	return forget(m)
+	return removeRecord(m)
 }
 
-func (d *Driver) ifKnown(ctx context.Context, m drivers.Machine, fn func(visit) error) error {
-	known, err := readMachine(m)
+func (d *Driver) ifRecorded(ctx context.Context, m drivers.Machine, fn func(verifiedMachine) error) error {
+	stored, err := readMachine(m)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	v, err := d.visit(ctx, m, known)
+	v, err := d.verify(ctx, m, stored)
 	if err != nil {
 		return err
 	}
@@ -157,58 +157,58 @@ func (d *Driver) ifKnown(ctx context.Context, m drivers.Machine, fn func(visit) 
 
 // Inspect implements drivers.Driver.
 func (d *Driver) Inspect(ctx context.Context, m drivers.Machine) (drivers.Status, error) {
-	known, err := readMachine(m)
+	stored, err := readMachine(m)
 	if errors.Is(err, os.ErrNotExist) {
 		return drivers.Status{State: drivers.Absent}, nil
 	} else if err != nil {
 		return drivers.Status{}, err
 	}
-	v, err := d.visit(ctx, m, known)
+	v, err := d.verify(ctx, m, stored)
 	if err != nil {
-		// A deadline is how a machine that is powered off shows.
+		// A machine that is powered off causes a timeout, so only a cancellation is returned as an error.
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return drivers.Status{}, ctx.Err()
 		}
-		return drivers.Status{State: drivers.Unreachable, Address: known.Address, Cause: err}, nil
+		return drivers.Status{State: drivers.Unreachable, Address: stored.Address, Cause: err}, nil
 	}
-	return drivers.Status{State: v.state, Address: known.Address, SSHUser: v.entry.User, SSHKey: v.entry.KeyFile}, nil
+	return drivers.Status{State: v.state, Address: stored.Address, SSHUser: v.connection.User, SSHKey: v.connection.KeyFile}, nil
 }
 
 // Connect implements drivers.Existing.
 func (d *Driver) Connect(ctx context.Context, m drivers.Machine) (drivers.Conn, error) {
-	known, err := readMachine(m)
+	stored, err := readMachine(m)
 	if err != nil {
 		return nil, err
 	}
-	// Not from the pool, since the caller closes it.
-	entry, err := d.open(ctx, m, known)
+	// This connection is not taken from the pool, because the caller closes it.
+	connection, err := d.open(ctx, m, stored)
 	if err != nil {
 		return nil, err
 	}
-	v, err := look(ctx, m, entry, known)
+	v, err := observe(ctx, m, connection, stored)
 	if err != nil {
-		entry.Close()
+		connection.Close()
 	}
 	return v.Conn, err
 }
 
 // Dial implements drivers.Driver.
 func (d *Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Conn, error) {
-	known, err := readMachine(m)
+	stored, err := readMachine(m)
 	if err != nil {
 		return nil, err
 	}
-	entry, err := d.shared(ctx, m, known)
+	connection, err := d.pooled(ctx, m, stored)
 	if err != nil {
 		return nil, err
 	}
 	if port == drivers.SSHPort {
-		port = entry.Port
+		port = connection.Port
 	}
-	return entry.DialContext(ctx, "tcp", netip.AddrPortFrom(known.Address.Addr(), port).String())
+	return connection.DialContext(ctx, "tcp", netip.AddrPortFrom(stored.Address.Addr(), port).String())
 }
 
-func control(ctx context.Context, machine drivers.Shell, verb string) error {
-	_, err := machine.Run(ctx, "sh", nodeimage.InstallDir+"/lib/machine.sh", verb)
+func runMachineScript(ctx context.Context, machine drivers.Shell, action string) error {
+	_, err := machine.Run(ctx, "sh", nodeimage.InstallDir+"/lib/machine.sh", action)
 	return err
 }

@@ -16,18 +16,18 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// machineRecord is who a machine was at first contact, and how it was last reached.
+// machineRecord stores a machine's identity at first contact, and the login that last reached it.
 type machineRecord struct {
 	record.Header
 	Login     drivers.Login `json:"login"`
 	HostKey   []byte        `json:"hostKey"`
 	MachineID string        `json:"machineID"`
 	Address   netip.Prefix  `json:"address"`
-	// Token is in the kit's directory too, and says whose the kit is.
+	// Token is also written to ownerPath on the machine, to show that the node binaries there belong to this node.
 	Token string `json:"token"`
 }
 
-// Marks in the kit's directory. The first is written before all else, and the second after.
+// These marker files are on the machine. An install writes ownerPath first and installedPath last.
 const (
 	ownerPath     = nodeimage.InstallDir + "/owner"
 	installedPath = nodeimage.InstallDir + "/installed"
@@ -35,31 +35,33 @@ const (
 
 func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "machine.json") }
 
-func readMachine(m drivers.Machine) (known machineRecord, err error) {
-	if err := record.Read(recordPath(m), &known); err != nil {
-		return known, fault.New(fault.StateUnreadable, "%w", err).Advise("Restore the file.")
+func readMachine(m drivers.Machine) (stored machineRecord, err error) {
+	if err := record.Read(recordPath(m), &stored); err != nil {
+		return stored, fault.New(fault.StateUnreadable, "%w", err).Advise("Restore the file.")
 	}
-	return known, nil
+	return stored, nil
 }
 
 func (r machineRecord) write(m drivers.Machine) error { return record.Write(recordPath(m), &r) }
 
-// adopt is the first contact. It changes nothing on the machine.
-func (d *Driver) adopt(ctx context.Context, m drivers.Machine) (machineRecord, error) {
-	entry, err := d.Way.Open(ctx, m.Login, nil)
+// identify connects to a machine for the first time, checks it and returns its record. It changes nothing
+// on the machine.
+func (d *Driver) identify(ctx context.Context, m drivers.Machine) (machineRecord, error) {
+	connection, err := d.Transport.Open(ctx, m.Login, nil)
 	if reason, _ := fault.Explain(err); err != nil && reason == fault.Failed {
 		err = fault.New(fault.NodeUnreachable, "%w", err).Advise("Check the machine's address and --ssh-port.")
 	}
 	if err != nil {
 		return machineRecord{}, err
 	}
-	defer entry.Close()
-	found, err := survey(ctx, m, entry, false)
-	return machineRecord{HostKey: entry.HostKey, MachineID: found.machineID, Address: found.address, Token: rand.Text()}, err
+	defer connection.Close()
+	found, err := preflight(ctx, m, connection, false)
+	return machineRecord{HostKey: connection.HostKey, MachineID: found.machineID, Address: found.address, Token: rand.Text()}, err
 }
 
-// forget removes the machine's directory, and the cluster's kit with the last one.
-func forget(m drivers.Machine) error {
+// removeRecord removes the machine's directory on the host. For the cluster's last machine, it also
+// removes the archive of node binaries.
+func removeRecord(m drivers.Machine) error {
 	if err := os.RemoveAll(m.NodeDir()); err != nil {
 		return err
 	}
@@ -67,5 +69,5 @@ func forget(m drivers.Machine) error {
 	if len(others) > 0 || (err != nil && !errors.Is(err, fs.ErrNotExist)) {
 		return err
 	}
-	return atomicfile.Discard(kitPath(m))
+	return atomicfile.Discard(binariesPath(m))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-func fit() string {
+func suitableFacts() string {
 	return "system Linux " + map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH] + `
 id abc
 systemd
@@ -25,7 +25,7 @@ listener [::]:16443 users:(("other",pid=8,fd=3))
 
 func TestTheAddressIsTheOneReachedOrTheUplinks(t *testing.T) {
 	for reached, want := range map[string]string{"10.1.0.5": "10.1.0.5/24", "127.0.0.1": "10.0.0.5/24", "fd00::1": "10.0.0.5/24"} {
-		if found, problems := judge(parseFacts(fit()), true, netip.MustParseAddr(reached)); problems != nil || found.address.String() != want {
+		if found, problems := evaluate(parseFacts(suitableFacts()), true, netip.MustParseAddr(reached)); problems != nil || found.address.String() != want {
 			t.Errorf("reached at %s: %v, %q; want %s", reached, found.address, problems, want)
 		}
 	}
@@ -34,7 +34,7 @@ func TestTheAddressIsTheOneReachedOrTheUplinks(t *testing.T) {
 func TestEachProblemIsNamed(t *testing.T) {
 	for _, c := range []struct{ old, new, says string }{
 		{"Linux", "FreeBSD", "it is FreeBSD"},
-		{"systemd\n", "lacks ss\nlacks ip\n", "does not run systemd; it lacks the programs ss, ip"},
+		{"systemd\n", "lacks ss\nlacks ip\n", "does not run systemd; it lacks the binaries ss, ip"},
 		{"space 9000000", "space 1024\npath /etc/kubernetes", "/etc/kubernetes; /var/lib has 1 MiB free"},
 		{"[::]:16443", "[::]:6443", "port 6443 is held by other (process 8)"},
 		{"[::]:16443", "*:10443", "port 10443 is held"},
@@ -42,19 +42,19 @@ func TestEachProblemIsNamed(t *testing.T) {
 		{"uplink eth0", "", "no IPv4 address"},
 		{"id abc", "id", "machine-id"},
 	} {
-		if _, problems := judge(parseFacts(strings.Replace(fit(), c.old, c.new, 1)), true, netip.Addr{}); !strings.Contains(strings.Join(problems, "; "), c.says) {
+		if _, problems := evaluate(parseFacts(strings.Replace(suitableFacts(), c.old, c.new, 1)), true, netip.Addr{}); !strings.Contains(strings.Join(problems, "; "), c.says) {
 			t.Errorf("%q, want %q", problems, c.says)
 		}
 	}
-	if _, problems := judge(parseFacts(fit()+"listener *:6443"), false, netip.Addr{}); problems != nil {
+	if _, problems := evaluate(parseFacts(suitableFacts()+"listener *:6443"), false, netip.Addr{}); problems != nil {
 		t.Errorf("a worker needs no API port: %q", problems)
 	}
 }
 
 func FuzzFacts(f *testing.F) {
-	f.Add(fit())
+	f.Add(suitableFacts())
 	f.Fuzz(func(t *testing.T, out string) {
-		if found, problems := judge(parseFacts(out), true, netip.Addr{}); problems == nil && (found.machineID == "" || !found.address.IsValid()) {
+		if found, problems := evaluate(parseFacts(out), true, netip.Addr{}); problems == nil && (found.machineID == "" || !found.address.IsValid()) {
 			t.Errorf("%+v is accepted", found)
 		}
 	})

@@ -15,54 +15,55 @@ import (
 //go:embed status.sh
 var statusScript string
 
-// visit is a connection to a machine that has proved to be the one adopted.
-type visit struct {
+// verifiedMachine is a connection to a machine whose identity matches its record, with the state that was
+// observed on it.
+type verifiedMachine struct {
 	drivers.Shell
-	entry Entry
-	state drivers.State
-	// owned is true if the kit's directory is this node's.
+	connection Connection
+	state      drivers.State
+	// owned is true if the install directory belongs to this node.
 	owned      bool
 	hasAddress bool
 }
 
-func notTheSame(m drivers.Machine, sign string) error {
-	return fault.New(fault.MachineChanged, "%s is not the machine that was provisioned: %s", m.Name, sign).
+func machineChangedError(m drivers.Machine, evidence string) error {
+	return fault.New(fault.MachineChanged, "%s is not the machine that was provisioned: %s", m.Name, evidence).
 		Advise("It may have booted a rescue system, or have been reinstalled. Nothing on it was changed. Boot its own system, and run the command again.")
 }
 
-func (d *Driver) open(ctx context.Context, m drivers.Machine, known machineRecord) (Entry, error) {
-	entry, err := d.Way.Open(ctx, known.Login, known.HostKey)
+func (d *Driver) open(ctx context.Context, m drivers.Machine, stored machineRecord) (Connection, error) {
+	connection, err := d.Transport.Open(ctx, stored.Login, stored.HostKey)
 	if errors.Is(err, sshclient.ErrWrongHostKey) {
-		err = notTheSame(m, err.Error())
+		err = machineChangedError(m, err.Error())
 	}
-	return entry, err
+	return connection, err
 }
 
-// shared returns the connection that the driver keeps, since a login to a far machine takes a second.
-func (d *Driver) shared(ctx context.Context, m drivers.Machine, known machineRecord) (Entry, error) {
-	return d.links.Get(m.NodeDir(), fmt.Sprint(known), func() (Entry, error) { return d.open(ctx, m, known) })
+// pooled returns a connection that the driver keeps open, because logging in to a distant machine can take a second.
+func (d *Driver) pooled(ctx context.Context, m drivers.Machine, stored machineRecord) (Connection, error) {
+	return d.connections.Get(m.NodeDir(), fmt.Sprint(stored), func() (Connection, error) { return d.open(ctx, m, stored) })
 }
 
-func (d *Driver) visit(ctx context.Context, m drivers.Machine, known machineRecord) (visit, error) {
-	entry, err := d.shared(ctx, m, known)
+func (d *Driver) verify(ctx context.Context, m drivers.Machine, stored machineRecord) (verifiedMachine, error) {
+	connection, err := d.pooled(ctx, m, stored)
 	if err != nil {
-		return visit{}, err
+		return verifiedMachine{}, err
 	}
-	return look(ctx, m, entry, known)
+	return observe(ctx, m, connection, stored)
 }
 
-func look(ctx context.Context, m drivers.Machine, entry Entry, known machineRecord) (visit, error) {
-	v := visit{Shell: shellOn(m, entry), entry: entry, state: drivers.Stopped}
+func observe(ctx context.Context, m drivers.Machine, connection Connection, stored machineRecord) (verifiedMachine, error) {
+	v := verifiedMachine{Shell: shellOn(m, connection), connection: connection, state: drivers.Stopped}
 	out, err := v.Run(ctx, "sh", "-c", statusScript, "status", ownerPath, installedPath)
 	if err != nil {
-		return visit{}, err
+		return verifiedMachine{}, err
 	}
 	f := parseFacts(out)
-	// A rescue system may well have the same host key.
-	if f.one("id") != known.MachineID {
-		return visit{}, notTheSame(m, fmt.Sprintf("its machine ID is %q instead of %s", f.one("id"), known.MachineID))
+	// The host key is not proof enough, because a rescue system may have the same one.
+	if f.one("id") != stored.MachineID {
+		return verifiedMachine{}, machineChangedError(m, fmt.Sprintf("its machine ID is %q instead of %s", f.one("id"), stored.MachineID))
 	}
-	v.owned, v.hasAddress = f.one("owner") == known.Token, slices.Contains(f["address"], known.Address.String())
+	v.owned, v.hasAddress = f.one("owner") == stored.Token, slices.Contains(f["address"], stored.Address.String())
 	if !v.owned || f["installed"] == nil {
 		v.state = drivers.Absent
 	} else if f.one("services") == "active" {

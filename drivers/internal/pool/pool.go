@@ -3,13 +3,13 @@ package pool
 
 import "sync"
 
-// Connection can end at either side.
+// Connection is a connection that either side can close.
 type Connection interface {
 	Close()
 	Closed() bool
 }
 
-// Pool is ready as its zero value.
+// Pool caches connections by machine. The zero value is ready to use.
 type Pool[T Connection] struct {
 	slots sync.Map
 }
@@ -21,8 +21,9 @@ type slot[T Connection] struct {
 	open       bool
 }
 
-// Get returns the machine's connection. It calls connect if there is none, if
-// that has ended, or if it was made for another generation of the machine.
+// Get returns the machine's connection. It calls connect if there is none, if it has closed, or if
+// generation has changed since it was made. A generation is any string that changes when the old
+// connection must not be used.
 func (p *Pool[T]) Get(machine, generation string, connect func() (T, error)) (_ T, err error) {
 	stored, _ := p.slots.LoadOrStore(machine, &slot[T]{})
 	s := stored.(*slot[T])

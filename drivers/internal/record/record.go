@@ -1,4 +1,4 @@
-// Package record keeps the small JSON files in which drivers remember their machines.
+// Package record reads and writes the small, versioned JSON files in which drivers store their machines' state.
 package record
 
 import (
@@ -12,10 +12,10 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Version is the format of every record.
+// Version is the format version of every record.
 const Version = 1
 
-// Header begins a record.
+// Header is embedded in every record.
 type Header struct {
 	Version int `json:"version"`
 }
@@ -40,7 +40,7 @@ func Read(path string, record Record) error {
 }
 
 func decode(content []byte, record Record) error {
-	// The version comes first: another format may not fit the record at all.
+	// The version is decoded first, because another format may not fit the struct at all.
 	var found Header
 	switch err := json.Unmarshal(content, &found); {
 	case err != nil:
@@ -53,7 +53,7 @@ func decode(content []byte, record Record) error {
 	return json.Unmarshal(content, record)
 }
 
-// CheckVersion fails only for a file of another version. One that is missing or damaged may be written anew.
+// CheckVersion fails only for a file of another version. A missing or damaged file may be rewritten.
 func CheckVersion(path string) error {
 	if err := Read(path, &Header{}); errors.Is(err, errFormat) {
 		return fault.New(fault.StateUnreadable, "%w", err).Advise("Use that release, or delete the cluster.")

@@ -1,4 +1,5 @@
-// Package seed packs who a machine is, for its first program to lay over the root.
+// Package seed builds a machine's seed: the files that hold its name, machine ID and SSH keys. They are
+// copied over the root file system at every boot.
 package seed
 
 import (
@@ -18,7 +19,8 @@ type File struct {
 	Mode          int64
 }
 
-// Files returns those that every machine gets. None holds the user's text but the name, which is a host name.
+// Files returns the files that every machine gets. The only user input in them is the name, which is a
+// valid host name.
 func Files(name string, address netip.Addr, identity drivers.Identity) []File {
 	return []File{
 		{"etc/hostname", name + "\n", 0o644},

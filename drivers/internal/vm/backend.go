@@ -1,5 +1,6 @@
-// Package vm is the driver of every hypervisor. It makes the seed, reaches the
-// guest and decides what to do; a Backend has only its hypervisor's commands.
+// Package vm is the driver that all hypervisors share. It builds the seed CD that gives a guest its
+// identity, connects to the guest and decides when to boot or stop it. A Backend only runs its
+// hypervisor's commands.
 package vm
 
 import (
@@ -15,7 +16,7 @@ import (
 type Backend interface {
 	// Speed returns the Slowdown and the Caveat of drivers.Traits.
 	Speed() (slowdown int, caveat string)
-	// Check says what the host lacks.
+	// Check returns an error if the host cannot run the hypervisor.
 	Check(ctx context.Context) error
 	// DiskFile names the guest's disk in its directory.
 	DiskFile() string
@@ -25,46 +26,47 @@ type Backend interface {
 	Power(ctx context.Context, guest Guest) (Power, error)
 	// PowerOn gives a guest that is Off its hardware, a grown disk included, and boots it.
 	PowerOn(ctx context.Context, guest Guest, hardware Hardware) error
-	// Resume makes a guest that is On or Suspended run, with all that it needs on the host.
+	// Resume makes sure that a guest that is On or Suspended runs, along with any helper process on the host.
 	Resume(ctx context.Context, guest Guest, from Power) error
-	// PowerOff pulls the plug, in any state, and returns when the guest's files are free.
+	// PowerOff forces the guest off from any state, and returns when the hypervisor has released its files.
 	PowerOff(ctx context.Context, guest Guest) error
 }
 
 // HardwareSlowdown is the slowdown of a guest that runs on the host's CPU.
 const HardwareSlowdown = 2
 
-// Button is a Backend whose guests have a power button. Others are shut down over SSH.
-type Button interface {
+// PowerButton is a Backend whose guests have a power button. Others are shut down over SSH.
+type PowerButton interface {
 	PressPower(ctx context.Context, guest Guest) error
 }
 
-// Registry is a Backend that knows of guests beyond their directories.
+// Registry is a Backend that keeps its own list of guests, outside their directories.
 type Registry interface {
-	// Unregister makes it forget a guest that is Off.
+	// Unregister removes a guest that is Off from that list.
 	Unregister(ctx context.Context, guest Guest) error
 }
 
-// Leaser is a Backend whose NAT forwards no port, and whose guests the host reaches directly.
-type Leaser interface {
+// LeaseReader is a Backend whose NAT forwards no ports. The host connects directly to the address of a
+// guest's DHCP lease.
+type LeaseReader interface {
 	// Leases returns the addresses that the uplink may have, the likeliest first.
 	Leases(hardware Hardware) ([]netip.Addr, error)
 }
 
-// Power is a guest's state, as far as it decides what to do.
+// Power is a guest's power state, reduced to the cases that the driver treats differently.
 type Power string
 
-// The states.
+// These are the power states.
 const (
 	Off Power = "off"
 	On  Power = "on"
 	// Suspended is paused, or saved to disk.
 	Suspended Power = "suspended"
-	// Crashed has a process and will never run again.
+	// Crashed means that the hypervisor's process exists, but the guest cannot continue.
 	Crashed Power = "crashed"
 )
 
-// Guest says which machine is meant.
+// Guest identifies a virtual machine.
 type Guest struct {
 	Name string
 	// Dir is its directory, beside those of the cluster's other guests.
@@ -73,7 +75,7 @@ type Guest struct {
 	Cluster ClusterID
 }
 
-// Files in a guest's directory.
+// These files are in a guest's directory.
 const (
 	// SeedFile is the CD that the guest reads at every boot.
 	SeedFile = "seed.iso"
@@ -84,7 +86,7 @@ const (
 // Path returns the path of one of the guest's files.
 func (g Guest) Path(name string) string { return filepath.Join(g.Dir, name) }
 
-// Sizes is what a machine can change only by booting.
+// Sizes holds the settings that a machine can change only by rebooting.
 type Sizes struct {
 	CPUs      int  `json:"cpus"`
 	MemoryMiB int  `json:"memoryMiB"`
@@ -108,7 +110,7 @@ type Hardware struct {
 	Sizes
 	// Uplink is the NIC behind the hypervisor's NAT, and Private the one on the cluster's network.
 	Uplink, Private net.HardwareAddr
-	// SSH is the loopback port to forward to port 22 of NATLease. A Leaser has none.
+	// SSH is the loopback port to forward to port 22 of NATLease. A LeaseReader has none.
 	SSH netip.AddrPort
 }
 

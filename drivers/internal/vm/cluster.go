@@ -18,7 +18,7 @@ import (
 	"github.com/drydock/drydock/internal/imageform"
 )
 
-// Files that a cluster's guests share, in Machine.Dir.
+// A cluster's guests share these files in Machine.Dir.
 const (
 	clusterFile = "cluster.json"
 	imageFile   = "image.raw"
@@ -26,21 +26,22 @@ const (
 
 func clusterPath(m drivers.Machine) string { return filepath.Join(m.Dir, clusterFile) }
 
-// ClusterID is what a cluster's addresses and its names in a hypervisor are made from.
+// ClusterID identifies a cluster on the host. Its addresses and its names in the hypervisor are derived from it.
 type ClusterID uint32
 
 func (id ClusterID) String() string { return fmt.Sprintf("%08x", uint32(id)) }
 
-// subnet is 14 bits, since VMware connects all guests of the host to one network.
+// subnet returns 14 bits of the ID. Clusters need different subnets because VMware connects all guests on
+// the host to one network.
 func (id ClusterID) subnet() (high, low byte) { return byte(id>>8) & 0x3f, byte(id) }
 
-// address lies in 100.64.0.0/10, clear of the usual pod ranges and of office networks.
+// address returns a guest's address in 100.64.0.0/10, which avoids the usual pod ranges and office networks.
 func (id ClusterID) address(index int) netip.Prefix {
 	high, low := id.subnet()
 	return netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64 | high, low, byte(10 + index)}), 24)
 }
 
-// macs lie in the only range that VMware accepts for fixed addresses; the others accept any.
+// macs returns addresses in the only range that VMware accepts for static MACs. The other hypervisors accept any.
 func (id ClusterID) macs(index int) (uplink, private net.HardwareAddr) {
 	high, low := id.subnet()
 	return net.HardwareAddr{0x00, 0x50, 0x56, high, low, byte(index)}, net.HardwareAddr{0x00, 0x50, 0x56, high, low, 0x80 | byte(index)}
@@ -85,7 +86,7 @@ func joinCluster(ctx context.Context, m drivers.Machine, image imageform.Image) 
 	})
 }
 
-// leaveCluster removes the guest's directory, and the image with the last one.
+// leaveCluster removes the guest's directory. For the cluster's last guest, it also removes the image.
 func leaveCluster(ctx context.Context, m drivers.Machine) error {
 	release, err := m.LockCluster(ctx)
 	if err != nil {

@@ -28,12 +28,12 @@ func readConsole(guest Guest) (string, error) {
 	_, _ = file.Seek(-consoleBytes, io.SeekEnd) // A shorter file is read from its start.
 	raw, err := io.ReadAll(file)
 	// The firmware and systemd draw with escape sequences, which must not reach the user's terminal.
-	drawing := regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P][^\a\x1b\n]*(\a|\x1b\\)|[ -~])|[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
-	return drawing.ReplaceAllString(strings.ToValidUTF8(string(raw), ""), ""), err
+	escapes := regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]P][^\a\x1b\n]*(\a|\x1b\\)|[ -~])|[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
+	return escapes.ReplaceAllString(strings.ToValidUTF8(string(raw), ""), ""), err
 }
 
-// announced returns the uplink's addresses as the guest printed them, the latest first.
-func announced(guest Guest) []netip.Addr {
+// consoleAddresses returns the uplink's addresses as the guest printed them, the latest first.
+func consoleAddresses(guest Guest) []netip.Addr {
 	text, _ := readConsole(guest) // Not every hypervisor's serial port is known to work.
 	var addresses []netip.Addr
 	for _, match := range regexp.MustCompile(`drydock: the uplink has the address (\S+)\n`).FindAllStringSubmatch(text, -1) {

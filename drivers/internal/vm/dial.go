@@ -13,7 +13,7 @@ import (
 	"github.com/drydock/drydock/drivers/sshclient"
 )
 
-// connectTimeout is ample on one host, and is spent in full on a stale lease.
+// connectTimeout is short because the guest is on this host, and each stale DHCP lease costs the whole timeout.
 const connectTimeout = 2 * time.Second
 
 // Dial implements drivers.Driver.
@@ -36,8 +36,8 @@ func dialTCP(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 	return (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address.String())
 }
 
-// tunnel returns the driver's own connection to a guest. The host has no route
-// to the private network, so it carries every other port.
+// tunnel returns the driver's own SSH connection to a guest. The host has no route to the private network,
+// so connections to every other port are forwarded through it.
 func (d *Driver) tunnel(ctx context.Context, guest Guest) (*sshclient.Client, error) {
 	record, err := readBoot(guest)
 	if err != nil {
@@ -60,21 +60,22 @@ func (d *Driver) logIn(ctx context.Context, guest Guest, record bootRecord) (*ss
 		if err == nil || errors.Is(err, sshclient.ErrKeyRejected) {
 			return client, err
 		}
-		// As text: another's key at a stale address does not make the wait hopeless.
+		// The error is not wrapped. A wrong host key at a stale address would count as permanent, and end
+		// the caller's wait.
 		failures = append(failures, fmt.Errorf("at %s: %s", address, err.Error()))
 	}
 	return nil, errors.Join(failures...)
 }
 
-// candidates returns where the guest's sshd may be, or why that is not known.
+// candidates returns the addresses at which the guest's sshd may be listening.
 func (d *Driver) candidates(guest Guest, hardware Hardware) ([]netip.AddrPort, error) {
-	leaser, direct := d.backend.(Leaser)
+	reader, direct := d.backend.(LeaseReader)
 	if !direct {
 		return []netip.AddrPort{hardware.SSH}, nil
 	}
-	leases, err := leaser.Leases(hardware)
+	leases, err := reader.Leases(hardware)
 	var candidates []netip.AddrPort
-	for _, address := range append(announced(guest), leases...) {
+	for _, address := range append(consoleAddresses(guest), leases...) {
 		if candidate := netip.AddrPortFrom(address, drivers.SSHPort); !slices.Contains(candidates, candidate) {
 			candidates = append(candidates, candidate)
 		}

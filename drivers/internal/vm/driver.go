@@ -90,7 +90,8 @@ func (d *Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot
 	return nil
 }
 
-// keepRunning leaves a guest running if it is as wanted, and otherwise off.
+// keepRunning leaves a guest running if it already has the wanted sizes, and otherwise shuts it down. It
+// reports whether the guest runs.
 func (d *Driver) keepRunning(ctx context.Context, m drivers.Machine) (bool, error) {
 	guest := guestOf(m)
 	power, err := d.backend.Power(ctx, guest)

@@ -211,7 +211,7 @@ func FuzzConsole(f *testing.F) {
 		if err != nil || strings.ContainsAny(text, "\x1b\r\a\x00\u009b") {
 			t.Errorf("%q (%v)", text, err)
 		}
-		if got := announced(guest); len(got) == 0 || got[0].String() != "192.168.5.130" {
+		if got := consoleAddresses(guest); len(got) == 0 || got[0].String() != "192.168.5.130" {
 			t.Errorf("the addresses are %v", got)
 		}
 	})

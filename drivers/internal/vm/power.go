@@ -14,7 +14,7 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// shutdownGrace is long beside the few seconds that the image needs.
+// shutdownGrace is how long a clean shutdown may take. The node image normally needs a few seconds.
 const shutdownGrace = 30 * time.Second
 
 func (r bootRecord) hardware(guest Guest) Hardware {
@@ -26,17 +26,17 @@ func (r bootRecord) hardware(guest Guest) Hardware {
 	return hardware
 }
 
-// powerOn writes a new seed, so nothing on the guest's disk can lock drydock out.
+// powerOn boots the guest with a new seed, so that no change on the guest's disk can lock drydock out.
 func (d *Driver) powerOn(ctx context.Context, m drivers.Machine, identity drivers.Identity) error {
 	guest := guestOf(m)
-	pass, identity, err := sshclient.NewPass(identity)
+	credentials, identity, err := sshclient.NewCredentials(identity)
 	if err != nil {
 		return err
 	}
-	record := bootRecord{Index: m.Index, Sizes: sizesOf(m), Pass: pass}
+	record := bootRecord{Index: m.Index, Sizes: sizesOf(m), Credentials: credentials}
 
-	if _, direct := d.backend.(Leaser); !direct {
-		// Chosen at every boot, since VirtualBox starts without a word if it is taken.
+	if _, direct := d.backend.(LeaseReader); !direct {
+		// A free port is chosen at every boot, because VirtualBox reports no error if the forwarded port is taken.
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0")
 		if err != nil {
 			return err
@@ -47,12 +47,12 @@ func (d *Driver) powerOn(ctx context.Context, m drivers.Machine, identity driver
 		}
 	}
 	hardware := record.hardware(guest)
-	// VMware would stop to ask about the old log, and the others would overwrite it.
+	// The old log is moved aside. VMware would stop to ask about it, and the other hypervisors would overwrite it.
 	if err := os.Rename(guest.Path(ConsoleFile), guest.Path(ConsoleFile+".previous")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// Until it is known to be on, it claims no sizes: the next start then boots it
-	// afresh, and a disk that could not grow can be asked for at its old size.
+	// The new sizes are recorded only once the guest is on. After a failure the next start therefore
+	// reboots it, and a disk that could not grow can still be requested at its old size.
 	last, _ := readBoot(guest)
 	pending := record
 	pending.Sizes = Sizes{DiskMiB: last.Sizes.DiskMiB}
@@ -68,7 +68,7 @@ func (d *Driver) powerOn(ctx context.Context, m drivers.Machine, identity driver
 	return record.write(guest)
 }
 
-// shutDown asks the guest to power off, and pulls the plug if it does not.
+// shutDown asks the guest to shut down, and forces it off if it does not.
 func (d *Driver) shutDown(ctx context.Context, guest Guest, power Power) error {
 	if power == Suspended {
 		// Its memory may hold writes that its disk does not.
@@ -83,10 +83,10 @@ func (d *Driver) shutDown(ctx context.Context, guest Guest, power Power) error {
 			if power, err := d.backend.Power(ctx, guest); err != nil || power != On {
 				return err
 			}
-			// Asked each time, since a guest that is still booting does not hear it.
+			// The request is repeated, because a guest that is still booting ignores it.
 			return errors.Join(errors.New("it still runs"), d.askToPowerOff(ctx, guest))
 		})
-		// Otherwise it has gone off, has had its time, or cannot be asked.
+		// Only a cancellation is an error. A guest that timed out or could not be asked is forced off below.
 		if ctx.Err() != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (d *Driver) shutDown(ctx context.Context, guest Guest, power Power) error {
 }
 
 func (d *Driver) askToPowerOff(ctx context.Context, guest Guest) error {
-	if button, ok := d.backend.(Button); ok {
+	if button, ok := d.backend.(PowerButton); ok {
 		return button.PressPower(ctx, guest)
 	}
 	client, err := d.tunnel(ctx, guest)

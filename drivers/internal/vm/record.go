@@ -8,19 +8,19 @@ import (
 
 const bootFile = "boot.json"
 
-// bootRecord is what a guest was last powered on with.
+// bootRecord stores the settings with which a guest was last powered on.
 type bootRecord struct {
 	record.Header
 	Index int   `json:"index"`
 	Sizes Sizes `json:"sizes"`
-	// SSHPort is 0 for the guest of a Leaser.
+	// SSHPort is 0 for the guest of a LeaseReader.
 	SSHPort uint16 `json:"sshPort"`
-	sshclient.Pass
+	sshclient.Credentials
 }
 
 func readBoot(guest Guest) (boot bootRecord, err error) {
 	if err := record.Read(guest.Path(bootFile), &boot); err != nil {
-		return bootRecord{}, fault.New(fault.StateUnreadable, "%w", err).Advise("Run 'drydock start', which restarts the node and writes it anew.")
+		return bootRecord{}, fault.New(fault.StateUnreadable, "%w", err).Advise("Run 'drydock start', which restarts the node and rewrites the file.")
 	}
 	return boot, nil
 }

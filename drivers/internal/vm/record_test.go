@@ -11,7 +11,8 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// What is derived from the files is part of the format: certificates and hypervisors hold it.
+// The names and addresses that are derived from the files are part of the stored format, because
+// certificates and hypervisors hold them.
 func TestFormat1Opens(t *testing.T) {
 	guest := guestOf(drivers.Machine{Dir: "testdata/v1", Name: "dev"})
 	record, err := readBoot(guest)

@@ -34,28 +34,29 @@ const (
 // PoweroffSignal is SIGRTMIN+4, on which a node's systemd shuts down.
 const PoweroffSignal = unix.Signal(38)
 
-// Group is where a node's processes are counted and limited. One field is set.
+// Group is the cgroup that holds and limits a node's processes. One field is set. It is stored as JSON in
+// the node's process record.
 type Group struct {
-	// Hierarchies serve cgroup v1.
+	// Hierarchies is set for cgroup v1.
 	Hierarchies []Hierarchy `json:"hierarchies,omitempty"`
 	// Scope is a delegated unit, for cgroup v2 where systemd owns the tree.
 	Scope string `json:"scope,omitempty"`
-	// Dir serves cgroup v2 without systemd.
+	// Dir is set for cgroup v2 without systemd.
 	Dir string `json:"dir,omitempty"`
 }
 
 // Name returns the name of the machine's cgroup.
 func Name(m drivers.Machine) string {
-	// Clusters in two homes may have the same name.
+	// The hash keeps apart clusters that have the same name under different values of DRYDOCK_HOME.
 	home := sha256.Sum256([]byte(m.Dir))
 	return fmt.Sprintf("drydock-%s-%x", m.Name, home[:4])
 }
 
-// Plan names a node's cgroup, so that it can be recorded before it is made.
-// It makes nothing that would outlast the process.
+// Plan chooses a node's cgroup, so that it can be recorded before it is created. It creates nothing that
+// would outlast the process.
 func Plan(ctx context.Context, m drivers.Machine, pid int) (Group, error) {
 	name := Name(m)
-	// With the PID, the last boot's unit may still be on its way out.
+	// The name includes the PID, because systemd may not have removed the last boot's unit yet.
 	scope := fmt.Sprintf("%s-%d.scope", name, pid)
 
 	var stat unix.Statfs_t
@@ -80,7 +81,7 @@ func Plan(ctx context.Context, m drivers.Machine, pid int) (Group, error) {
 	return Group{Hierarchies: hierarchies}, err
 }
 
-// Find is Plan after the fact.
+// Find searches the cgroup file system for the group with this Name. It is for a node whose record is lost.
 func Find(name string) (found Group) {
 	scope := regexp.MustCompile("^" + regexp.QuoteMeta(name) + `-\d+\.scope$`)
 	_, err := os.Stat(filepath.Join(mountPoint, "cgroup.controllers"))
@@ -88,7 +89,7 @@ func Find(name string) (found Group) {
 	_ = filepath.WalkDir(mountPoint, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !entry.IsDir():
-			return nil // One that vanished was someone else's.
+			return nil // A cgroup that vanished during the walk was not the node's.
 		case unified && scope.MatchString(entry.Name()):
 			found.Scope = entry.Name()
 		case unified && entry.Name() == name:
@@ -136,7 +137,7 @@ func (c Group) Limit(ctx context.Context, m drivers.Machine) error {
 			errs = append(errs, os.WriteFile(filepath.Join(h.Dir, "cpu.cfs_quota_us"), []byte("-1"), 0))
 		}
 		if h.has("cpuset") {
-			errs = append(errs, h.confine(ctx, m))
+			errs = append(errs, h.limitCPUs(ctx, m))
 		}
 		if h.has("memory") {
 			errs = append(errs, setNumber(h.Dir, "memory.limit_in_bytes", bytes))
@@ -149,7 +150,7 @@ func (c Group) Limit(ctx context.Context, m drivers.Machine) error {
 	return nil
 }
 
-// Remove deletes the cgroup of a node that has ended. systemd does so for a scope.
+// Remove deletes the cgroup of a node that has stopped. A scope is left for systemd to remove.
 func (c Group) Remove(ctx context.Context) error {
 	var dirs []string
 	if c.Dir != "" {

@@ -32,8 +32,8 @@ func (h Hierarchy) has(controller string) bool {
 	return slices.Contains(strings.Split(h.Controllers, ","), controller)
 }
 
-// hierarchiesBelow places name below the process's cgroups, so that a node stays
-// within its scope, or else within whatever limits its creator is under.
+// hierarchiesBelow returns a cgroup with the name below each of the process's own cgroups. A node thus
+// stays within its systemd scope, or else within the limits of the process that started it.
 func hierarchiesBelow(pid int, name string) ([]Hierarchy, error) {
 	proc, err := procfs.NewProc(pid)
 	if err != nil {
@@ -91,8 +91,8 @@ func (h Hierarchy) create(pid int) error {
 	return setNumber(h.Dir, "cgroup.procs", uint64(pid))
 }
 
-// confine gives the node its share of the CPUs that its parent has.
-func (h Hierarchy) confine(ctx context.Context, m drivers.Machine) error {
+// limitCPUs gives the node its share of the CPUs that its parent has.
+func (h Hierarchy) limitCPUs(ctx context.Context, m drivers.Machine) error {
 	available, err := readCPUs(filepath.Dir(h.Dir))
 	if err != nil {
 		return err

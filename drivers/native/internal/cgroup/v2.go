@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 )
 
-// createUnified makes a cgroup at the top of the tree: in v2, one that holds
-// processes, as the caller's does, cannot hand controllers to a child.
+// createUnified creates a cgroup at the top of the tree. It cannot go below the caller's, because a v2
+// cgroup that holds processes cannot enable controllers for its children.
 func createUnified(dir string, pid int) error {
 	control := filepath.Join(filepath.Dir(dir), "cgroup.subtree_control")
 	if err := os.WriteFile(control, []byte("+cpu +cpuset +memory +pids"), 0); err != nil {
