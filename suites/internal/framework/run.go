@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
 	"github.com/onsi/gomega/gbytes"
+	"k8s.io/apimachinery/pkg/version"
 	e2eframework "k8s.io/kubernetes/test/e2e/framework"
 
 	"github.com/drydock/drydock/conformance/tool"
@@ -80,4 +82,31 @@ func configureFramework(sandbox *tool.Sandbox, pollInterval time.Duration) {
 	gomega.SetDefaultEventuallyPollingInterval(pollInterval)
 	gomega.SetDefaultConsistentlyPollingInterval(pollInterval)
 	format.MaxLength, format.TruncatedDiff = 0, false
+}
+
+func (f *Framework) deleteCluster(ctx context.Context) {
+	if f.KeepFailed && wentWrong() {
+		return
+	}
+	ginkgo.By("deleting the cluster")
+	// Not at the start, when even one request would give the cluster time.
+	f.version = f.servedVersion(ctx)
+	err := f.Tool.Delete(ctx)
+	f.outlived = f.Has(tool.WholeMachine) && f.servedVersion(ctx) != ""
+	Must(err)
+}
+
+// servedVersion is empty if the API does not answer.
+func (f *Framework) servedVersion(ctx context.Context) string {
+	if f.API == nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
+	defer cancel()
+	var info version.Info
+	raw, err := f.API.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
+	if err != nil || json.Unmarshal(raw, &info) != nil {
+		return ""
+	}
+	return info.GitVersion
 }
