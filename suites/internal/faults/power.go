@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/wait"
@@ -80,20 +81,16 @@ func (p Plug) Pull(ctx context.Context, limit time.Duration) error {
 // It takes both signs, since a daemon that serves the user too may have been started from here.
 func Helpers(sandbox *tool.Sandbox) []*os.Process {
 	var helpers []*os.Process
-	entries, _ := os.ReadDir("/proc") // Off Linux, none is found.
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
+	all, _ := procfs.AllProcs() // Without Linux's /proc, no process is found.
+	for _, proc := range all {
+		// The handle is a pidfd. It is opened before /proc is read, so it cannot refer to a later process with the same PID.
+		process, err := os.FindProcess(proc.PID)
 		if err != nil {
 			continue
 		}
-		// The handle is a pidfd. Taken before the look, it cannot mean a later process.
-		process, err := os.FindProcess(pid)
-		if err != nil {
-			continue
-		}
-		environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
-		command, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
-		if slices.Contains(strings.Split(string(environment), "\x00"), sandbox.Mark()) && strings.Contains(string(command), sandbox.Cluster) {
+		environment, _ := proc.Environ()
+		args, _ := proc.CmdLine()
+		if slices.Contains(environment, sandbox.Mark()) && slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, sandbox.Cluster) }) {
 			helpers = append(helpers, process)
 		} else {
 			_ = process.Release()

@@ -1,11 +1,15 @@
 package framework
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+
+	"github.com/prometheus/procfs"
 )
 
 // Traces are the things on the host that carry the cluster's name, which is
@@ -20,17 +24,9 @@ func (f *Framework) Traces() Traces {
 		return found
 	}
 
-	processes, err := filepath.Glob("/proc/[0-9]*")
-	Arrange(err)
-	for _, dir := range processes {
-		// A process that ends meanwhile reads as empty. So does a zombie's command line.
-		command, _ := os.ReadFile(dir + "/cmdline")
-		cgroup, _ := os.ReadFile(dir + "/cgroup")
-		if len(command) > 0 && dir != selfDir() && strings.Contains(string(command)+string(cgroup), name) {
-			found.Processes = append(found.Processes, dir+" "+strings.ReplaceAll(string(command), "\x00", " "))
-		}
-	}
+	found.Processes = processesNamed(name)
 
+	// procfs.GetMounts is not used: it fails as a whole on one line that it cannot parse, and whole lines are wanted here.
 	mounts, err := os.ReadFile("/proc/self/mountinfo")
 	Arrange(err)
 	for line := range strings.Lines(string(mounts)) {
@@ -43,11 +39,26 @@ func (f *Framework) Traces() Traces {
 	return found
 }
 
-// selfDir is the spec's own process, whose arguments name the cluster too.
-func selfDir() string {
-	dir, err := filepath.EvalSymlinks("/proc/self")
+// processesNamed describes the processes whose command line or cgroup contains name.
+// It leaves out the spec's own process, whose arguments name the cluster too.
+func processesNamed(name string) (found []string) {
+	self, err := procfs.Self()
 	Arrange(err)
-	return dir
+	processes, err := procfs.AllProcs()
+	Arrange(err)
+	for _, process := range processes {
+		// The command line is empty for a zombie, and for a process that has exited since it was listed.
+		args, _ := process.CmdLine()
+		if len(args) == 0 || process.PID == self.PID {
+			continue
+		}
+		command := strings.Join(args, " ")
+		cgroups, _ := process.Cgroups()
+		if strings.Contains(command, name) || slices.ContainsFunc(cgroups, func(c procfs.Cgroup) bool { return strings.Contains(c.Path, name) }) {
+			found = append(found, fmt.Sprintf("/proc/%d %s", process.PID, command))
+		}
+	}
+	return found
 }
 
 // named returns the topmost entries below root whose names contain name.
