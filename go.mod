@@ -13,6 +13,7 @@ require (
 	github.com/google/go-containerregistry v0.21.7
 	github.com/google/renameio/v2 v2.0.2
 	github.com/google/uuid v1.6.0
+	github.com/inetaf/tcpproxy v0.0.0-20260515195445-c159a6051109
 	github.com/kdomanski/iso9660 v0.4.0
 	github.com/klauspost/compress v1.19.0
 	github.com/moby/sys/mountinfo v0.7.2

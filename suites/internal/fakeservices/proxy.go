@@ -9,12 +9,16 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/inetaf/tcpproxy"
+
 	"github.com/drydock/drydock/fixtures/testhost"
 )
 
 // Proxy is an HTTP proxy on the host's loopback. It alone knows the names in Domain, and leads nowhere else.
 type Proxy struct {
 	URL string
+	// target is the host that every name in Domain resolves to.
+	target string
 
 	mu    sync.Mutex
 	hosts []string
@@ -22,7 +26,7 @@ type Proxy struct {
 
 // NewProxy starts one.
 func NewProxy(ctx context.Context) *Proxy {
-	p := &Proxy{}
+	p := &Proxy{target: testhost.OutsideAddress}
 	p.URL = "http://" + serve(listen(ctx, "127.0.0.1"), p).String()
 	return p
 }
@@ -40,10 +44,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Unlock()
 	host, port, _ := net.SplitHostPort(r.Host)
 	if r.Method != http.MethodConnect || !strings.HasSuffix(host, Domain) {
-		http.Error(w, "this proxy does not lead there", http.StatusBadGateway)
+		http.Error(w, "this proxy forwards only CONNECT requests for names in "+Domain, http.StatusBadGateway)
 		return
 	}
-	server, err := new(net.Dialer).DialContext(r.Context(), "tcp", net.JoinHostPort(testhost.OutsideAddress, port))
+	server, err := new(net.Dialer).DialContext(r.Context(), "tcp", net.JoinHostPort(p.target, port))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
@@ -55,6 +59,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer client.Close()
 	_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-	go func() { _, _ = io.Copy(server, buffered); _ = server.Close() }()
-	_, _ = io.Copy(client, server)
+	// The server was dialled first, so that a failure could still be answered with an HTTP status.
+	tunnel := tcpproxy.DialProxy{DialContext: func(context.Context, string, string) (net.Conn, error) { return server, nil }}
+	early, _ := buffered.Peek(buffered.Reader.Buffered()) // Peeking at buffered bytes cannot fail.
+	tunnel.HandleConn(&tcpproxy.Conn{Peeked: early, Conn: client})
 }
