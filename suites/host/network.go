@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -16,11 +17,13 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
+//go:embed vpn.sh
+var vpnScript string
+
 func network(ctx context.Context, f *framework.Framework) {
 	By("routing every private range into a VPN, and resolving through the loopback")
 	DeferCleanup(func(ctx context.Context) { f.OnHost(ctx, "ip link delete vpn") })
-	f.OnHost(ctx, `ip link add vpn up type veth peer name vpn-far; ip link set vpn-far up
-for range in 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10; do ip route add $range dev vpn; done`)
+	f.OnHost(ctx, vpnScript)
 	fakeservices.LoopbackResolver(ctx, f)
 	web := fakeservices.Web(ctx)
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
+	_ "embed"
 	"encoding/pem"
 	"fmt"
 	"maps"
@@ -85,11 +86,13 @@ func expectItself(ctx context.Context, f *framework.Framework, node corev1.Node)
 	return hostName
 }
 
+//go:embed certificates.sh
+var certificatesScript string
+
 // certificateNames reads the kubelet's first client certificate and its renewed
 // one. The keys beside them stay on the node.
 func certificateNames(ctx context.Context, f *framework.Framework, node, kubeconfig string) []string {
-	rest := []byte(f.Exec(ctx, node, "{ "+shell.Join("sed", "-n", "s/.*client-certificate-data: //p", kubeconfig)+
-		" | base64 -d; cat /var/lib/kubelet/pki/kubelet-client-current.pem 2>/dev/null; } | sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'"))
+	rest := []byte(f.Exec(ctx, node, shell.Join("sh", "-c", certificatesScript, "script", kubeconfig)))
 	var names []string
 	for {
 		var block *pem.Block

@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
@@ -105,11 +106,13 @@ func (f *Framework) Boots(ctx context.Context) map[string]string {
 	return boots
 }
 
+//go:embed boot.sh
+var bootScript string
+
 // Boot is Boots for one node, on which a kubelet must run.
 func (f *Framework) Boot(ctx context.Context, node string) string {
 	ginkgo.GinkgoHelper()
-	return f.Exec(ctx, node, `pid=$(pgrep -ox kubelet) || { echo "no kubelet runs" >&2; exit 1; }; `+
-		`cat /proc/sys/kernel/random/boot_id && cut -d' ' -f1,22 "/proc/$pid/stat"`)
+	return f.Exec(ctx, node, shell.Join("sh", "-c", bootScript))
 }
 
 // Status asks the tool.

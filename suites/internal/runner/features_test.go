@@ -30,15 +30,12 @@ func (r *restarter) Prepare(_ context.Context, needs []tool.Feature) error {
 
 func (*restarter) Delete(context.Context) error { return nil }
 
-// passing stands in for a spec's process. It gives the spec's ID as its cluster's version.
-const passing = `sed -E 's/^\{"ID":("[^"]*").*/{"Outcome":"passed","KubernetesVersion":\1}/' "$0/job.json" >"$0/new"; mv "$0/new" "$0/job.json"`
-
 func runOn(t *testing.T, subject tool.Tool, promises ...framework.Promise) reports.Report {
 	t.Helper()
 	r := runner.Runner{
 		NewTool:     func(*tool.Sandbox) tool.Tool { return subject },
 		Workload:    func(context.Context) (string, error) { return "unused.tar", nil },
-		SpecCommand: []string{"sh", "-c", passing}, Parallel: 1,
+		SpecCommand: []string{"sh", "testdata/passing.sh"}, Parallel: 1,
 		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
 	}
 	report, err := r.Run(t.Context(), promises, selection(t, "all", "", "1/1"))

@@ -12,18 +12,11 @@ import (
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
-// failing stands in for specs that all fail. One's cluster outlives it, and one makes none.
-const failing = `case $(cat "$0/job.json") in
-*a/leaves*) echo '{"Outcome":"failed","KubernetesVersion":"v1","Outlived":true}' ;;
-*a/makes-none*) echo '{"Outcome":"failed"}' ;;
-*) echo '{"Outcome":"failed","KubernetesVersion":"v1"}' ;;
-esac >"$0/new"; mv "$0/new" "$0/job.json"`
-
 func TestAFailureBesideAnEarlierSpecsClusterIsAnError(t *testing.T) {
 	r := runner.Runner{
 		NewTool:     func(*tool.Sandbox) tool.Tool { return &restarter{} },
 		Workload:    func(context.Context) (string, error) { return "unused.tar", nil },
-		SpecCommand: []string{"sh", "-c", failing}, Parallel: 1,
+		SpecCommand: []string{"sh", "testdata/failing.sh"}, Parallel: 1,
 		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
 	}
 	// The longer ones begin first.

@@ -124,9 +124,6 @@ func TestReportsAreWrittenHoweverTheRunEnds(t *testing.T) {
 	}
 }
 
-// alternating stands in for a spec's process. It passes the first time and fails the second.
-const alternating = `[ -e "$0" ] && outcome=failed || outcome=passed; : >"$0"; sed "s/\"Outcome\":\"\"/\"Outcome\":\"$outcome\"/" "$1/job.json" >"$1/new"; mv "$1/new" "$1/job.json"`
-
 func TestASpecThatPassesSometimesIsFlakyAndCanBeKept(t *testing.T) {
 	deleted := 0
 	newTool := func(*tool.Sandbox) tool.Tool {
@@ -134,7 +131,7 @@ func TestASpecThatPassesSometimesIsFlakyAndCanBeKept(t *testing.T) {
 	}
 	r := runner.Runner{
 		NewTool: newTool, Workload: func(context.Context) (string, error) { return "unused.tar", nil },
-		SpecCommand: []string{"sh", "-c", alternating, filepath.Join(t.TempDir(), "ran")}, Repeat: 2, KeepFailed: true,
+		SpecCommand: []string{"sh", "testdata/flaky.sh", filepath.Join(t.TempDir(), "ran")}, Repeat: 2, KeepFailed: true,
 		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard, Rerun: "again --focus=",
 	}
 	report, err := r.Run(t.Context(), promises(), selection(t, "all", "a/one", "1/1"))
@@ -161,7 +158,7 @@ func TestRepeatsThatWereCutShortAreNoPass(t *testing.T) {
 	r := runner.Runner{
 		NewTool:     func(*tool.Sandbox) tool.Tool { return fakeTool{prepare: func() error { return nil }, deleted: new(0)} },
 		Workload:    func(context.Context) (string, error) { return "unused.tar", nil },
-		SpecCommand: []string{"sh", "-c", alternating, filepath.Join(t.TempDir(), "ran")}, Repeat: 2,
+		SpecCommand: []string{"sh", "testdata/flaky.sh", filepath.Join(t.TempDir(), "ran")}, Repeat: 2,
 		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: cancelling{cancel}, Progress: io.Discard,
 	}
 	report, _ := r.Run(ctx, promises(), selection(t, "all", "a/one", "1/1"))

@@ -2,6 +2,7 @@ package selfcheck
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"net"
 	"os"
@@ -29,6 +30,9 @@ func (s saboteur) exec(ctx context.Context, node, script string, args ...string)
 	return out
 }
 
+//go:embed hide-keys.sh
+var hideKeysScript string
+
 // keyLoser acts after the next start, since a healthy tool hands the key over at each boot.
 type keyLoser struct {
 	saboteur
@@ -45,18 +49,14 @@ func (s *keyLoser) Start(ctx context.Context, options tool.StartOptions) error {
 		return err
 	}
 	// A worker, and by a mount, which holds for a read-only file and ends with the node.
-	s.exec(ctx, s.status(ctx).Nodes[1].Name,
-		`files=$(find /etc /run /root /home -maxdepth 3 -name authorized_keys | grep .); for file in $files; do mount --bind "$(mktemp)" "$file"; done`)
+	s.exec(ctx, s.status(ctx).Nodes[1].Name, hideKeysScript)
 	return nil
 }
 
 type identitySwapper struct{ saboteur }
 
-const swapIdentity = `command=$(tr '\0' ' ' <"/proc/$(pgrep -ox kubelet)/cmdline")
-mkdir -p /run/systemd/system/kubelet.service.d
-printf '[Service]\nExecStart=\nExecStart=%s --hostname-override=%s\n' "$command" "$1" >/run/systemd/system/kubelet.service.d/zz.conf
-systemctl daemon-reload
-systemctl restart kubelet`
+//go:embed swap-identity.sh
+var swapIdentityScript string
 
 func (s identitySwapper) Start(ctx context.Context, options tool.StartOptions) error {
 	before := s.status(ctx)
@@ -64,7 +64,7 @@ func (s identitySwapper) Start(ctx context.Context, options tool.StartOptions) e
 		return err
 	}
 	nodes := s.status(ctx).Nodes
-	s.exec(ctx, nodes[0].Name, swapIdentity, nodes[len(nodes)-1].Name)
+	s.exec(ctx, nodes[0].Name, swapIdentityScript, nodes[len(nodes)-1].Name)
 	return nil
 }
 
