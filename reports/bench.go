@@ -67,8 +67,10 @@ type Bench struct {
 // Entrant is one tool on one driver.
 type Entrant struct {
 	Subject
-	Nodes int    `json:"nodes"`
-	Setup string `json:"setup,omitempty"`
+	// ImageOrigin says how the tool's node image was made, as in a Report.
+	ImageOrigin string `json:"imageOrigin,omitempty"`
+	Nodes       int    `json:"nodes"`
+	Setup       string `json:"setup,omitempty"`
 	// Figures lacks what the tool cannot do, or the host cannot measure.
 	Figures map[Measure]Figure `json:"figures"`
 }

@@ -84,6 +84,7 @@ func (r *Run) add(part Run) {
 	r.Seconds += part.Seconds
 	r.RequireCore = r.RequireCore || part.RequireCore
 	r.KubernetesVersion = cmp.Or(r.KubernetesVersion, part.KubernetesVersion)
+	r.AddImageOrigin(part.ImageOrigin)
 	if part.Started.Before(r.Started) {
 		r.Started = part.Started
 	}

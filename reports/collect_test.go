@@ -129,3 +129,23 @@ func TestOnlyWhatAlwaysPassedIsPassedInAnyOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestTheImageOriginSurvivesAMergeAndReachesJUnit(t *testing.T) {
+	for origins, want := range map[[3]string]string{
+		{"", "", ""}: "", {"", "compiled", ""}: "compiled", {"downloaded", "", "downloaded"}: "downloaded",
+		{"compiled", "downloaded", "compiled"}: reports.MixedOrigins,
+	} {
+		var shards []reports.Report
+		for i, origin := range origins {
+			shards = append(shards, reports.Report{Subject: reports.Subject{Tool: "tool", Driver: "native"}, ImageOrigin: origin, Shards: []int{i + 1}, ShardCount: 3})
+		}
+		runs, err := collect(t, shards...)
+		if err != nil || len(runs) != 1 || runs[0].ImageOrigin != want {
+			t.Fatalf("%q: got %+v, %v", origins, runs, err)
+		}
+		junit, err := runs[0].JUnit()
+		if err != nil || strings.Contains(string(junit), `name="imageOrigin" value="`+want+`"`) != (want != "") {
+			t.Errorf("%q: %v\n%s", origins, err, junit)
+		}
+	}
+}

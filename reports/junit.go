@@ -66,6 +66,9 @@ func (r Report) JUnit() ([]byte, error) {
 			{"toolVersion", r.ToolVersion}, {"kubernetesVersion", r.KubernetesVersion}, {"suiteVersion", r.SuiteVersion},
 		},
 	}
+	if r.ImageOrigin != "" {
+		suite.Properties = append(suite.Properties, junitProperty{"imageOrigin", r.ImageOrigin})
+	}
 	if r.StandIn != "" {
 		suite.Properties = append(suite.Properties, junitProperty{"standIn", r.StandIn})
 	}

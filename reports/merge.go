@@ -72,3 +72,16 @@ func (r Result) And(other Result) Result {
 	}
 	return r
 }
+
+// MixedOrigins is the ImageOrigin of a report whose parts ran on node images that were made in different ways.
+const MixedOrigins = "mixed"
+
+// AddImageOrigin records the image origin of one more part of the run. An unknown origin changes nothing.
+func (r *Report) AddImageOrigin(origin string) {
+	switch {
+	case r.ImageOrigin == "":
+		r.ImageOrigin = origin
+	case origin != "" && origin != r.ImageOrigin:
+		r.ImageOrigin = MixedOrigins
+	}
+}

@@ -51,7 +51,10 @@ func (o Outcome) Bad() bool { return o == Failed || o == Errored || o == Flaky }
 type Report struct {
 	Version int `json:"version"`
 	Subject
-	Host Host `json:"host,omitzero"`
+	// ImageOrigin says how the tool's node image was made: "downloaded", "compiled" or MixedOrigins. It is empty if unknown.
+	// It is not part of Subject, so that shards can be merged whatever their origins.
+	ImageOrigin string `json:"imageOrigin,omitempty"`
+	Host        Host   `json:"host,omitzero"`
 	// Seed decides the order of the specs.
 	Seed    int64     `json:"seed,omitempty"`
 	Started time.Time `json:"started"`

@@ -96,6 +96,9 @@ type Status struct {
 	IngressHTTP, IngressHTTPS string
 	// HostName is the host's name in pods.
 	HostName string
+	// ImageOrigin says how the Kubernetes binaries in the node image were obtained: "downloaded" from
+	// upstream's releases, or "compiled" from source. It is empty if the tool does not know.
+	ImageOrigin string
 }
 
 // Node is a node by the tool's account. The SSH fields are set if it declares SSH.

@@ -33,6 +33,7 @@ func (m Matrix) HTML() ([]byte, error) {
 		"style":  func() template.CSS { return template.CSS(pageStyle) },
 		"plain":  reports.Plain,
 		"lines":  diffLines,
+		"origin": originNote,
 		"bars":   bars,
 		"charts": Charts,
 		"files":  func(cell Cell) []file { return evidence(cell.Column.Evidence[cell.ID], &budget) },

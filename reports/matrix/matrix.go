@@ -50,7 +50,7 @@ func New(runs []reports.Run) Matrix {
 	for c, run := range runs {
 		m.Columns[c] = Column{Run: run, Title: run.Name()}
 		if names[run.Name()] > 1 {
-			m.Columns[c].Title += fmt.Sprintf(" %s, Kubernetes %s, suite %s", run.ToolVersion, run.KubernetesVersion, run.SuiteVersion)
+			m.Columns[c].Title += fmt.Sprintf(" %s, Kubernetes %s, suite %s", run.ToolVersion, run.KubernetesVersion+originNote(run.ImageOrigin), run.SuiteVersion)
 		}
 		for _, result := range folded(run.Results) {
 			r, known := rows[result.ID]
@@ -135,7 +135,15 @@ func (c Cell) Mark() string {
 // Facts says what was tested and where.
 func (c Column) Facts() string {
 	return fmt.Sprintf("%s %s, Kubernetes %s, suite %s, seed %d, %s; host: %s",
-		c.Tool, cmp.Or(c.ToolVersion, "unknown"), cmp.Or(c.KubernetesVersion, "unknown"), c.SuiteVersion, c.Seed, c.Started.UTC().Format("2006-01-02 15:04 MST"), c.Host)
+		c.Tool, cmp.Or(c.ToolVersion, "unknown"), cmp.Or(c.KubernetesVersion, "unknown")+originNote(c.ImageOrigin), c.SuiteVersion, c.Seed, c.Started.UTC().Format("2006-01-02 15:04 MST"), c.Host)
+}
+
+// originNote returns the text that follows a Kubernetes version to say how the node image was made, if that is known.
+func originNote(origin string) string {
+	if origin == "" {
+		return ""
+	}
+	return " (node image: " + origin + ")"
 }
 
 // Caveats says in what the run differs from a user's.

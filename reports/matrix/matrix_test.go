@@ -121,3 +121,23 @@ func TestCountsHideNoProblem(t *testing.T) {
 		}
 	}
 }
+
+func TestTheImageOriginFollowsTheKubernetesVersion(t *testing.T) {
+	on := func(version string) reports.Subject {
+		return reports.Subject{Tool: "t", Driver: version, KubernetesVersion: version}
+	}
+	m := matrix.New([]reports.Run{{Report: reports.Report{Subject: on("v1"), ImageOrigin: "compiled"}}, {Report: reports.Report{Subject: on("v2")}}})
+	m.Benches = []reports.Bench{{Entrants: []reports.Entrant{{Subject: on("v3"), ImageOrigin: "downloaded"}}}}
+	page, err := m.HTML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"Kubernetes v1 (node image: compiled),", "Kubernetes v2,", "Kubernetes v3 (node image: downloaded)"} {
+		if !strings.Contains(string(page), want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+	if text := m.Markdown(); !strings.Contains(text, "Kubernetes v1 (node image: compiled),") {
+		t.Errorf("the summary lacks the origin:\n%s", text)
+	}
+}

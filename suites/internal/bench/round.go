@@ -180,6 +180,7 @@ func (l *life) noChange(ctx context.Context) error {
 func (l *life) status(ctx context.Context) error {
 	_, err := l.clock(ctx, reports.Status, func(ctx context.Context) error {
 		status, err := l.tool.Status(ctx)
+		l.round.Entrant.ImageOrigin = status.ImageOrigin
 		if err == nil && status.State != tool.Running {
 			return fmt.Errorf("the tool says %s", status.State)
 		}

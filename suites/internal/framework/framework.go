@@ -33,6 +33,7 @@ type Framework struct {
 	transcript    *gbytes.Buffer
 	namespace     string
 	version       string
+	imageOrigin   string
 	evidenceSaved bool
 	outlived      bool
 }

@@ -60,7 +60,7 @@ func Run(promise Promise, setup Setup) (verdict Verdict) {
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.RandomSeed, reporter.NoColor = setup.Seed, true
 	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
-	verdict.KubernetesVersion, verdict.Outlived = f.version, f.outlived
+	verdict.KubernetesVersion, verdict.ImageOrigin, verdict.Outlived = f.version, f.imageOrigin, f.outlived
 	return verdict
 }
 
@@ -90,7 +90,7 @@ func (f *Framework) deleteCluster(ctx context.Context) {
 	}
 	ginkgo.By("deleting the cluster")
 	// Not at the start, when even one request would give the cluster time.
-	f.version = f.servedVersion(ctx)
+	f.version, f.imageOrigin = f.servedVersion(ctx), f.reportedImageOrigin(ctx)
 	err := f.Tool.Delete(ctx)
 	f.outlived = f.Has(tool.WholeMachine) && f.servedVersion(ctx) != ""
 	Must(err)
@@ -109,4 +109,12 @@ func (f *Framework) servedVersion(ctx context.Context) string {
 		return ""
 	}
 	return info.GitVersion
+}
+
+// reportedImageOrigin returns the origin in the tool's status, or "". A status that fails here does not fail the spec.
+func (f *Framework) reportedImageOrigin(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
+	defer cancel()
+	status, _ := f.Tool.Status(ctx)
+	return status.ImageOrigin
 }

@@ -28,7 +28,7 @@ type fakeTool struct {
 func (f *fakeTool) Delete(context.Context) error { f.deleted = true; return nil }
 
 func (*fakeTool) Status(context.Context) (tool.Status, error) {
-	return tool.Status{Nodes: []tool.Node{{Name: "node"}}}, nil
+	return tool.Status{Nodes: []tool.Node{{Name: "node"}}, ImageOrigin: "compiled"}, nil
 }
 
 func (f *fakeTool) Exec(context.Context, string, string) (string, error) {
@@ -49,7 +49,7 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 		mustFail string
 		keep     bool
 	}{
-		"passes":        {check: agree, outcome: reports.Passed, keep: true},
+		"passes":        {check: agree, outcome: reports.Passed, says: "ImageOrigin:compiled", keep: true},
 		"differs":       {check: differ, outcome: reports.Failed, says: "Last step: comparing", evidence: true},
 		"kept":          {check: differ, outcome: reports.Failed, says: "Text:comparing", evidence: true, keep: true},
 		"set-up":        {check: func(context.Context) { framework.Arrange(errors.New("no ssh")) }, outcome: reports.Errored, says: "no ssh", evidence: true},

@@ -20,6 +20,8 @@ type Verdict struct {
 	Steps   []reports.Step
 	// KubernetesVersion is set if the cluster answered at the end.
 	KubernetesVersion string
+	// ImageOrigin is set if the tool's status had one at the end.
+	ImageOrigin string
 	// Outlived is set if it still answered after its delete, on a machine that the next spec gets.
 	Outlived bool
 }

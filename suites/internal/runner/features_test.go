@@ -59,6 +59,9 @@ func TestASpecOnOtherVersionsDoesNotDecideTheReports(t *testing.T) {
 	if report.KubernetesVersion != "a/plain" {
 		t.Errorf("the version is that of %q", report.KubernetesVersion)
 	}
+	if report.ImageOrigin != "a/plain" {
+		t.Errorf("the image origin is that of %q", report.ImageOrigin)
+	}
 }
 
 func TestWhatTheRunLacksIsNotPutDownToTheTool(t *testing.T) {

@@ -98,7 +98,7 @@ func Discard(ctx context.Context, dir string, adapter Adapter) error {
 }
 
 // runSpec fills in the result from a process that runs the spec.
-func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, workload string) (_ reports.Result, kubernetesVersion string) {
+func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, workload string) (reports.Result, clusterFacts) {
 	evidence := filepath.Join(reports.EvidenceDir, strings.ReplaceAll(result.ID, "/", "-"))
 	if round > 1 {
 		evidence += fmt.Sprint(".", round)
@@ -125,7 +125,7 @@ func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, 
 	if err != nil {
 		result.Message += "\n" + err.Error()
 	}
-	return result, j.KubernetesVersion
+	return result, clusterFacts{j.KubernetesVersion, j.ImageOrigin}
 }
 
 func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {

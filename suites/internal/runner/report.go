@@ -48,8 +48,11 @@ func (r *Runner) abandon(ctx context.Context, cause error) error {
 	return errors.Join(cause, r.write())
 }
 
+// clusterFacts is what a spec learned about its cluster. The report keeps the first known value of each field.
+type clusterFacts struct{ kubernetesVersion, imageOrigin string }
+
 // record joins the result of a round to those before it, and writes the report.
-func (r *Runner) record(i int, result reports.Result, round int, version string) error {
+func (r *Runner) record(i int, result reports.Result, round int, facts clusterFacts) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	joined := result
@@ -72,7 +75,9 @@ func (r *Runner) record(i int, result reports.Result, round int, version string)
 	if passes := max(joined.Passes, 1); joined.Outcome == reports.Passed && passes < r.Repeat {
 		joined.Outcome, joined.Message = reports.NotRun, fmt.Sprintf("the run ended after %d of %d rounds, which passed", passes, r.Repeat)
 	}
-	r.report.Results[i], r.report.KubernetesVersion = joined, cmp.Or(r.report.KubernetesVersion, version)
+	r.report.Results[i] = joined
+	r.report.KubernetesVersion = cmp.Or(r.report.KubernetesVersion, facts.kubernetesVersion)
+	r.report.ImageOrigin = cmp.Or(r.report.ImageOrigin, facts.imageOrigin)
 	return errors.Join(err, r.write())
 }
 

@@ -94,7 +94,7 @@ func (r *Runner) Run(ctx context.Context, all []framework.Promise, selection Sel
 }
 
 func (r *Runner) check(ctx context.Context, i int, promise framework.Promise, missing string, round int, workload string) error {
-	result, began, version := r.pending(promise), time.Now(), ""
+	result, began, facts := r.pending(promise), time.Now(), clusterFacts{}
 	switch {
 	case ctx.Err() != nil:
 		return nil
@@ -103,13 +103,13 @@ func (r *Runner) check(ctx context.Context, i int, promise framework.Promise, mi
 	case r.kept.Load() && slices.Contains(r.info.Features, tool.WholeMachine):
 		result.Message = "a failed spec's cluster was kept, and has the machine"
 	default:
-		result, version = r.runSpec(ctx, result, round, workload)
+		result, facts = r.runSpec(ctx, result, round, workload)
 	}
 	if promise.OtherVersions {
-		version = ""
+		facts = clusterFacts{}
 	}
 	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
-	return r.record(i, result, round, version)
+	return r.record(i, result, round, facts)
 }
 
 // Delegate keeps the report true while another process runs the promises and replaces it.

@@ -62,6 +62,9 @@ func (r *Run) Run(ctx context.Context) (err error) {
 	if err := r.start(ctx); err != nil {
 		return err
 	}
+	status, _ := r.Tool.Status(ctx) // The origin is optional, so a status that fails does not end the run.
+	r.Report.AddImageOrigin(status.ImageOrigin)
+
 	serial := slices.DeleteFunc(slices.Clone(due), func(s spec) bool { return !s.serial() })
 	due = slices.DeleteFunc(due, spec.serial)
 	r.Progress.Note("checking %d specs %d at a time, and then %d alone", len(due), r.Parallel, len(serial))
@@ -94,6 +97,7 @@ func (r *Run) begin(specs []spec) (due []spec, err error) {
 					Advise("Give that run's --focus and --shard.")
 			}
 		}
+		r.Report.ImageOrigin = last.ImageOrigin
 		r.Report.Started, r.began = last.Started, r.began.Add(-time.Duration(last.Seconds)*time.Second)
 	}
 	for _, s := range specs {

@@ -51,6 +51,7 @@ func TestAResumedRunKeepsEveryResultAndItsEvidence(t *testing.T) {
 	dir := t.TempDir()
 	specs := []spec{conformance("a", types.SpecStatePassed, ""), conformance("b", types.SpecStateFailed, "wrong"), conformance("c", types.SpecStateInterrupted, "")}
 	first := newRun(t, dir, specs...)
+	first.Report.ImageOrigin = "compiled"
 	if _, err := first.begin(specs); err != nil {
 		t.Fatal(err)
 	}
@@ -63,6 +64,9 @@ func TestAResumedRunKeepsEveryResultAndItsEvidence(t *testing.T) {
 	due, err := second.begin(specs)
 	if err != nil || len(due) != 1 || due[0].LeafNodeText != "c" {
 		t.Fatalf("due: %v, %v", due, err)
+	}
+	if second.Report.ImageOrigin != "compiled" {
+		t.Errorf("the image origin is %q", second.Report.ImageOrigin)
 	}
 	if got := outcomes(t, dir); got != "passed failed not-run" {
 		t.Errorf("got %s", got)

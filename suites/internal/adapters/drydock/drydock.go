@@ -59,9 +59,10 @@ func (t Tool) Status(ctx context.Context) (tool.Status, error) {
 		return tool.Status{}, err
 	}
 	var said struct {
-		State  tool.State
-		Nodes  []struct{ Name, SSH, SSHUser, SSHKey, Machine string }
-		Addons []struct {
+		State       tool.State
+		ImageOrigin string
+		Nodes       []struct{ Name, SSH, SSHUser, SSHKey, Machine string }
+		Addons      []struct {
 			Name string
 			URLs []string
 		}
@@ -72,7 +73,7 @@ func (t Tool) Status(ctx context.Context) (tool.Status, error) {
 	if (said.State == tool.Running) != (err == nil) {
 		return tool.Status{}, fmt.Errorf("status says %s, and its exit code disagrees", said.State)
 	}
-	status := tool.Status{State: said.State, HostName: "host.drydock.internal"}
+	status := tool.Status{State: said.State, HostName: "host.drydock.internal", ImageOrigin: said.ImageOrigin}
 	for _, n := range said.Nodes {
 		status.Nodes = append(status.Nodes, tool.Node{Name: n.Name, SSHAddress: n.SSH, SSHUser: n.SSHUser, SSHKey: n.SSHKey, Machine: n.Machine})
 	}
