@@ -21,7 +21,7 @@ const (
 	BenchVersion = 1
 )
 
-// Measure is something that a benchmark takes once in each round. Less is better.
+// Measure is a quantity that a benchmark measures once in each round. Less is better.
 type Measure string
 
 // The measures.
@@ -36,7 +36,7 @@ const (
 	IdleMemory  Measure = "idle_memory"
 )
 
-// Measures returns them in the order in which they are shown.
+// Measures returns every measure, in display order.
 func Measures() []Measure {
 	return []Measure{FirstStart, Restart, Reconfigure, NoChange, Stop, Status, IdleCPU, IdleMemory}
 }
@@ -59,7 +59,7 @@ type Bench struct {
 	Version int       `json:"version"`
 	Started time.Time `json:"started"`
 	Host    Host      `json:"host"`
-	// Ratios holds the first entrant's medians over the second's.
+	// Ratios holds each median of the first entrant divided by that of the second.
 	Ratios   map[Measure]float64 `json:"ratios"`
 	Entrants []Entrant           `json:"entrants"`
 }
@@ -75,7 +75,7 @@ type Entrant struct {
 	Figures map[Measure]Figure `json:"figures"`
 }
 
-// Title tells it from the others.
+// Title returns a name that distinguishes the entrant from the others.
 func (e Entrant) Title() string {
 	if e.Nodes > 1 {
 		return fmt.Sprintf("%s, %d nodes", e.Name(), e.Nodes)
@@ -83,7 +83,7 @@ func (e Entrant) Title() string {
 	return e.Name()
 }
 
-// Figure sums up the rounds.
+// Figure summarises one measure over all rounds.
 type Figure struct {
 	Median float64   `json:"median"`
 	Min    float64   `json:"min"`
@@ -132,7 +132,7 @@ func ReadBench(dir string) (b Bench, err error) {
 		err = json.Unmarshal(content, &b)
 	}
 	if err == nil && b.Version != BenchVersion {
-		err = fmt.Errorf("it has format %d, and this program reads format %d", b.Version, BenchVersion)
+		err = fmt.Errorf("it has format %d, and this binary reads format %d", b.Version, BenchVersion)
 	}
 	if err != nil {
 		return b, fault.New(fault.BadInput, "cannot use %s: %w", path, err).Advise("Give a directory that 'drydock-conformance bench' wrote.")

@@ -13,13 +13,13 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Limits of a search. Three levels reach into downloaded CI artifacts.
+// These limit the search for reports. Three levels of directories are enough for downloaded CI artifacts.
 const (
 	maxDepth   = 3
 	maxReports = 5000
 )
 
-// Run is everything that some directories hold on one subject.
+// Run is the merged result of all reports on one Subject.
 type Run struct {
 	Report
 	// Dirs are the directories of its reports.
@@ -28,8 +28,8 @@ type Run struct {
 	Evidence map[string]string
 }
 
-// Collect reads the reports in and below the directories, and joins those of each subject: the shards
-// of a run, and by Result.And separate runs, such as one on the host and one in a test host.
+// Collect reads the reports in and below the directories, and merges those with the same Subject. It merges the shards
+// of a run, and also separate runs, such as one on the host and one in a test host, by Result.And.
 func Collect(dirs ...string) ([]Run, error) {
 	found, err := find(dirs)
 	if err != nil {
@@ -41,7 +41,7 @@ func Collect(dirs ...string) ([]Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Against every part, since one that has no version of Kubernetes goes with any.
+		// Every part of a group is compared, because a part with an unknown Kubernetes version matches any version.
 		i := slices.IndexFunc(groups, func(group []Run) bool {
 			return !slices.ContainsFunc(group, func(part Run) bool { return !part.sameAs(report.Subject) })
 		})
@@ -89,7 +89,7 @@ func (r *Run) add(part Run) {
 		r.Started = part.Started
 	}
 	for _, result := range part.Results {
-		// For the join, so that the directory goes with whichever result is kept.
+		// The path is made complete before the merge, so that it identifies the directory of whichever result is kept.
 		relative := result.Evidence
 		if relative != "" {
 			result.Evidence = filepath.Join(part.Dirs[0], relative)

@@ -22,7 +22,7 @@ func write(t *testing.T, dir, driver string, shard, shards int, results ...repor
 	}
 }
 
-// collect has Collect find the reports in their order.
+// collect writes the reports so that Collect finds them in the order given, and calls it.
 func collect(t *testing.T, parts ...reports.Report) ([]reports.Run, error) {
 	t.Helper()
 	root := t.TempDir()

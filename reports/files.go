@@ -20,7 +20,7 @@ const (
 	EvidenceDir = "evidence"
 )
 
-// maxReportBytes is far above what a thousand failures take.
+// maxReportBytes is far more than a report of a thousand failures needs.
 const maxReportBytes = 64 << 20
 
 // Write replaces the two report files in dir, each atomically.
@@ -59,7 +59,7 @@ func Read(dir string) (Report, error) {
 
 func (r Report) check() error {
 	if r.Version != Version {
-		return fmt.Errorf("it has format %d, and this program reads format %d", r.Version, Version)
+		return fmt.Errorf("it has format %d, and this binary reads format %d", r.Version, Version)
 	}
 	if r.ShardCount < 1 || r.ShardCount > MaxShards {
 		return fmt.Errorf("it claims %d shards", r.ShardCount)
@@ -85,7 +85,7 @@ func (r Report) check() error {
 
 // ClearEvidence removes the evidence that the report in dir, if there is one, refers to.
 func ClearEvidence(dir string) error {
-	last, _ := Read(dir) // With no readable report, nothing here is known to be ours.
+	last, _ := Read(dir) // Without a readable report no directory is known to be evidence, so nothing is removed.
 	var errs []error
 	for _, result := range last.Results {
 		if result.Evidence != "" {

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// The shape is the part of JUnit that Jenkins' junit-10.xsd and the common
-// readers all accept. Ginkgo's own has attributes that the schema lacks.
+// These types are the subset of JUnit that Jenkins' junit-10.xsd and the common readers all accept.
+// The JUnit reporter of Ginkgo v2.32 writes attributes that the schema lacks.
 type (
 	junitCounts struct {
 		Name     string `xml:"name,attr"`
@@ -54,10 +54,10 @@ const maxMessageBytes = 32 << 10
 
 // JUnit renders the report. It shows an error or a failure exactly when the run did not pass.
 func (r Report) JUnit() ([]byte, error) {
-	// With the driver in the class, the legs of a matrix do not collide.
+	// The class name includes the driver, so that the jobs of a CI matrix do not collide.
 	class := r.Tool + "." + r.Driver
 	if r.StandIn != "" {
-		class += "-standin" // In the name, since most readers show no properties.
+		class += "-standin" // This goes in the name because most readers show no properties.
 	}
 	suite := junitSuite{
 		junitCounts: junitCounts{Name: class, Time: seconds(r.Seconds)},
@@ -89,7 +89,7 @@ func (r Report) JUnit() ([]byte, error) {
 		case result.Outcome == Failed:
 			c.Failure = problem(result.Message)
 			suite.Failures++
-		case r.spoils(result):
+		case r.failsRun(result):
 			c.Error = problem(result.Message)
 			suite.Errors++
 		case result.Outcome == Unsupported:

@@ -36,7 +36,7 @@ func checkShards(shards []Report) error {
 	return nil
 }
 
-// sameAs leaves out an unknown version of Kubernetes, which only a started cluster may have told.
+// sameAs compares subjects. An unknown Kubernetes version matches any, because a shard that started no cluster may not know it.
 func (s Subject) sameAs(other Subject) bool {
 	if s.KubernetesVersion == "" || other.KubernetesVersion == "" {
 		s.KubernetesVersion = other.KubernetesVersion
@@ -44,8 +44,8 @@ func (s Subject) sameAs(other Subject) bool {
 	return s == other
 }
 
-// And joins two runs of one promise. A pass beside a failure or an error is
-// flaky, and a run that judged nothing gives way to one that did.
+// And merges two results of one promise. A pass together with a failure or an error is flaky,
+// and a result whose spec did not run gives way to one whose spec did.
 func (r Result) And(other Result) Result {
 	judged := func(r Result) bool { return r.Outcome == Passed || r.Outcome.Bad() }
 	switch {

@@ -1,4 +1,6 @@
-// Package reports holds the results of conformance runs, as JSON and as JUnit XML.
+// Package reports holds the results of conformance runs and benchmarks, and reads and writes them as JSON
+// and JUnit XML. Its subdirectories render the comparison matrix and implement the release gate. The
+// stored formats are stable, but these packages are not a supported Go API.
 package reports
 
 import (
@@ -20,7 +22,7 @@ const (
 	Extended Level = "extended"
 )
 
-// Outcome is what became of one promise.
+// Outcome is the result of checking one promise.
 type Outcome string
 
 // The outcomes.
@@ -38,10 +40,10 @@ const (
 	Flaky Outcome = "flaky"
 )
 
-// Upstream begins the ID of each of Kubernetes' own specs.
+// Upstream is the ID prefix of Kubernetes' own conformance specs.
 const Upstream = "kubernetes/"
 
-// NeedsTestHost is the message of a promise that is unsupported for that alone.
+// NeedsTestHost is the message of a promise that is unsupported only because the run has no test host.
 const NeedsTestHost = "it changes the host, so it needs --test-host"
 
 // Bad reports whether the spec ran and did not always pass.
@@ -67,7 +69,7 @@ type Report struct {
 	Results     []Result `json:"results"`
 }
 
-// Subject is what was tested, and by what.
+// Subject identifies the tool that was tested, and the version of the suite that tested it.
 type Subject struct {
 	Tool        string `json:"tool"`
 	ToolVersion string `json:"toolVersion"`
@@ -108,7 +110,7 @@ func (h Host) String() string {
 	return text
 }
 
-// Step is a part of a spec. Start counts from the spec's own.
+// Step is one Ginkgo By step of a spec. Start is in seconds since the spec began.
 type Step struct {
 	Text    string  `json:"text"`
 	Start   float64 `json:"start"`
@@ -146,8 +148,8 @@ func (r Report) Count(outcome Outcome) int {
 	return count
 }
 
-// spoils reports whether the result keeps the run from passing.
-func (r Report) spoils(result Result) bool {
+// failsRun reports whether the result keeps the run from passing.
+func (r Report) failsRun(result Result) bool {
 	if result.Outcome == Unsupported {
 		return r.RequireCore && result.Level == Core
 	}
@@ -158,7 +160,7 @@ func (r Report) spoils(result Result) bool {
 func (r Report) Problems() []string {
 	var problems []string
 	for _, result := range r.Results {
-		if r.spoils(result) {
+		if r.failsRun(result) {
 			problems = append(problems, fmt.Sprintf("%s: %s", result.ID, result.Outcome))
 		}
 	}
@@ -183,7 +185,7 @@ func (r Report) Counts() string {
 	return counts
 }
 
-// Summary is Counts, and the stand-in if there was one.
+// Summary returns Counts, followed by a note on the stand-in if the run used one.
 func (r Report) Summary() string {
 	counts := r.Counts()
 	if r.StandIn != "" {

@@ -1,5 +1,6 @@
-// Package suites lists the lifecycle promises. Each is judged from outside,
-// through a tool's command line, the Kubernetes API and real requests.
+// Package suites lists the lifecycle promises. Each is judged from outside, through a tool's command line, the Kubernetes API and
+// real requests. Each subdirectory holds one family of promises, except cli, which is the command line, and internal, which has
+// the framework, the runner and the adapters. These packages are not a supported Go API: use conformance and conformance/tool.
 package suites
 
 import (

@@ -22,18 +22,18 @@ const (
 	PowerCut Feature = "power-cut"
 	// NestedProxyFields means that a kube-proxy option may name a field within a field.
 	NestedProxyFields Feature = "nested-proxy-fields"
-	// OwnClock means that nodes are virtual machines, whose clocks a spec may set.
+	// OwnClock means that nodes are virtual machines, so a spec may set their clocks.
 	OwnClock Feature = "own-clock"
-	// OfflineSwitch means that a cluster can be cut off from the outside, and joined again.
+	// OfflineSwitch means that a cluster's access to outside networks can be turned off and on again.
 	OfflineSwitch Feature = "offline"
-	// WholeMachine means that a node is a machine that exists already, which only one spec can have at a time.
+	// WholeMachine means that a node is an existing machine, which only one spec can use at a time.
 	WholeMachine Feature = "whole-machine"
-	// Remote means that the nodes are Sandbox.Machines, and SSHConfigFile that those may be aliases.
+	// Remote means that the nodes are Sandbox.Machines. SSHConfigFile means that their addresses may be ssh_config aliases.
 	Remote        Feature = "remote"
 	SSHConfigFile Feature = "ssh-config-file"
 	// DockerDaemon means that nodes are Docker's containers.
 	DockerDaemon Feature = "docker-daemon"
-	// ControlPlanes means that there can be several.
+	// ControlPlanes means that a cluster can have several control plane nodes.
 	ControlPlanes Feature = "control-planes"
 	Pausing       Feature = "pause"
 	Snapshots     Feature = "snapshots"
@@ -53,8 +53,8 @@ const (
 	ImageSources    Feature = "image-sources"
 	RegistryMirrors Feature = "registry-mirrors"
 	MetricsAddon    Feature = "metrics"
-	// TestHost is declared by the run, not the tool: a spec may change the host.
+	// TestHost is declared by the run, not by the tool. It means that the host is disposable, so a spec may change it.
 	TestHost Feature = "test-host"
-	// Releases is declared by the run too: it has two releases of Kubernetes, or micromamba to get them.
+	// Releases is declared by the run too. It means that two Kubernetes releases are cached, or that micromamba can fetch them.
 	Releases Feature = "releases"
 )

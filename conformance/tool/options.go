@@ -33,7 +33,7 @@ const FilesDir = "/etc/drydock/files"
 // Outside says whether a cluster reaches beyond its own network.
 type Outside string
 
-// The choices, beside the zero value.
+// The zero value leaves the choice to the tool.
 const (
 	Online  Outside = "online"
 	Offline Outside = "offline"
@@ -42,13 +42,13 @@ const (
 // CNI chooses the pod network.
 type CNI string
 
-// The choices, beside the zero value.
+// The zero value leaves the choice to the tool.
 const (
 	WithoutCNI CNI = "none"
 	DefaultCNI CNI = "auto"
 )
 
-// Flags spells the options as drydock does, which is minikube's way where it has them.
+// Flags returns the options as drydock's flags, which are the same as minikube's wherever minikube has one.
 func (o StartOptions) Flags() []string {
 	var flags []string
 	add := func(when bool, name, value string) {

@@ -21,13 +21,13 @@ type Sandbox struct {
 	// Cluster names the cluster. The specs use the kubeconfig context whose name contains it, or else the current one.
 	Cluster string
 	Driver  string
-	// Machines are those that a Remote driver may have.
+	// Machines are the existing machines that a driver with the Remote feature may use as nodes.
 	Machines []Machine
-	// Features are what the tool declared, once it has.
+	// Features are those that the tool declared. They are empty until Describe has been called.
 	Features []Feature
 	// Dir is private to the sandbox.
 	Dir string
-	// Folder, if set, is where in Dir the state and the kubeconfig are.
+	// Folder, if set, is the subdirectory of Dir that holds the state and the kubeconfig.
 	Folder string
 	// MoreKubeconfigs follow Kubeconfig in KUBECONFIG.
 	MoreKubeconfigs []string
@@ -39,9 +39,9 @@ type Sandbox struct {
 	Progress io.Writer
 }
 
-// Machine is a machine of the user's.
+// Machine is an existing machine that is reached over SSH.
 type Machine struct {
-	// Address is USER@HOST:PORT with the private Key's file, or an alias in the ssh_config at Config.
+	// Address is either USER@HOST:PORT, with the path of a private key in Key, or an alias in the ssh_config file at Config.
 	Address, Key, Config string
 }
 
@@ -51,12 +51,12 @@ func (s *Sandbox) StateDir() string { return filepath.Join(s.Dir, s.Folder, "sta
 // Kubeconfig is the first of Kubeconfigs.
 func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.Dir, s.Folder, "kubeconfig") }
 
-// Kubeconfigs are the only ones that the tool and the specs see.
+// Kubeconfigs returns the only kubeconfig files that the tool and the specs see.
 func (s *Sandbox) Kubeconfigs() []string {
 	return append([]string{s.Kubeconfig()}, s.MoreKubeconfigs...)
 }
 
-// Mark is a variable that every process which the sandbox starts has, and passes on to its own.
+// Mark returns the NAME=VALUE environment entry that identifies the processes started from this sandbox, and their children.
 func (s *Sandbox) Mark() string { return "CONFORMANCE_SANDBOX=" + s.Dir }
 
 // CommandError is a command that failed.
@@ -73,27 +73,28 @@ func (e *CommandError) Error() string {
 
 func (e *CommandError) Unwrap() error { return e.Err }
 
-// Unwatched is for the questions that an adapter asks before the command that does the work, which a spec may kill.
+// Unwatched returns a context whose commands a spec neither times nor kills. An adapter uses it
+// for the queries that it makes before the command that does the work.
 func Unwatched(ctx context.Context) context.Context { return procwatch.Off(ctx) }
 
-// Run runs a program with more variables, and returns its standard output even if it fails.
-func (s *Sandbox) Run(ctx context.Context, env []string, program string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, program, args...)
+// Run runs a binary with additional environment variables, and returns its standard output even if it fails.
+func (s *Sandbox) Run(ctx context.Context, env []string, binary string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Env = append(append(cmd.Environ(), s.Env...), env...)
-	// Without the second, a client with no kubeconfig would turn to the cluster that CI runs in.
+	// KUBERNETES_SERVICE_HOST is cleared because client-go, given no kubeconfig, falls back to the cluster that CI runs in.
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+strings.Join(s.Kubeconfigs(), string(os.PathListSeparator)), "KUBERNETES_SERVICE_HOST=", s.Mark())
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if s.Progress != nil {
 		cmd.Stderr = io.MultiWriter(&stderr, s.Progress)
 	}
-	// As a user would end it, and by force if it lingers.
+	// Cancelling sends SIGINT, as Ctrl-C would. The process is killed if it is still running after WaitDelay.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 10 * time.Second
 
 	began := time.Now()
 	err := procwatch.Run(ctx, cmd)
-	// Standard error last, since a message shows the end and the cause is there.
+	// Standard error comes last, because an error message shows only the tail of the output and the cause is usually there.
 	line, output := shell.Join(cmd.Args...), stdout.String()+stderr.String()
 	if s.Transcript != nil {
 		_, _ = fmt.Fprintf(s.Transcript, "%s $ %s\n%s\n[%v after %.1fs]\n\n",

@@ -1,4 +1,4 @@
-// Package tool is what the suites know of a cluster manager, and what an adapter implements.
+// Package tool defines the interface through which the suites drive a cluster manager. An adapter implements it.
 package tool
 
 import (
@@ -6,7 +6,7 @@ import (
 	"errors"
 )
 
-// ErrAdapter marks a fault of the adapter's, which is not held against the tool.
+// ErrAdapter marks an error as the adapter's fault. The spec is then reported as an error, not as a failure of the tool.
 var ErrAdapter = errors.New("the adapter is at fault")
 
 // Tool drives one cluster through a tool's real command line. An adapter never
@@ -36,7 +36,7 @@ type Tool interface {
 	// Snapshot is used only if it declares Snapshots.
 	Snapshot(ctx context.Context, verb SnapshotVerb, name string) error
 
-	// These five are used only if it declares NodeCommands. AddControlPlane needs ControlPlanes too.
+	// The node methods are used only if the tool declares NodeCommands. AddControlPlane needs ControlPlanes too.
 	AddNode(ctx context.Context) error
 	AddControlPlane(ctx context.Context) error
 	DeleteNode(ctx context.Context, node string) error
@@ -72,11 +72,12 @@ type Info struct {
 	Slowdown int
 	// Setup says how the suite's set-up differs from a user's.
 	Setup string
-	// Withheld says why that set-up keeps a declared feature from working. A spec that gets as far as to depend on it errs.
+	// Withheld maps a declared feature to the reason why that set-up keeps it from working. A spec
+	// that reaches a step which depends on it ends as an error, not as a failure.
 	Withheld map[Feature]string
 }
 
-// State is the tool's own word on a cluster.
+// State is a cluster's state as the tool reports it.
 type State string
 
 // The states that specs ask about. An adapter may report others.
@@ -101,7 +102,7 @@ type Status struct {
 	ImageOrigin string
 }
 
-// Node is a node by the tool's account. The SSH fields are set if it declares SSH.
+// Node is a node as the tool reports it. The SSH fields are set if the tool declares SSH.
 type Node struct {
 	Name                        string
 	SSHAddress, SSHUser, SSHKey string

@@ -8,7 +8,7 @@ import (
 // Undeclared supplies the methods that no spec calls unless the tool declares their feature.
 type Undeclared struct{}
 
-// extensible is met only by embedding Undeclared, so that a method that a later release adds breaks no adapter.
+// extensible can be satisfied only by embedding Undeclared, so that adding a method to Tool breaks no adapter.
 type extensible interface{ embedsUndeclared() }
 
 func (Undeclared) embedsUndeclared() {}

@@ -1,4 +1,4 @@
-// Adapter is drydock-conformance with one more tool. That tool is drydock again, so that it can be tried as it is.
+// Adapter is drydock-conformance with one added tool. The added tool is drydock itself, so that the example runs unchanged.
 package main
 
 import (

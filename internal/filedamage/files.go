@@ -9,28 +9,28 @@ import (
 	"slices"
 )
 
-// Harm is what happens to a file.
+// Harm is a kind of damage to a file.
 type Harm string
 
-// The harms.
+// The kinds of damage.
 const (
 	Emptied  Harm = "emptied"
 	CutShort Harm = "cut short"
 	Missing  Harm = "missing"
 )
 
-// Harms returns them all.
+// Harms returns every kind of damage.
 func Harms() []Harm { return []Harm{Emptied, CutShort, Missing} }
 
-// largestStateFile is far above any record or key, and far below any disk.
+// largestStateFile is much larger than any configuration file or key, and much smaller than any disk image.
 const largestStateFile = 64 << 10
 
-// StateFiles returns a tool's records and keys: the small files below dir, except for
-// logs and those on a node's own file system.
+// StateFiles returns a tool's configuration files and keys: the small files below
+// dir, except logs and the files in a node's root file system.
 func StateFiles(dir string) (paths []string, err error) {
 	root, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // A tool may keep all its state in its engine.
+		return nil, nil // A tool may keep all its state in its container engine.
 	} else if err != nil {
 		return nil, err
 	}
@@ -48,19 +48,19 @@ func StateFiles(dir string) (paths []string, err error) {
 		if err == nil && info.Mode().IsRegular() && info.Size() <= largestStateFile && filepath.Ext(path) != ".log" && sameDevice(root, info) {
 			paths = append(paths, path)
 		}
-		return nil // One that has vanished was no record.
+		return nil // A file that has vanished meanwhile was temporary.
 	})
 	return paths, err
 }
 
-// Damage harms a file, and returns what puts it back.
+// Damage damages a file, and returns a function that restores it.
 func Damage(path string, harm Harm) (restore func() error, err error) {
 	content, readErr := os.ReadFile(path)
 	info, statErr := os.Stat(path)
 	if err := errors.Join(readErr, statErr); err != nil {
 		return nil, err
 	}
-	// A new file, since the old one may be a link into a cache.
+	// The file is replaced and not overwritten, because it may be a hard link into a cache.
 	replace := func(content []byte) error {
 		return errors.Join(os.RemoveAll(path), os.WriteFile(path, content, info.Mode().Perm()))
 	}

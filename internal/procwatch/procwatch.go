@@ -11,14 +11,14 @@ import (
 	"time"
 )
 
-// Watch follows one command of a tool by the lines that it prints, and may send it a signal.
+// Watch records the lines that one command prints, and may send the command a signal.
 type Watch struct {
-	// Signal, if set, is sent Delay after When first holds for the lines so far, which may be none.
+	// Signal, if set, is sent Delay after When first returns true. When is called at the start and after each line.
 	Signal os.Signal
 	When   func(lines []Line) bool
 	Delay  time.Duration
 
-	// The rest is set when the command has ended.
+	// The remaining fields are valid once the command has ended.
 	Began, Ended time.Time
 	Lines        []Line
 	// Signalled is when the signal was sent, if the command then failed.
@@ -29,7 +29,7 @@ type Watch struct {
 	timer   *time.Timer
 }
 
-// Line is one that a command printed, on either stream.
+// Line is a line that a command printed to standard output or standard error.
 type Line struct {
 	Text string
 	At   time.Time

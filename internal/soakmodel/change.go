@@ -9,7 +9,7 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 )
 
-// plan returns the step's command, and the cluster after it.
+// plan returns the step's command, and the state that the cluster must have after it.
 func (m *model) plan(step Step, status tool.Status) (func(context.Context) error, Seen) {
 	next := m.want.clone()
 	switch step.Action {
@@ -61,7 +61,7 @@ func (m *model) change(ctx context.Context, step Step, command func(context.Cont
 		}
 		return m.expect(ctx, next, m.want)
 	case killed && slices.Contains([]Action{AddNode, AddControlPlane, DeleteNode}, step.Action):
-		// These would do more if they were repeated once status says that they are done.
+		// Repeating one of these commands after it has taken effect would add or delete a second node.
 		if status, statusErr := m.world.Status(ctx); statusErr == nil && status.State == tool.Running && len(status.Nodes) == len(next.Nodes) {
 			return m.expect(ctx, next)
 		}
@@ -93,7 +93,7 @@ func (m *model) change(ctx context.Context, step Step, command func(context.Cont
 	return m.expect(ctx, next)
 }
 
-// snapshot saves one in place of the last, or restores that. With none yet, it saves.
+// snapshot saves a snapshot in place of the previous one, or restores it. A restore with no snapshot yet becomes a save.
 func (m *model) snapshot(ctx context.Context, step Step) (err error) {
 	if m.want.Era, err = m.world.NewEra(ctx); err != nil {
 		return err
@@ -103,7 +103,7 @@ func (m *model) snapshot(ctx context.Context, step Step) (err error) {
 	}
 	if step.Action == Restore && m.saved.Era != "" {
 		next := m.saved.clone()
-		next.Shared = m.want.Shared // These are the host's.
+		next.Shared = m.want.Shared // Ports and mounts belong to the host, so a restore keeps them.
 		return m.change(ctx, step, do(tool.Restore, next.Era), next)
 	}
 	if step.Action == Restore {
@@ -113,7 +113,7 @@ func (m *model) snapshot(ctx context.Context, step Step) (err error) {
 		return err
 	}
 	if step.Kill != nil {
-		_ = do(tool.Discard, m.want.Era)(ctx) // There may be none.
+		_ = do(tool.Discard, m.want.Era)(ctx) // The killed save may have left no snapshot.
 		return nil
 	}
 	former := m.saved.Era

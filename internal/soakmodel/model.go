@@ -13,25 +13,26 @@ import (
 	"github.com/drydock/drydock/internal/filedamage"
 )
 
-// MaxNodes is the most that a cluster grows to.
+// MaxNodes is the largest number of nodes that a cluster grows to.
 const MaxNodes = 3
 
-// World is a tool with one cluster, and what can befall them.
+// World is the system under test: a tool with one cluster, and the faults that can be injected into them.
 type World interface {
 	tool.Tool
 	// Interrupt runs a command of the tool, and reports whether the kill came in time to end it.
 	Interrupt(ctx context.Context, kill Kill, command func(context.Context) error) (killed bool, err error)
 	CutPower(ctx context.Context, node string) error
 	Damage(pick int, harm filedamage.Harm) error
-	// NewEra leaves a new word in the API, which is then Seen.Era until a restore brings back an earlier one.
+	// NewEra writes a new, unique marker to the API and returns it. Observe reports it
+	// as Seen.Era, until a restore brings back an earlier marker.
 	NewEra(ctx context.Context) (string, error)
-	// Share starts the cluster with a port and a mount, or without.
+	// Share starts the cluster with a forwarded port and a mount, or without them.
 	Share(ctx context.Context, on bool) error
 	// Observe fails unless the cluster is usable and has every write that it has acknowledged.
 	Observe(ctx context.Context) (Seen, error)
 }
 
-// Seen is what is true of a running cluster.
+// Seen is the observed state of a running cluster.
 type Seen struct {
 	// Nodes holds each node's identity, by name.
 	Nodes map[string]string
@@ -50,12 +51,12 @@ func (s Seen) clone() Seen {
 	return s
 }
 
-// model is what must be true.
+// model tracks the state that the cluster must have.
 type model struct {
 	world   World
 	want    Seen
 	stopped bool
-	// saved is the cluster of the one snapshot, which is named after its Era, if that is set.
+	// saved is the state in the only snapshot, which is named after its Era. An empty Era means that there is no snapshot.
 	saved Seen
 }
 
@@ -74,7 +75,7 @@ func Run(ctx context.Context, world World, steps []Step, announce func(i int)) (
 			return i + 1, err
 		}
 	}
-	// The last stop, too, must not have lost anything.
+	// If the last step stopped the cluster, starting it shows whether that stop lost anything.
 	return len(steps), m.wake(ctx)
 }
 
@@ -90,7 +91,7 @@ func (m *model) wake(ctx context.Context) error {
 	return m.expect(ctx, m.want)
 }
 
-// expect holds the running cluster to one of the outcomes, which is then what must stay true.
+// expect checks that the running cluster matches one of the outcomes, and makes that the expected state from now on.
 func (m *model) expect(ctx context.Context, outcomes ...Seen) error {
 	seen, err := m.world.Observe(ctx)
 	if err != nil {
@@ -138,13 +139,13 @@ func (m *model) take(ctx context.Context, step Step) error {
 		if err != nil {
 			return err
 		}
-		m.stopped = true // As good as: one start has to mend it.
+		m.stopped = true // The cluster counts as stopped, and one start must repair it.
 		return m.wake(ctx)
 	}
 	if step.Action == Save || step.Action == Restore {
 		return m.snapshot(ctx, step)
 	}
-	// Where there is no room for the one, the other is done.
+	// Adding to a full cluster becomes a delete, and deleting from a one-node cluster becomes an add.
 	if (step.Action == AddNode || step.Action == AddControlPlane) && len(status.Nodes) >= MaxNodes {
 		step.Action = DeleteNode
 	} else if step.Action == DeleteNode && len(status.Nodes) == 1 {

@@ -1,5 +1,5 @@
-// Package soakmodel draws random steps for a cluster, holds each to what must be true
-// afterwards, and shrinks a sequence that fails.
+// Package soakmodel generates random operations on a cluster, checks the cluster
+// against a model after each, and shrinks a sequence that fails.
 package soakmodel
 
 import (
@@ -35,12 +35,12 @@ const (
 	Damage          Action = "damage a file"
 )
 
-// Step means the same wherever it stands in a sequence, so any others can be left out.
+// Step is one operation. It is valid at any position in a sequence, so shrinking can drop any of the others.
 type Step struct {
 	Action Action
-	// Options holds COMPONENT.KEY=VALUE. Of a BadOption, the last is the bad one.
+	// Options holds COMPONENT.KEY=VALUE. In a BadOption step, the last one is invalid.
 	Options []string
-	// Pick chooses among the nodes or the files that there are by then.
+	// Pick selects a node or a file, modulo the number that exist when the step runs.
 	Pick int
 	Harm filedamage.Harm
 	Kill *Kill
@@ -48,7 +48,7 @@ type Step struct {
 
 // Kill ends the tool in the middle of a step.
 type Kill struct {
-	// Lines is how many it has printed by then, and Delay how long ago the last.
+	// The kill comes Delay after the tool has printed this many Lines.
 	Lines int
 	Delay time.Duration
 	// Again repeats the command afterwards. Otherwise a plain start follows.
@@ -75,7 +75,7 @@ func OptionKeys() []string {
 	}
 }
 
-// badOptions has some that no component parses, and some that fail only as it starts.
+// badOptions returns options that a component cannot parse, and options that it rejects only as it starts.
 func badOptions() []string {
 	return []string{
 		"apiserver.no-such-flag=1", "kubelet.max-open-files=many", "apiserver.authorization-mode=Bogus", "controller-manager.controllers=bogus",
@@ -117,7 +117,7 @@ func draw(random *rand.Rand, action Action) Step {
 	step := Step{Action: action, Pick: random.IntN(100)}
 	switch action {
 	case GoodOption, BadOption:
-		// Two at once, so that half a change shows.
+		// Two options are set together, so that a change that is only half applied is noticed.
 		for _, i := range random.Perm(len(OptionKeys()))[:2] {
 			step.Options = append(step.Options, fmt.Sprint(OptionKeys()[i], "=", 150+random.IntN(100)))
 		}
@@ -131,12 +131,12 @@ func draw(random *rand.Rand, action Action) Step {
 		return step
 	}
 	if random.IntN(5) < 2 {
-		// Squared, since most steps of a command are short.
+		// The product of two random numbers favours short delays, because most steps of a command are short.
 		step.Kill = &Kill{Lines: random.IntN(12), Delay: time.Duration(random.IntN(40)*random.IntN(40)) * time.Millisecond, Again: random.IntN(2) == 0}
 		switch action {
 		case Stop, Pause: // It may print nothing until it is done.
 			step.Kill.Lines = 0
-		case Save: // It would be refused if it had been done.
+		case Save: // A second save under the same name is refused if the first had finished.
 			step.Kill.Again = false
 		}
 	}

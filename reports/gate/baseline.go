@@ -31,7 +31,7 @@ type Baseline struct {
 	source []byte
 }
 
-// Key is what a baseline tells runs apart by.
+// Key identifies a run in a baseline.
 type Key struct {
 	Tool    string `yaml:"tool"`
 	Driver  string `yaml:"driver"`
@@ -64,7 +64,7 @@ func (k Key) String() string {
 	return subject.Name()
 }
 
-// Load reads a baseline, and refuses by name one that is cut short, foreign or incomplete.
+// Load reads a baseline. Its error names the file if that is truncated, incomplete or not a baseline.
 func Load(path string) (Baseline, error) {
 	content, err := textfile.Read(path, maxBaselineBytes)
 	var b Baseline
@@ -73,7 +73,7 @@ func Load(path string) (Baseline, error) {
 	}
 	if err != nil {
 		return Baseline{}, fault.New(fault.BadInput, "cannot use the baseline %s: %w", path, err).
-			Advise("Mend the file, or make a new one with 'drydock-conformance gate --update'.")
+			Advise("Fix the file, or make a new one with 'drydock-conformance gate --update'.")
 	}
 	return b, nil
 }
@@ -88,12 +88,12 @@ func parse(content []byte) (Baseline, error) {
 	if err := decoder.Decode(&yaml.Node{}); !errors.Is(err, io.EOF) {
 		return b, errors.New("it holds more than one YAML document")
 	}
-	// Most beginnings of a YAML file are valid YAML, so the version is written last.
+	// A truncated YAML file is usually still valid YAML, so the version is written last and its absence reveals truncation.
 	if b.Version == 0 {
 		return b, fmt.Errorf(`it is cut short or is no baseline: its last line, "version: %d", is missing`, Version)
 	}
 	if b.Version != Version {
-		return b, fmt.Errorf("it has format %d, and this program reads format %d", b.Version, Version)
+		return b, fmt.Errorf("it has format %d, and this binary reads format %d", b.Version, Version)
 	}
 	if len(b.Runs) == 0 {
 		return b, errors.New("it lists no runs")

@@ -10,7 +10,7 @@ import (
 	"github.com/drydock/drydock/reports"
 )
 
-// Release is what is to be judged.
+// Release describes the release that the gate decides on.
 type Release struct {
 	// Every report on Tool must be of Version. If that is empty, they need only agree.
 	Tool, Version string
@@ -30,7 +30,7 @@ func (v *Verdict) note(key Key, format string, args ...any) {
 	v.Notes = append(v.Notes, reports.Plain(key.String()+": "+fmt.Sprintf(format, args...)))
 }
 
-// Judge holds the runs to the baseline.
+// Judge compares the runs with the baseline.
 func (b Baseline) Judge(runs []reports.Run, release Release) Verdict {
 	var v Verdict
 	v.versions(runs, release)
@@ -79,7 +79,7 @@ func (v *Verdict) absent(b Baseline, entry Entry, runs []reports.Run, release Re
 	imitated := slices.ContainsFunc(runs, func(run reports.Run) bool { return keyOf(run) == standIn })
 	needed := *entry.Required && !release.Partial
 	switch {
-	// With an entry of its own, a stand-in is not offered in the place of an optional run.
+	// A stand-in run that has its own entry is not taken as a substitute for an optional real run.
 	case imitated && (needed || !b.lists(standIn)):
 		v.block(entry.Key, "the report is of a stand-in, and the baseline asks for the real hypervisor")
 	case needed:
@@ -112,7 +112,7 @@ func (v *Verdict) promises(entry Entry, run reports.Run, release Release) {
 			if must {
 				left++
 			}
-		// An excuse is for a spec that ran. It does not cover for a run that left it out.
+		// A known failure excuses only a spec that ran, not one that the run left out.
 		case known >= 0 && result.Outcome.Bad():
 			v.known(entry.Key, entry.KnownFailures[known], state, release.Today)
 		case must:

@@ -59,6 +59,6 @@ func BenchText(b reports.Bench) string {
 			chart.Measure = ""
 		}
 	}
-	_ = table.Flush() // A builder takes everything.
+	_ = table.Flush() // Writing to a strings.Builder cannot fail.
 	return text.String()
 }

@@ -20,7 +20,7 @@ var (
 	pageStyle string
 )
 
-// Limits on the evidence in a page. The directories have the rest.
+// These limit the evidence that a page embeds. The report directories keep all of it.
 const (
 	maxFileBytes = 48 << 10
 	maxPageBytes = 24 << 20
@@ -83,7 +83,7 @@ func bars(steps []reports.Step) []bar {
 
 type file struct{ Name, Note, Text string }
 
-// evidence reads the end of each file in dir. A link cannot lead it out of the report's directory.
+// evidence reads the end of each file in dir. It follows no symlink out of the report's directory.
 func evidence(dir string, budget *int) []file {
 	if dir == "" {
 		return nil

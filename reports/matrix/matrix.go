@@ -21,7 +21,7 @@ type Matrix struct {
 // Column is one run.
 type Column struct {
 	reports.Run
-	// Title is its name, with the versions if that alone would not tell it from another.
+	// Title is the run's name, followed by the versions if another run has the same name.
 	Title string
 }
 
@@ -65,7 +65,7 @@ func New(runs []reports.Run) Matrix {
 	return m
 }
 
-// folded makes one result of those of Kubernetes' own specs that passed, which are hundreds.
+// folded replaces the hundreds of upstream Kubernetes specs that passed with a single result.
 func folded(results []reports.Result) (rest []reports.Result) {
 	all := reports.Result{ID: reports.Upstream + "*", Level: reports.Extended, Outcome: reports.Passed,
 		Promise: "Kubernetes' own conformance specs, but for those with rows of their own."}
@@ -98,7 +98,7 @@ func (r Row) rank() int {
 // Problems returns the results that failed, erred, were flaky or were not run, the worst first.
 func (m Matrix) Problems() []Cell { return m.cells(true) }
 
-// Others returns the rest.
+// Others returns the results that Problems does not.
 func (m Matrix) Others() []Cell { return m.cells(false) }
 
 func (m Matrix) cells(problems bool) []Cell {
@@ -146,7 +146,7 @@ func originNote(origin string) string {
 	return " (node image: " + origin + ")"
 }
 
-// Caveats says in what the run differs from a user's.
+// Caveats lists how the run's set-up differs from a user's.
 func (c Column) Caveats() []string {
 	var caveats []string
 	if c.StandIn != "" {

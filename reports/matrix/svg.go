@@ -9,7 +9,7 @@ import (
 	"github.com/drydock/drydock/reports"
 )
 
-// Sizes in pixels. A letter is at most letterWidth wide, as near as can be told without the reader's font.
+// Sizes are in pixels. letterWidth is an estimated upper bound, since the viewer's font is unknown.
 const (
 	letterWidth = 8
 	lineHeight  = 20

@@ -28,7 +28,7 @@ func (m Matrix) Text() string {
 		}
 		fmt.Fprintln(table)
 	}
-	_ = table.Flush() // A Builder takes everything.
+	_ = table.Flush() // Writing to a strings.Builder cannot fail.
 
 	for _, cell := range m.Problems() {
 		first, _, _ := strings.Cut(cell.Message, "\n")
@@ -44,7 +44,7 @@ func (m Matrix) Text() string {
 	return reports.Plain(out.String())
 }
 
-// A job summary may have 1 MiB, and these keep within it.
+// These keep the output within the 1 MiB limit of a GitHub Actions job summary.
 const (
 	maxSummaryProblems = 40
 	maxSummaryMessage  = 3000
@@ -88,12 +88,12 @@ func (m Matrix) Markdown() string {
 	return out.String()
 }
 
-// inline keeps text from being taken for Markdown or HTML within a line.
+// inline escapes text so that it is not read as Markdown or HTML within a line.
 func inline(text string) string {
 	return regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$@#]").ReplaceAllString(strings.Join(strings.Fields(reports.Plain(text)), " "), `\$0`)
 }
 
-// block does so within HTML, which an empty line would end.
+// block escapes text for an HTML block. It encodes newlines, because an empty line would end the block in Markdown.
 func block(text string) string {
 	return strings.ReplaceAll(html.EscapeString(reports.Plain(text)), "\n", "&#10;")
 }

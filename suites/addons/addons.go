@@ -1,4 +1,4 @@
-// Package addons checks those beside ingress.
+// Package addons checks the addons other than ingress.
 package addons
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "addons/metrics", Level: reports.Extended, Needs: []tool.Feature{tool.MetricsAddon, tool.Restart}, Check: metrics,

@@ -39,19 +39,19 @@ func (s Suite) benchCommand() *cobra.Command {
 		if *rounds < 1 || *rounds > bench.MaxRounds {
 			return fault.New(fault.BadInput, "--rounds=%d is out of range", *rounds).Advise("Give between 1 and %d.", bench.MaxRounds)
 		}
-		var players []bench.Player
+		var runners []bench.Runner
 		for _, text := range args {
-			c, err := s.newContender(text, cmd.ErrOrStderr())
+			c, err := s.newBenchEntry(text, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
-			players = append(players, c.player())
+			runners = append(runners, c.runner())
 		}
 		if err := os.MkdirAll(*dir, 0o755); err != nil {
 			return fault.New(fault.BadInput, "--report-dir: %w", err).Advise("Give a directory that you can write to.")
 		}
 		result := reports.Bench{Started: time.Now().UTC(), Host: thisHost()}
-		result.Entrants, err = bench.Run(cmd.Context(), players, *rounds, cmd.ErrOrStderr())
+		result.Entrants, err = bench.Run(cmd.Context(), runners, *rounds, cmd.ErrOrStderr())
 		if err == nil {
 			for i := range result.Entrants {
 				result.Entrants[i].SuiteVersion = cmdline.Version()
@@ -59,8 +59,8 @@ func (s Suite) benchCommand() *cobra.Command {
 			fmt.Fprint(cmd.OutOrStdout(), matrix.BenchText(result))
 			err = result.Write(*dir)
 		}
-		for _, player := range players {
-			if remote, ok := player.(io.Closer); ok {
+		for _, runner := range runners {
+			if remote, ok := runner.(io.Closer); ok {
 				err = errors.Join(err, remote.Close())
 			}
 		}
@@ -69,7 +69,7 @@ func (s Suite) benchCommand() *cobra.Command {
 	return cmd
 }
 
-// playCommand is the process that bench starts in a test host.
+// playCommand is the hidden command that bench runs inside a test host.
 func (s Suite) playCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "play ENTRY", Hidden: true, Args: cobra.ExactArgs(1),
@@ -77,7 +77,7 @@ func (s Suite) playCommand() *cobra.Command {
 			if !testhost.Inside() {
 				return fault.New(fault.BadInput, "this runs only in a test host")
 			}
-			c, err := s.newContender(args[0], cmd.ErrOrStderr())
+			c, err := s.newBenchEntry(args[0], cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -86,16 +86,16 @@ func (s Suite) playCommand() *cobra.Command {
 	}
 }
 
-// contender is a bench.Local that finds what it needs when it is prepared.
-type contender struct {
+// benchEntry is a bench.Local that also builds the workload image and serves a binary mirror when it is prepared.
+type benchEntry struct {
 	bench.Local
 	subject  subject
 	settings string
 	cache    string
-	where    place
+	hosts    hostOptions
 }
 
-func (s Suite) newContender(text string, out io.Writer) (*contender, error) {
+func (s Suite) newBenchEntry(text string, out io.Writer) (*benchEntry, error) {
 	entry, parseErr := bench.ParseEntry(text)
 	subject, toolErr := s.findTool(entry.Tool)
 	cache, cacheErr := userdirs.Cache()
@@ -105,23 +105,23 @@ func (s Suite) newContender(text string, out io.Writer) (*contender, error) {
 	if entry.Driver = cmp.Or(entry.Driver, subject.defaultDriver); entry.Driver == "ssh" {
 		return nil, fault.New(fault.BadInput, "the driver ssh cannot be timed, since its nodes are on other hosts").Advise("Give none, which installs the same.")
 	}
-	c := &contender{subject: subject, cache: cache, Local: bench.Local{
+	c := &benchEntry{subject: subject, cache: cache, Local: bench.Local{
 		Entry: entry, Name: subject.name, NewTool: subject.newTool, Dir: filepath.Join(cache, "runs"), Progress: out,
 	}}
 	if _, settings, found := strings.Cut(text, ","); found {
 		c.settings = "," + settings
 	}
-	_, err := c.where.settle(subject, entry.Driver)
+	_, err := c.hosts.resolve(subject, entry.Driver)
 	return c, err
 }
 
-// fromMirror is true where a test host would otherwise lack the entry's Kubernetes.
-func (c *contender) fromMirror() bool {
-	return c.where.testHost && c.subject.argument == "drydock" && slices.Contains([]string{othertools.OlderRelease, othertools.NewerRelease}, c.KubernetesVersion)
+// fromMirror reports whether the entry's Kubernetes release must come from a local mirror, because a test host cannot download it.
+func (c *benchEntry) fromMirror() bool {
+	return c.hosts.testHost && c.subject.argument == "drydock" && slices.Contains([]string{othertools.OlderRelease, othertools.NewerRelease}, c.KubernetesVersion)
 }
 
-// Prepare implements bench.Player.
-func (c *contender) Prepare(ctx context.Context) (err error) {
+// Prepare implements bench.Runner.
+func (c *benchEntry) Prepare(ctx context.Context) (err error) {
 	building := progress.New(c.Progress, 0)
 	if c.Workload, err = workload.Archive(ctx, c.cache, building); err != nil {
 		return err
@@ -138,8 +138,8 @@ func (c *contender) Prepare(ctx context.Context) (err error) {
 	return c.Local.Prepare(ctx)
 }
 
-func (c *contender) player() bench.Player {
-	if !c.where.testHost {
+func (c *benchEntry) runner() bench.Runner {
+	if !c.hosts.testHost {
 		return c
 	}
 	return &bench.Remote{Launch: func(ctx context.Context, in io.Reader, out io.Writer) error {
@@ -149,14 +149,14 @@ func (c *contender) player() bench.Player {
 			name = testhost.ProgramPath(name)
 		}
 		job := testhost.Job{
-			Driver: c.Driver, Drydock: drydockProgram(), Cache: c.cache, Command: []string{self, "play", name + c.settings},
+			Driver: c.Driver, Drydock: drydockBinary(), Cache: c.cache, Command: []string{self, "play", name + c.settings},
 			Stdin: in, Stdout: out, Stderr: c.Progress,
 		}
 		var needs []tool.Feature
 		if c.fromMirror() {
 			needs = append(needs, tool.Releases)
 		}
-		if err := cmp.Or(err, stock(ctx, &job, c.subject, needs)); err != nil {
+		if err := cmp.Or(err, preload(ctx, &job, c.subject, needs)); err != nil {
 			return err
 		}
 		return testhost.Run(ctx, job)

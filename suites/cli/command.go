@@ -1,4 +1,4 @@
-// Package cli is the command line of drydock-conformance, and of a program that adds adapters to it.
+// Package cli is the command line of drydock-conformance, and of any binary that adds adapters to it.
 package cli
 
 import (
@@ -8,16 +8,16 @@ import (
 	"github.com/drydock/drydock/internal/cmdline"
 )
 
-// Suite is the program.
+// Suite is the command line, with the name of its binary and its adapters.
 type Suite struct {
-	Program string
-	// Added are known beside the built-in adapters. The first is the default tool.
+	Name string
+	// Added holds adapters in addition to the built-in ones. The first is the default tool.
 	Added []Adapter
 }
 
-// Run returns the exit code.
+// Run runs the command line, and returns the exit code.
 func (s Suite) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := cmdline.Group(s.Program, "Check a cluster manager's lifecycle promises on real Kubernetes",
+	root := cmdline.Group(s.Name, "Check a cluster manager's lifecycle promises on real Kubernetes",
 		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), listCommand(), reportCommand(), gateCommand(),
 		s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cmdline.Reference())
 	root.Version = cmdline.Version()

@@ -21,7 +21,7 @@ import (
 func command(t *testing.T, wantCode int, says string, args ...string) string {
 	t.Helper()
 	var out strings.Builder
-	if code := (Suite{Program: "drydock-conformance"}).Run(t.Context(), args, &out, &out); code != wantCode || !strings.Contains(out.String(), says) {
+	if code := (Suite{Name: "drydock-conformance"}).Run(t.Context(), args, &out, &out); code != wantCode || !strings.Contains(out.String(), says) {
 		t.Errorf("%q: want exit %d saying %q, got %d:\n%s", args, wantCode, says, code, &out)
 	}
 	return out.String()

@@ -23,7 +23,7 @@ func gateCommand() *cobra.Command {
 	path := cmd.Flags().String("baseline", "", "the `file` that says what each run must show")
 	update := cmd.Flags().Bool("update", false, "add these runs, and the promises that passed, to the baseline")
 	cmd.Flags().StringVar(&release.Tool, "tool", "drydock", "the tool that is being released")
-	cmd.Flags().StringVar(&release.Version, "release", "", "its `version` (default for drydock: this program's)")
+	cmd.Flags().StringVar(&release.Version, "release", "", "its `version` (default for drydock: this binary's)")
 	cmd.Flags().BoolVar(&release.Partial, "partial", false, "judge only the specs that ran, which is no verdict on a release")
 
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {

@@ -12,24 +12,24 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// place is where a run takes place.
-type place struct {
+// hostOptions holds the flags that choose the machines for a run: this host, a test host or existing machines.
+type hostOptions struct {
 	testHost, giveUp bool
 	addresses        []string
 	key              string
 }
 
-func placeFlags(flags *pflag.FlagSet) *place {
-	var p place
+func hostFlags(flags *pflag.FlagSet) *hostOptions {
+	var p hostOptions
 	flags.BoolVar(&p.testHost, "test-host", false, "run in a throwaway host; the default for the drivers none and ssh")
-	flags.BoolVar(&p.giveUp, "give-up-machine", false, "let none have this machine, or ssh the ones named, and do what the specs like to them")
+	flags.BoolVar(&p.giveUp, "give-up-machine", false, "let the specs take over and damage this machine (driver none) or the named ones (driver ssh)")
 	flags.StringSliceVar(&p.addresses, "ssh-ip-address", nil, "the three machines to give up, as `USER@HOST:PORT`")
 	flags.StringVar(&p.key, "ssh-key", "", "their private key's `file`")
 	return &p
 }
 
-// settle decides on a test host, and returns the machines that were given up.
-func (p *place) settle(subject subject, driver string) (machines []tool.Machine, err error) {
+// resolve validates the flags, decides whether to use a test host, and returns the existing machines that the specs may take over.
+func (p *hostOptions) resolve(subject subject, driver string) (machines []tool.Machine, err error) {
 	takesOver, named := slices.Contains([]string{"none", "ssh"}, driver), p.addresses != nil || p.key != ""
 	switch {
 	case p.giveUp && (p.testHost || !takesOver):

@@ -52,7 +52,7 @@ func (s Suite) kubernetesCommand() *cobra.Command {
 		r.Out, r.Progress = cmd.OutOrStdout(), progress.New(cmd.ErrOrStderr(), 0)
 		r.Report = reports.Report{Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cmdline.Version()}, Host: thisHost()}
 		r.ReportDir = cmp.Or(r.ReportDir, filepath.Join("_artifacts", subject.name+"-"+o.driver+"-kubernetes"))
-		r.Rerun = shell.Join(s.Program, cmd.Name(), "--tool="+*name, "--driver="+o.driver, fmt.Sprint("--offline=", r.Offline), "--focus=")
+		r.Rerun = shell.Join(s.Name, cmd.Name(), "--tool="+*name, "--driver="+o.driver, fmt.Sprint("--offline=", r.Offline), "--focus=")
 		defer context.AfterFunc(cmd.Context(), func() { r.Progress.Note("interrupted; deleting the cluster") })()
 		if err := r.Run(cmd.Context()); errors.Is(err, context.Canceled) {
 			return fault.New(fault.Interrupted, "%w", err).Advise("Add --resume, or RESUME=1 for make, to run the rest.")

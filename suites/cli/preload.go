@@ -13,8 +13,8 @@ import (
 	"github.com/drydock/drydock/internal/progress"
 )
 
-// stock adds what the specs and the tool need, since a test host has no way out.
-func stock(ctx context.Context, job *testhost.Job, subject subject, needs []tool.Feature) error {
+// preload adds to the job the files and binaries that the specs and the tool need, because a test host is offline.
+func preload(ctx context.Context, job *testhost.Job, subject subject, needs []tool.Feature) error {
 	building := progress.New(job.Stderr, 0)
 	archive, err := workload.Archive(ctx, job.Cache, building)
 	if err != nil {
@@ -34,7 +34,7 @@ func stock(ctx context.Context, job *testhost.Job, subject subject, needs []tool
 	return err
 }
 
-// drydockNeeds returns the files of the cache that it would otherwise build or fetch for the features.
+// drydockNeeds returns the cached files that drydock would otherwise build or download for the features.
 func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter, needs []tool.Feature) (files []string, err error) {
 	for feature, addon := range map[tool.Feature]string{tool.IngressAddon: "ingress", tool.MetricsAddon: "metrics-server"} {
 		if slices.Contains(needs, feature) {

@@ -49,7 +49,7 @@ func reportCommand() *cobra.Command {
 	return cmd
 }
 
-// findBenches reads those that lie in the directories themselves, and returns the directories that should hold runs.
+// findBenches reads the benchmarks directly in the directories, and returns the directories that should be searched for runs.
 func findBenches(dirs []string) (benches []reports.Bench, withRuns []string, err error) {
 	for _, dir := range dirs {
 		b, err := reports.ReadBench(dir)
@@ -80,7 +80,7 @@ func writeFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	// Not by a rename, which would replace a link, or a device such as /dev/stdout.
+	// An atomic rename would replace a symlink or a device such as /dev/stdout, so those are written in place.
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, content, 0o644)
 	}

@@ -62,13 +62,13 @@ type runOptions struct {
 	parallel, repeat, steps                                                  int
 	seed                                                                     int64
 	keepFailed                                                               bool
-	where                                                                    *place
+	hosts                                                                    *hostOptions
 	suite                                                                    Suite
 }
 
 func (s Suite) runFlags(cmd *cobra.Command, dirSuffix string) *runOptions {
 	flags := cmd.Flags()
-	o := &runOptions{level: "all", dirSuffix: dirSuffix, where: placeFlags(flags), suite: s}
+	o := &runOptions{level: "all", dirSuffix: dirSuffix, hosts: hostFlags(flags), suite: s}
 	flags.StringVar(&o.tool, "tool", s.toolNames()[0], strings.Join(s.toolNames(), ", ")+", or the path of an adapter")
 	flags.StringVar(&o.driver, "driver", "", "the tool's driver (default native, and docker for minikube and kind)")
 	flags.StringVar(&o.focus, "focus", "", "check only the promises, of any level, whose ID matches this `regexp`")
@@ -79,7 +79,7 @@ func (s Suite) runFlags(cmd *cobra.Command, dirSuffix string) *runOptions {
 	flags.Int64Var(&o.seed, "seed", 0, "decides the order of the specs (default: a random one)")
 	flags.BoolVar(&o.keepFailed, "keep-failed", false, "leave the cluster of a spec that fails, and say how to reach and delete it")
 	flags.StringVar(&o.previous, "previous", "", "the `path` of an earlier drydock, for versions/old-state")
-	flags.StringVar(&o.rerun, "rerun", "", "the command outside the test host")
+	flags.StringVar(&o.rerun, "rerun", "", "the command that repeats the run from outside the test host")
 	flags.Lookup("rerun").Hidden = true
 	return o
 }
@@ -96,7 +96,7 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// drawSeed may be called again, and keeps the seed that it drew.
+// drawSeed picks a random seed unless one was given or has been picked already.
 func (o *runOptions) drawSeed(cmd *cobra.Command) {
 	if !cmd.Flags().Changed("seed") && o.seed == 0 {
 		o.seed = 1 + rand.Int64N(1e9)
@@ -110,14 +110,14 @@ func (o *runOptions) run(cmd *cobra.Command, promises []framework.Promise) error
 	selection, selectErr := runner.Select(o.level, o.focus, o.shard)
 	cache, cacheErr := userdirs.Cache()
 	self, selfErr := os.Executable()
-	machines, placeErr := o.where.settle(subject, o.driver)
-	if err := cmp.Or(toolErr, o.check(cmd), selectErr, placeErr, cacheErr, selfErr, usePrevious(o.previous, o.tool, o.where.testHost)); err != nil {
+	machines, hostErr := o.hosts.resolve(subject, o.driver)
+	if err := cmp.Or(toolErr, o.check(cmd), selectErr, hostErr, cacheErr, selfErr, usePrevious(o.previous, o.tool, o.hosts.testHost)); err != nil {
 		return err
 	}
 	r := runner.Runner{
 		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cmdline.Version()},
 		Host:    thisHost(),
-		// drydock has no excuse for lacking a core feature, except on one machine with no SSH.
+		// drydock must support every core promise, except with the driver none, which has one machine and no SSH.
 		RequireCore: o.tool == "drydock" && o.driver != "none",
 		NewTool:     subject.newTool, ToolArgument: subject.argument, Machines: machines,
 		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache, HasReleases: othertools.HasReleases(cmd.Context(), cache),
@@ -129,7 +129,7 @@ func (o *runOptions) run(cmd *cobra.Command, promises []framework.Promise) error
 		Out:       cmd.OutOrStdout(), Progress: cmd.ErrOrStderr(),
 	}
 	defer context.AfterFunc(cmd.Context(), func() { fmt.Fprintln(r.Progress, "interrupted; deleting the clusters") })()
-	if o.where.testHost {
+	if o.hosts.testHost {
 		return runInTestHost(cmd, &r, subject, promises, selection)
 	}
 	report, err := r.Run(cmd.Context(), promises, selection)
@@ -137,16 +137,16 @@ func (o *runOptions) run(cmd *cobra.Command, promises []framework.Promise) error
 	return cmp.Or(err, conclude(r.Out, report))
 }
 
-// standIn is what the fixture that started this program says of itself, if one did.
+// standIn returns the description of the imitated hypervisor that this process runs under, or "" if there is none.
 func standIn() string { return os.Getenv("DRYDOCK_STAND_IN") }
 
 func thisHost() reports.Host {
 	return reports.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryMiB: memory.TotalMemory() >> 20, TestHost: testhost.Inside()}
 }
 
-// rerunCommand never gives up a machine: whoever pastes it gets a test host.
+// rerunCommand returns the command that repeats the run. It omits --give-up-machine, so that pasting it uses a test host.
 func (o *runOptions) rerunCommand(name string, standIn bool) string {
-	if standIn { // Only make sets one up.
+	if standIn { // Only the Makefile sets up a stand-in.
 		target := strings.Replace(name, "run", "e2e", 1)
 		words := []string{"make", target, "TOOL=" + o.tool, "DRIVER=" + o.driver, "STANDIN=1", fmt.Sprint("SEED=", o.seed)}
 		if o.steps != 0 {
@@ -154,14 +154,14 @@ func (o *runOptions) rerunCommand(name string, standIn bool) string {
 		}
 		return shell.Join(append(words, "FOCUS=")...)
 	}
-	words := []string{o.suite.Program, name, "--tool=" + o.tool, "--driver=" + o.driver, fmt.Sprint("--seed=", o.seed)}
+	words := []string{o.suite.Name, name, "--tool=" + o.tool, "--driver=" + o.driver, fmt.Sprint("--seed=", o.seed)}
 	if o.steps != 0 {
 		words = append(words, fmt.Sprint("--steps=", o.steps))
 	}
 	if o.previous != "" {
 		words = append(words, "--previous="+o.previous)
 	}
-	if o.where.testHost {
+	if o.hosts.testHost {
 		words = append(words, "--test-host")
 	}
 	return shell.Join(append(words, "--focus=")...)

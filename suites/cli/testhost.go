@@ -18,9 +18,9 @@ import (
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
-// runInTestHost repeats the command there, and brings its reports out.
+// runInTestHost runs the same command inside a test host, and copies its reports out.
 func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promises []framework.Promise, selection runner.Selection) error {
-	// The same path if it can be, so that the evidence is where the output says.
+	// The same relative path is used inside if possible, so that the evidence paths in the output are valid outside too.
 	inner := r.ReportDir
 	if !filepath.IsLocal(inner) {
 		inner = "reports"
@@ -44,7 +44,7 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 		command = append(command, "--give-up-machine")
 	}
 	job := testhost.Job{
-		Driver: r.Subject.Driver, Drydock: drydockProgram(), Cache: r.Cache, Command: command,
+		Driver: r.Subject.Driver, Drydock: drydockBinary(), Cache: r.Cache, Command: command,
 		Results: inner, ResultsDir: r.ReportDir, Stdout: r.Out, Stderr: r.Progress,
 	}
 	job.KeepIf = func() bool {
@@ -56,7 +56,7 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 		for _, promise := range selection.From(promises) {
 			needs = slices.Concat(needs, promise.Needs, promise.Uses)
 		}
-		if err := stock(ctx, &job, subject, needs); err != nil {
+		if err := preload(ctx, &job, subject, needs); err != nil {
 			return false, err
 		}
 		err = testhost.Run(ctx, job)
@@ -70,7 +70,7 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 
 func testHostCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "test-host -- PROGRAM [ARG]...", Short: "Run a program of this machine in a throwaway host that is set up for a driver", Args: cobra.MinimumNArgs(1),
+		Use: "test-host -- BINARY [ARG]...", Short: "Run a binary from this machine in a throwaway host that is set up for a driver", Args: cobra.MinimumNArgs(1),
 		Example: "  drydock-conformance test-host --driver=docker -- bin/drydock doctor",
 	}
 	driver := cmd.Flags().String("driver", "native", "the driver")
@@ -80,7 +80,7 @@ func testHostCommand() *cobra.Command {
 			return err
 		}
 		return testhost.Run(cmd.Context(), testhost.Job{
-			Driver: *driver, Drydock: drydockProgram(), Cache: cache, Command: args,
+			Driver: *driver, Drydock: drydockBinary(), Cache: cache, Command: args,
 			Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 		})
 	}

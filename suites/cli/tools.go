@@ -18,7 +18,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/adapters/minikube"
 )
 
-// Adapter is conformance.Adapter.
+// Adapter mirrors conformance.Adapter, which this package must not import.
 type Adapter struct {
 	Name, Driver string
 	New          func(*tool.Sandbox) tool.Tool
@@ -33,17 +33,17 @@ func (s Suite) toolNames() (names []string) {
 
 // subject is a tool to check.
 type subject struct {
-	// name is for reports. argument finds the tool again, from any directory.
+	// name is shown in reports. argument is a value of --tool that finds the tool from any working directory.
 	name, argument string
 	external       bool
 	defaultDriver  string
 	newTool        func(*tool.Sandbox) tool.Tool
 }
 
-// previousVariable takes --previous to the process of each spec.
+// previousVariable passes --previous to the process of each spec.
 const previousVariable = "CONFORMANCE_PREVIOUS"
 
-// usePrevious names the program of an earlier drydock.
+// usePrevious validates --previous, the binary of an earlier drydock, and exports it to the specs.
 func usePrevious(path, tool string, testHost bool) error {
 	if path == "" {
 		return nil
@@ -51,14 +51,14 @@ func usePrevious(path, tool string, testHost bool) error {
 	if tool != "drydock" || testHost {
 		return fault.New(fault.BadInput, "--previous is for drydock, outside a test host").Advise("Leave it out.")
 	}
-	program, absErr := filepath.Abs(path)
-	if _, lookErr := exec.LookPath(program); absErr != nil || lookErr != nil {
+	binary, absErr := filepath.Abs(path)
+	if _, lookErr := exec.LookPath(binary); absErr != nil || lookErr != nil {
 		return fault.New(fault.BadInput, "--previous: %w", errors.Join(absErr, lookErr)).Advise("Give the path of an earlier drydock.")
 	}
-	return os.Setenv(previousVariable, program)
+	return os.Setenv(previousVariable, binary)
 }
 
-// findTool is the one switch that picks a tool.
+// findTool resolves the value of --tool. It is the only place that lists the built-in adapters' constructors.
 func (s Suite) findTool(argument string) (subject, error) {
 	for _, added := range s.Added {
 		if added.Name == argument {
@@ -70,7 +70,7 @@ func (s Suite) findTool(argument string) (subject, error) {
 	switch argument {
 	case "drydock":
 		found.newTool = func(sandbox *tool.Sandbox) tool.Tool {
-			return drydock.Tool{Sandbox: sandbox, Program: drydockProgram(), Cache: cache, Older: os.Getenv(previousVariable)}
+			return drydock.Tool{Sandbox: sandbox, Binary: drydockBinary(), Cache: cache, PreviousBinary: os.Getenv(previousVariable)}
 		}
 	case "minikube":
 		var offline *minikube.Offline
@@ -78,22 +78,22 @@ func (s Suite) findTool(argument string) (subject, error) {
 			offline = &minikube.Offline{KubernetesVersion: othertools.MinikubeKubernetes, Setup: othertools.MinikubeSetup}
 		}
 		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool {
-			return minikube.Tool{Sandbox: sandbox, Program: "minikube", Cache: filepath.Join(cache, "minikube"), Offline: offline}
+			return minikube.Tool{Sandbox: sandbox, Binary: "minikube", Cache: filepath.Join(cache, "minikube"), Offline: offline}
 		}
 	case "kind":
-		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool { return kind.Tool{Sandbox: sandbox, Program: "kind"} }
+		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool { return kind.Tool{Sandbox: sandbox, Binary: "kind"} }
 	default:
 		base := filepath.Base(argument)
 		if base == argument {
 			return found, fault.New(fault.BadInput, "there is no adapter for the tool %q", argument).
 				Advise("Choose from: %s. Or give the path of your own, such as ./adapter.", strings.Join(s.toolNames(), ", "))
 		}
-		program, absErr := filepath.Abs(argument)
-		if _, lookErr := exec.LookPath(program); absErr != nil || lookErr != nil {
+		binary, absErr := filepath.Abs(argument)
+		if _, lookErr := exec.LookPath(binary); absErr != nil || lookErr != nil {
 			return found, fault.New(fault.BadInput, "--tool: %w", errors.Join(absErr, lookErr)).Advise("Give the path of an executable file.")
 		}
-		found.name, found.argument, found.external = strings.TrimSuffix(base, filepath.Ext(base)), program, true
-		found.newTool = func(sandbox *tool.Sandbox) tool.Tool { return external.Tool{Sandbox: sandbox, Program: program} }
+		found.name, found.argument, found.external = strings.TrimSuffix(base, filepath.Ext(base)), binary, true
+		found.newTool = func(sandbox *tool.Sandbox) tool.Tool { return external.Tool{Sandbox: sandbox, Binary: binary} }
 	}
 	return found, err
 }
@@ -103,8 +103,8 @@ func (s Suite) adapter(argument string) (func(*tool.Sandbox) tool.Tool, error) {
 	return found.newTool, err
 }
 
-// drydockProgram prefers the one that was built or installed beside this program to the one on PATH.
-func drydockProgram() string {
+// drydockBinary prefers the drydock in the same directory as this binary to the one on the PATH.
+func drydockBinary() string {
 	const name = "drydock"
 	if self, err := os.Executable(); err == nil {
 		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// processes returns, by program, a value that is new when it restarts. The kernel cuts names at 15 letters.
+// processes returns, by process name, a value that changes when the process restarts. The kernel truncates names to 15 bytes.
 func processes(ctx context.Context, f *framework.Framework, node string) map[string]string {
 	found := map[string]string{}
 	for line := range strings.Lines(f.Exec(ctx, node,
@@ -40,7 +40,8 @@ func serve(ctx context.Context, f *framework.Framework, options ...string) (node
 
 func minimal(ctx context.Context, f *framework.Framework) {
 	node := serve(ctx, f)
-	// In the order of choice.options. Without etcd the API is away for long, and its clients may have to begin anew.
+	// These are in the order of choice.options. Restarting etcd takes the API down
+	// for long enough that its clients may be restarted too.
 	concerned := [][]string{
 		{"kube-apiserver"}, {"kube-controller"}, {"kube-scheduler"},
 		{"etcd", "kube-apiserver", "kube-controller", "kube-scheduler", "kubelet"}, {"kubelet"}, {"kube-proxy"},
@@ -54,7 +55,7 @@ func minimal(ctx context.Context, f *framework.Framework) {
 	expectInEffect(ctx, f, 1, firstChoice(), "they were set one by one")
 }
 
-// expectRejected returns what the tool said.
+// expectRejected checks that a start with the options fails in time, and returns its output.
 func expectRejected(ctx context.Context, f *framework.Framework, options ...string) string {
 	GinkgoHelper()
 	By("setting " + strings.Join(options, " and "))
@@ -78,7 +79,7 @@ func unknown(ctx context.Context, f *framework.Framework) {
 func rollback(ctx context.Context, f *framework.Framework) {
 	serve(ctx, f, maxPodsKey+"=66")
 	expectKept, want := f.Remember(ctx), defaults(ctx, f, 1)
-	// Each parses, and is rejected only as the component starts. The good one beside it must go too.
+	// Each bad option parses, and is rejected only as the component starts. The good option set with it must be rolled back too.
 	for _, bad := range []struct{ option, good, words string }{
 		{"apiserver.authorization-mode=Bogus", maxPodsKey + "=99", `"Bogus" is not a valid mode`},
 		{"kubelet.cpu-manager-policy=bogus", schedulerAddressKey + "=0.0.0.0", `unknown policy`},

@@ -16,7 +16,7 @@ import (
 func dryRun(ctx context.Context, f *framework.Framework) {
 	f.Start(ctx, tool.StartOptions{})
 	node := f.NodeNames(ctx)[0]
-	// By the names that a dry run gives the components.
+	// This returns the PIDs under the component names that a dry run prints.
 	processes := func() map[string]string {
 		pids := map[string]string{}
 		for line := range strings.Lines(f.Exec(ctx, node, "pgrep -l -x 'etcd|kubelet|kube-.*|coredns|containerd'")) {

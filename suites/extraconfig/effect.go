@@ -27,7 +27,7 @@ const (
 	syncPeriodKey       = "kube-proxy.configSyncPeriod"
 )
 
-// choice is one setting of each component, every one of which shows in its behaviour.
+// choice holds one setting for each component. Each setting can be observed in the component's behaviour.
 type choice struct {
 	// LowestNodePort is one of probedPorts.
 	LowestNodePort                   int32
@@ -107,7 +107,7 @@ func listenAddress(ctx context.Context, f *framework.Framework, node string, por
 		host, _, err := net.SplitHostPort(strings.Fields(line)[3])
 		framework.Must(err)
 		if slices.Contains([]string{"*", "::"}, host) {
-			host = "0.0.0.0" // Go listens on both families for that address.
+			host = "0.0.0.0" // Given 0.0.0.0, Go listens on both IPv4 and IPv6.
 		}
 		hosts = append(hosts, host)
 	}
@@ -138,7 +138,7 @@ func proxyConfig(ctx context.Context, f *framework.Framework, node string) proxy
 	var configz struct {
 		Settings proxySettings `json:"kubeproxy.config.k8s.io"`
 	}
-	// That it runs when start returns is the promise stopstart/usable.
+	// This waits for kube-proxy. Whether it is up as soon as start returns is checked by stopstart/usable.
 	f.Exec(ctx, node, "curl --version")
 	Eventually(ctx, func() error {
 		_, err := f.Tool.Exec(ctx, node, "curl -fsS -o /dev/null http://127.0.0.1:10249/configz")

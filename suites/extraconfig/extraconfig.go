@@ -14,7 +14,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	options, changes := []tool.Feature{tool.ExtraConfig}, []tool.Feature{tool.ExtraConfig, tool.Restart}
 	return []framework.Promise{{
@@ -67,7 +67,7 @@ func onExisting(ctx context.Context, f *framework.Framework) {
 	expectKept := f.Remember(ctx)
 	wanted := defaults(ctx, f, nodes)
 
-	// Alone, since a change to the control plane may restart the kubelet by the way.
+	// The kubelet is changed alone first, because a change to the control plane may restart it as a side effect.
 	By("changing the kubelet alone on the running cluster")
 	wanted.MaxPods = 66
 	f.Start(ctx, tool.StartOptions{ExtraConfig: []string{maxPodsKey + "=66"}})

@@ -61,7 +61,7 @@ func deployIssuer(ctx context.Context, f *framework.Framework) issuer {
 	return made
 }
 
-// whoIs returns whom the API takes the holder of a token for that audience for.
+// whoIs presents a token for the audience, and returns the user name that the API server authenticates.
 func (i issuer) whoIs(ctx context.Context, f *framework.Framework, audience string) (string, error) {
 	claims := fmt.Appendf(nil, `{"iss": %q, "aud": %q, "sub": "developer", "exp": %d}`, i.url, audience, time.Now().Add(time.Hour).Unix())
 	signed := encode([]byte(`{"alg": "RS256"}`)) + "." + encode(claims)

@@ -7,19 +7,19 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// awkward means something to a shell, systemd, YAML, a template, the kubelet's
-// expansion of $(NAME), and to anything that splits on commas or equals signs.
+// awkward has characters that are special to a shell, systemd, YAML, a template, the kubelet's
+// expansion of $(NAME), and anything that splits on commas or equals signs.
 const awkward = " a  b,c=d \"e\" 'f' \\n $HOME $(KUBERNETES_SERVICE_HOST) $$ ${x} `id` %h %% ;|&<>*?~! #g: {{h}} [i] é\nj "
 
 func verbatim(ctx context.Context, f *framework.Framework) {
-	// In no sorted order, and with the default among them, so that existing tokens stay valid.
+	// The issuers are deliberately unsorted. The default is among them, so that existing tokens stay valid.
 	issuers := []string{"https://z.example.com", "https://kubernetes.default.svc.cluster.local", "https://a.example.com"}
 	options := []string{
 		"controller-manager.cluster-name=" + awkward,
 		"etcd.initial-cluster-token=" + awkward,
 		"kubelet.provider-id=" + awkward,
 	}
-	// No field at kube-proxy's top level takes any text.
+	// No top-level field of kube-proxy's configuration accepts arbitrary text.
 	nested := ""
 	if f.Has(tool.NestedProxyFields) {
 		nested, options = awkward, append(options, "kube-proxy.detectLocal.bridgeInterface="+awkward)

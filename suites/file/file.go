@@ -16,7 +16,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "file/converge", Level: reports.Extended, Needs: []tool.Feature{extras.ClusterFile, tool.Ports, tool.IngressAddon, tool.ComponentFiles}, Check: converge,

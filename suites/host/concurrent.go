@@ -51,21 +51,21 @@ func both(do func(i int)) {
 
 func startTwo(ctx context.Context, f *framework.Framework) {
 	By("starting two clusters at once")
-	labs := [2]*framework.Framework{f, f.Sibling(f.Sandbox.Cluster+"-b", "")}
+	clusters := [2]*framework.Framework{f, f.Sibling(f.Sandbox.Cluster+"-b", "")}
 	var watches [2]procwatch.Watch
 	var errs [2]error
-	both(func(i int) { errs[i] = labs[i].Tool.Start(watches[i].On(ctx), tool.StartOptions{}) })
+	both(func(i int) { errs[i] = clusters[i].Tool.Start(watches[i].On(ctx), tool.StartOptions{}) })
 	framework.Must(errors.Join(errs[:]...))
 	for i := range watches {
-		// One that waited its turn would have said little by the time the other was done.
+		// If the starts had been serialised, one would have printed almost nothing by the time the other ended.
 		if lines := watches[i].Lines; len(lines) > 3 {
 			Expect(lines[2].At).To(BeTemporally("<", watches[1-i].Ended), "the third line of one start, against the end of the other")
 		}
-		labs[i].ExpectUsable(ctx, 1)
+		clusters[i].ExpectUsable(ctx, 1)
 	}
 	expectKept := f.Remember(ctx)
-	Expect(labs[0].ReadyNodes(ctx, 1)[0].UID).NotTo(Equal(labs[1].ReadyNodes(ctx, 1)[0].UID), "both contexts lead to one cluster")
-	framework.Must(labs[1].Tool.Delete(ctx))
+	Expect(clusters[0].ReadyNodes(ctx, 1)[0].UID).NotTo(Equal(clusters[1].ReadyNodes(ctx, 1)[0].UID), "both contexts point to one cluster")
+	framework.Must(clusters[1].Tool.Delete(ctx))
 	f.Connect()
 	expectKept()
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// onLinux is where more than files and the kubeconfig can be compared.
+// onLinux enables the checks of processes, mounts and network settings. Elsewhere only files and the kubeconfig are compared.
 const onLinux = runtime.GOOS == "linux"
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "host/residue", Level: reports.Extended, Alone: true, Check: residue,
@@ -46,7 +46,7 @@ func Promises() []framework.Promise {
 		Text: "A cluster name either works throughout, colliding with no other cluster, or is refused before anything is made.",
 	}, {
 		ID: "host/private", Level: reports.Extended, Check: private,
-		Text: "Other users cannot read the cluster's keys, its helpers listen only on the loopback, and no join token stays valid.",
+		Text: "Other users cannot read the cluster's keys, its processes on the host listen only on the loopback, and no join token stays valid.",
 	}, {
 		ID: "host/sizes", Level: reports.Extended, Check: sizes, Length: 2,
 		Needs: []tool.Feature{tool.Sizes, tool.Restart},

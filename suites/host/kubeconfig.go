@@ -18,7 +18,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// otherKubeconfig is as a user saves one, and has a path that is relative to it.
+// otherKubeconfig is written as a user might save it, with a comment, CRLF line endings and a relative path.
 const otherKubeconfig = "# Mine.\r\napiVersion: v1\r\nkind: Config\r\nclusters:\r\n- name: home\r\n" +
 	"  cluster: {server: 'https://home.invalid', certificate-authority: certs/ca.crt}\r\n"
 

@@ -17,8 +17,8 @@ import (
 	"github.com/drydock/drydock/suites/internal/sibling"
 )
 
-// liveThrough takes a running cluster through a restart to its end.
-func liveThrough(ctx context.Context, f *framework.Framework, nodes int) {
+// restartAndDelete checks that a running cluster survives a restart, is usable and can be deleted.
+func restartAndDelete(ctx context.Context, f *framework.Framework, nodes int) {
 	f.Connect()
 	expectKept := f.Remember(ctx)
 	if f.Has(tool.Restart) {
@@ -55,8 +55,8 @@ func names(ctx context.Context, f *framework.Framework) {
 		}
 		framework.Must(err)
 		second.Connect()
-		Expect(second.ReadyNodes(ctx, 2)).NotTo(ContainElement(HaveField("UID", uid)), "the name leads to another cluster")
-		liveThrough(ctx, second, 2)
+		Expect(second.ReadyNodes(ctx, 2)).NotTo(ContainElement(HaveField("UID", uid)), "the name refers to another cluster")
+		restartAndDelete(ctx, second, 2)
 	}
 	framework.Same("the first cluster's boots", boots, f.Boots(ctx))
 	f.ExpectUsable(ctx, 2)

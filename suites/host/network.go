@@ -27,7 +27,7 @@ func network(ctx context.Context, f *framework.Framework) {
 	fakeservices.LoopbackResolver(ctx, f)
 	web := fakeservices.Web(ctx)
 
-	// Not IPv6, whose routes for the new link come by themselves a little later.
+	// IPv6 is left out, because the kernel adds its routes for the new link asynchronously.
 	routes := func() []string { return strings.Split(f.OnHost(ctx, "ip -4 route show table all"), "\n") }
 	nodes, before := f.NodesUpTo(2), routes()
 	f.Start(ctx, tool.StartOptions{Nodes: nodes, Outside: tool.Online})
@@ -58,7 +58,7 @@ func network(ctx context.Context, f *framework.Framework) {
 	framework.Same("the host's routes after delete, against those before the start", before, routes())
 	for address, own := range devices() {
 		if own == "dev vpn" {
-			framework.Same("the way to "+address+" while the cluster ran", own, during[address])
+			framework.Same("the route to "+address+" while the cluster ran", own, during[address])
 		}
 	}
 }
@@ -81,7 +81,7 @@ func offline(ctx context.Context, f *framework.Framework) {
 	}
 	Expect(reaches()).To(framework.Each(BeFalse()), "who reaches %s from a new offline cluster", testhost.OutsideAddress)
 	f.Start(ctx, tool.StartOptions{Outside: tool.Online})
-	// kube-proxy may have yet to hear of a new DNS pod.
+	// kube-proxy may not have seen a new DNS pod yet.
 	Eventually(ctx, reaches).WithTimeout(f.Timeouts.Propagation).Should(framework.Each(BeTrue()), "who reaches it online")
 	f.Start(ctx, tool.StartOptions{Outside: tool.Offline})
 	Expect(reaches()).To(framework.Each(BeFalse()), "who reaches it offline again")

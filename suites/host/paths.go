@@ -11,13 +11,14 @@ import (
 )
 
 func paths(ctx context.Context, base *framework.Framework) {
-	// Far beyond the 108 bytes of a socket's path, and with what a shell, a mount option or QEMU would read.
+	// The path is much longer than the 108 bytes of a Unix socket's, and has characters
+	// that are special to a shell, to mount options and to QEMU.
 	f := base.Sibling(base.Sandbox.Cluster, filepath.Join("Jürgen's 集群, $HOME & (more)", strings.Repeat("long ", 40)+"name"))
 	base.TakeEvidenceFrom(f)
 	f.Workload = filepath.Join(filepath.Dir(f.Sandbox.StateDir()), "an image.tar")
 	framework.Arrange(atomicfile.LinkOrCopy(base.Workload, f.Workload))
 	nodes := f.NodesUpTo(2)
 	f.Start(ctx, tool.StartOptions{Nodes: nodes})
-	liveThrough(ctx, f, nodes)
+	restartAndDelete(ctx, f, nodes)
 	framework.Same("what is left of the cluster", framework.Traces{}, f.Traces())
 }

@@ -60,15 +60,15 @@ func private(ctx context.Context, f *framework.Framework) {
 	}
 	By("looking for listeners beyond the loopback")
 	listening := []string{strings.TrimPrefix(f.Config.Host, "https://")}
-	if helpers := faults.Helpers(f.Sandbox); helpers != nil {
+	if processes := faults.HostProcesses(f.Sandbox); processes != nil {
 		sockets, err := f.Sandbox.Run(ctx, nil, "ss", "-Hltnp")
 		framework.Arrange(err)
 		for line := range strings.Lines(sockets) {
-			if slices.ContainsFunc(helpers, func(helper *os.Process) bool { return strings.Contains(line, fmt.Sprintf("pid=%d,", helper.Pid)) }) {
+			if slices.ContainsFunc(processes, func(process *os.Process) bool { return strings.Contains(line, fmt.Sprintf("pid=%d,", process.Pid)) }) {
 				listening = append(listening, strings.Fields(line)[3])
 			}
 		}
 	}
-	// A kubeconfig may also lead straight to a node, on a network that the host alone is on.
+	// A kubeconfig may also point straight at a node, on a network that only the host can reach.
 	Expect(listening).To(framework.Each(MatchRegexp(`^(127\.[\d.]+|\[::1\]|localhost|%s):\d+$`, regexp.QuoteMeta(framework.Address(f.ReadyNodes(ctx, nodes)[0])))))
 }

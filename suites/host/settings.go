@@ -22,11 +22,11 @@ type settings struct {
 	// Network holds the output of each command that shows links, routes and firewall rules.
 	Network map[string][]string
 	Kernel  map[string]string
-	// Kubeconfig has a current context only if that is the cluster's: a start may move it, and delete must not leave it there.
+	// Kubeconfig keeps its current context only if that is the cluster's, because start may switch to it and delete must switch away.
 	Kubeconfig *api.Config
 }
 
-// seedKubeconfig gives the user an entry of their own. It leads nowhere.
+// seedKubeconfig writes an entry that stands for the user's own. Its server does not exist.
 func seedKubeconfig(f *framework.Framework) {
 	config := api.NewConfig()
 	config.Clusters["work"] = &api.Cluster{Server: "https://work.invalid"}
@@ -47,17 +47,17 @@ func readSettings(ctx context.Context, f *framework.Framework) settings {
 	s := settings{Network: map[string][]string{}, Kernel: kernelSettings(), Kubeconfig: config}
 
 	commands := [][]string{{"ip", "-brief", "address"}, {"ip", "route", "show", "table", "all"}, {"ip", "rule"}}
-	// Others can neither read the firewall nor change it.
+	// Only root can read or change the firewall.
 	if os.Geteuid() == 0 {
 		commands = append(commands, []string{"nft", "--stateless", "list", "ruleset"})
 	}
-	// Only where it is in use: asking would load its kernel module.
+	// Legacy iptables is queried only if it is in use, because the query would load its kernel module.
 	if tables, _ := os.ReadFile("/proc/net/ip_tables_names"); len(tables) > 0 {
 		if _, err := exec.LookPath("iptables-legacy-save"); err == nil {
 			commands = append(commands, []string{"iptables-legacy-save"})
 		}
 	}
-	// Counters, lifetimes and comments with the date move by themselves.
+	// Counters, lifetimes and dated comments change by themselves.
 	moving := regexp.MustCompile(`(?m)\[\d+:\d+\]|expires \d+sec|^#.*$`)
 	for _, command := range commands {
 		out, err := f.Sandbox.Run(ctx, nil, command[0], command[1:]...)
@@ -67,7 +67,7 @@ func readSettings(ctx context.Context, f *framework.Framework) settings {
 	return s
 }
 
-// kernelSettings reads every setting that can be written. The rest are counters.
+// kernelSettings reads every writable sysctl. The read-only ones are mostly counters.
 func kernelSettings() map[string]string {
 	// These two can be written, and the kernel changes them itself.
 	moving := []string{"/proc/sys/kernel/ns_last_pid", "/proc/sys/kernel/perf_event_max_sample_rate"}

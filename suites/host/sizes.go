@@ -42,7 +42,7 @@ func sizes(ctx context.Context, f *framework.Framework) {
 	By("asking for less than the pods have requested")
 	Expect(framework.Refusal("shrinking a full node", f.Tool.Start(ctx, tool.StartOptions{MemoryMiB: 2560}))).To(ContainSubstring("--memory"))
 	large.Ask(ctx, "/")
-	// A virtual machine's memory is simply gone, before any API can be asked.
+	// A virtual machine boots with the smaller memory before its API can be asked what the pods request.
 	if !f.Has(tool.OwnClock) {
 		By("asking for the same while the cluster is stopped")
 		f.Stop(ctx)

@@ -28,7 +28,7 @@ const app = "team.test/app:1"
 // one uncompressed layer, whose name in the archive says nothing of its content.
 func saveAsDocker(f *framework.Framework, answer string, paddingMiB int) (path string) {
 	GinkgoHelper()
-	image := edition(f, answer)
+	image := answeringAs(f, answer)
 	var layer bytes.Buffer
 	from, to := tar.NewReader(mutate.Extract(image)), tar.NewWriter(&layer)
 	for header, err := from.Next(); !errors.Is(err, io.EOF); header, err = from.Next() {
@@ -104,7 +104,7 @@ func interrupted(ctx context.Context, f *framework.Framework) {
 func whileStopped(ctx context.Context, f *framework.Framework) {
 	f.Start(ctx, tool.StartOptions{})
 	f.Stop(ctx)
-	framework.Must(f.Tool.LoadImage(ctx, f.SaveImage(app, edition(f, "app"))))
+	framework.Must(f.Tool.LoadImage(ctx, f.SaveImage(app, answeringAs(f, "app"))))
 	f.Start(ctx, tool.StartOptions{})
 	f.RunPod(ctx, "app", f.NodeNames(ctx)[0], withImage(app))
 }

@@ -34,7 +34,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "images/load", Level: reports.Extended, Needs: []tool.Feature{tool.ImageSources, tool.MultiNode, tool.NodeCommands}, Check: load,
@@ -57,12 +57,13 @@ func Promises() []framework.Promise {
 	}}
 }
 
-// edition is the workload, serving under a name of the image's own.
-func edition(f *framework.Framework, answer string) v1.Image {
+// answeringAs returns a variant of the workload image that answers with the given name.
+func answeringAs(f *framework.Framework, answer string) v1.Image {
 	return f.WorkloadImage(func(config *v1.Config) { config.Cmd = []string{"serve", answer} })
 }
 
-// withImage is an edit for RunPod. A pod must answer with its own name, which only the right edition does.
+// withImage is an edit for RunPod. RunPod waits for a pod to answer with its own
+// name, which only the right variant of the image does.
 func withImage(ref string) func(*corev1.PodSpec) {
 	return func(spec *corev1.PodSpec) { spec.Containers[0].Image, spec.Containers[0].Args = ref, nil }
 }
@@ -74,7 +75,7 @@ func tag(text string) name.Tag {
 	return parsed
 }
 
-// lockedRegistry serves the image on the host's loopback, to a login that only the tool's environment has.
+// lockedRegistry serves the image on the host's loopback, and requires credentials that only the tool's DOCKER_CONFIG has.
 func lockedRegistry(ctx context.Context, f *framework.Framework, image v1.Image) (ref string) {
 	GinkgoHelper()
 	login, store := &authn.Basic{Username: "spec", Password: rand.Text()}, registry.New(registry.Logger(log.New(io.Discard, "", 0)))
@@ -100,7 +101,7 @@ func load(ctx context.Context, f *framework.Framework) {
 	f.Start(ctx, tool.StartOptions{Nodes: 2})
 	archive, dir := filepath.Join(f.Sandbox.Dir, "saved.tar"), filepath.Join(f.Sandbox.Dir, "layout")
 	loadSaved := func(answer string) {
-		framework.Arrange(tarball.WriteToFile(archive, tag(saved), edition(f, answer)))
+		framework.Arrange(tarball.WriteToFile(archive, tag(saved), answeringAs(f, answer)))
 		framework.Must(f.Tool.LoadImage(ctx, archive))
 	}
 	loadSaved("replaced")
@@ -111,9 +112,9 @@ func load(ctx context.Context, f *framework.Framework) {
 	loadSaved("saved")
 	directory, err := layout.Write(dir, empty.Index)
 	framework.Arrange(err)
-	framework.Arrange(directory.AppendImage(edition(f, "laid-out"), layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": laidOut})))
+	framework.Arrange(directory.AppendImage(answeringAs(f, "laid-out"), layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": laidOut})))
 	framework.Must(f.Tool.LoadImage(ctx, dir))
-	pulled := lockedRegistry(ctx, f, edition(f, "pulled"))
+	pulled := lockedRegistry(ctx, f, answeringAs(f, "pulled"))
 	framework.Must(f.Tool.LoadImage(ctx, pulled))
 	framework.Arrange(errors.Join(os.Remove(archive), os.RemoveAll(dir)))
 

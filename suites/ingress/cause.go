@@ -19,9 +19,9 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// obstacle is something in the controller's way.
+// obstacle is something that keeps the ingress controller from running.
 type obstacle struct {
-	// image is the controller's, if that is the obstacle.
+	// image overrides the controller's image, if a bad image is the obstacle.
 	image string
 	// named matches output that names the cause.
 	named  string
@@ -58,7 +58,7 @@ func expectCauseOrRepair(ctx context.Context, f *framework.Framework, o obstacle
 			Fail(message)
 		}
 		if !regexp.MustCompile(o.named).MatchString(framework.Refusal("enabling", err)) {
-			// It may have got past the obstacle, and met the lack of its images.
+			// The tool may have got past the obstacle, and then failed because the set-up withholds its images.
 			f.DependOn(tool.IngressAddon)
 			Fail(fmt.Sprintf("enabling failed and did not name the cause, which would match %s: %v", o.named, err))
 		}
@@ -67,7 +67,7 @@ func expectCauseOrRepair(ctx context.Context, f *framework.Framework, o obstacle
 		enable(ctx, f)
 	}
 	f.DependOn(tool.IngressAddon)
-	// The controller first, since the workload's own start would give it time.
+	// The controller is checked first, because starting the workload would give it time to become ready.
 	expectAnswers(ctx, f, map[string]string{"http://web.example.com/": "404"})
 	f.LoadWorkload(ctx)
 	f.Deploy(ctx, "web")
@@ -129,6 +129,6 @@ func image(ctx context.Context, f *framework.Framework) obstacle {
 
 func network(ctx context.Context, f *framework.Framework) obstacle {
 	f.Start(ctx, tool.StartOptions{CNI: tool.WithoutCNI})
-	// In capitals or in the kubelet's words: a tool may mention its --cni flag for other reasons.
+	// This matches CNI in capitals or the kubelet's reason, because a tool may mention its --cni flag for other reasons.
 	return obstacle{named: `\bCNI\b|NetworkPluginNotReady`, remove: func() { f.Start(ctx, tool.StartOptions{CNI: tool.DefaultCNI}) }}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	addon := []tool.Feature{tool.IngressAddon}
 	return append([]framework.Promise{{

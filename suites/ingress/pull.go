@@ -20,7 +20,7 @@ func slowPull(ctx context.Context, f *framework.Framework) {
 	f.Serve(ctx, 1, "web")
 	archive, err := f.Tool.ControllerArchive(ctx)
 	framework.Arrange(err)
-	// Longer than a tool may take to name a cause, so one that takes slow for stuck fails.
+	// The download outlasts the time allowed for naming a cause, so a tool that mistakes slow for stuck fails.
 	download := f.Timeouts.Cause * 5 / 4
 	registry := fakeservices.NewRegistry(ctx, f, "", archive, download)
 

@@ -39,8 +39,8 @@ func createIngress(ctx context.Context, f *framework.Framework, spec networkingv
 	framework.Must(err)
 }
 
-// get requests a URL from the host, whatever name is in it, at address. It
-// returns the name of the workload that answered, or the status.
+// get sends a request for the URL to address, whatever host the URL names. It returns
+// the name of the workload that answered, or the HTTP status.
 func get(ctx context.Context, f *framework.Framework, address, url string, trust *tls.Config) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 	defer cancel()

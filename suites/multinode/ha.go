@@ -28,7 +28,7 @@ func highAvailability(ctx context.Context, f *framework.Framework) {
 		expectControl(ctx, f, &ledger)
 		framework.Must(f.Tool.StartNode(ctx, node))
 	}
-	By("taking the data of one etcd")
+	By("removing the data of one etcd")
 	f.Exec(ctx, f.NodeNames(ctx)[2], shell.Join("rm", "-r", f.Process(ctx, f.NodeNames(ctx)[2], "etcd").Last("data-dir")+"/member"))
 	f.Restart(ctx)
 	framework.Must(ledger.Kept(ctx, f.API))
@@ -66,18 +66,18 @@ func expectControl(ctx context.Context, f *framework.Framework, ledger *probe.Le
 	framework.Must(f.API.CoreV1().ReplicationControllers(set.Namespace).Delete(ctx, set.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
 }
 
-// expectMembers asks etcd itself: its voters are exactly the control planes.
+// expectMembers checks that etcd's voting members are exactly the control plane nodes.
 func expectMembers(ctx context.Context, f *framework.Framework, count int) {
 	GinkgoHelper()
-	planes, err := f.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "node-role.kubernetes.io/control-plane"})
+	controlPlanes, err := f.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "node-role.kubernetes.io/control-plane"})
 	framework.Must(err)
-	Expect(planes.Items).To(HaveLen(count), "the control planes")
+	Expect(controlPlanes.Items).To(HaveLen(count), "the control planes")
 	type member struct {
 		Name      string
 		IsLearner bool
 	}
 	var want []member
-	for _, node := range planes.Items {
+	for _, node := range controlPlanes.Items {
 		want = append(want, member{Name: node.Name})
 	}
 	first := f.NodeNames(ctx)[0]

@@ -37,7 +37,8 @@ func markNodes(ctx context.Context, f *framework.Framework) {
 	}
 }
 
-// identities checks that there are count nodes, each itself and unlike the others, and returns them.
+// identities checks that there are count nodes, each consistent with its Node
+// object and distinct from the others, and returns them.
 func identities(ctx context.Context, f *framework.Framework, count int) map[string]nodeIdentity {
 	By("reading each node's identity")
 	found := map[string]nodeIdentity{}
@@ -61,7 +62,7 @@ func identities(ctx context.Context, f *framework.Framework, count int) map[stri
 	return found
 }
 
-// self is who a machine and the kubelet running on it say they are.
+// self is the identity that a machine and its kubelet report.
 type self struct {
 	KubeletName, KubeletAddress, MachineID, BootID string
 	Certificates                                   []string

@@ -1,4 +1,4 @@
-// Package multinode checks that each node of a cluster stays itself.
+// Package multinode checks that each node of a cluster keeps its identity, and that nodes can be stopped, added and deleted.
 package multinode
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	needs := []tool.Feature{tool.MultiNode, tool.Restart}
 	return []framework.Promise{{

@@ -1,4 +1,4 @@
-// Package network checks the ways between the host and the cluster.
+// Package network checks the connections between the host and the cluster.
 package network
 
 import (
@@ -21,11 +21,11 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "network/ports", Level: reports.Extended, Needs: []tool.Feature{tool.Ports, tool.Restart}, Check: ports,
-		Text: "A port of the host can be led to a NodePort of an existing cluster, survives a restart, and can be closed. One that is taken is refused by number.",
+		Text: "A port of the host can be forwarded to a NodePort of an existing cluster, survives a restart, and can be closed. One that is taken is refused by number.",
 	}, {
 		ID: "network/load-balancer", Level: reports.Extended, Needs: []tool.Feature{tool.LoadBalancers, tool.Restart}, Check: loadBalancer,
 		Text: "With no further command, the host reaches each of two LoadBalancer Services on one port at the address in its status, also after a restart, until it is deleted.",

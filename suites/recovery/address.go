@@ -30,7 +30,7 @@ func address(ctx context.Context, f *framework.Framework) {
 	for _, address := range former {
 		if port, err := netip.ParseAddrPort(address); err == nil && port.Addr().IsLoopback() {
 			By("taking " + address)
-			// If this fails, another program has it, which is as good.
+			// If this fails, another process has the port, which serves as well.
 			if listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address); err == nil {
 				DeferCleanup(listener.Close)
 			}

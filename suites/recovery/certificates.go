@@ -29,13 +29,13 @@ func certificates(ctx context.Context, f *framework.Framework) {
 	pki := path.Dir(f.Process(ctx, names[0], "kube-apiserver").Last("client-ca-file"))
 
 	By("replacing each certificate with one that expired yesterday")
-	var g forger
+	var g backdater
 	for _, key := range find(ctx, f, names[0], pki, "*ca.key") {
-		// In one file, and in plain PEM, so that the key is redacted from the evidence.
+		// The certificate and the key are read as plain PEM, which is the form that the evidence redacts.
 		both := []byte(f.Exec(ctx, names[0], shell.Join("cat", strings.TrimSuffix(key, ".key")+".crt", key)))
-		authority, err := tls.X509KeyPair(both, both)
+		ca, err := tls.X509KeyPair(both, both)
 		framework.Arrange(err)
-		g.authorities = append(g.authorities, authority)
+		g.cas = append(g.cas, ca)
 	}
 	for _, node := range names {
 		for _, where := range [][2]string{{pki, "*.crt"}, {"/etc/kubernetes", "*.conf"}, {"/var/lib/kubelet/pki", "kubelet-client-current.pem"}} {
@@ -44,7 +44,7 @@ func certificates(ctx context.Context, f *framework.Framework) {
 			}
 		}
 	}
-	// The API server's, its clients', etcd's and a kubelet's.
+	// There must be at least those of the API server, its clients, etcd and a kubelet.
 	if g.expired < 8 {
 		framework.Arrange(errors.New("the cluster's certificates are not where kubeadm puts them"))
 	}
@@ -59,14 +59,15 @@ func find(ctx context.Context, f *framework.Framework, node, dir, pattern string
 	return strings.Fields(f.Exec(ctx, node, shell.Join("find", dir, "-name", pattern)+" 2>/dev/null || true"))
 }
 
-// forger signs certificates anew with dates in the past, since a node may share the host's clock.
-type forger struct {
-	authorities []tls.Certificate
-	expired     int
+// backdater signs certificates again with dates in the past. Moving the clock
+// instead is impossible where a node shares the host's.
+type backdater struct {
+	cas     []tls.Certificate
+	expired int
 }
 
 // expireIn edits the file on the node, so that the keys in it are not sent back.
-func (g *forger) expireIn(ctx context.Context, f *framework.Framework, node, file string) {
+func (g *backdater) expireIn(ctx context.Context, f *framework.Framework, node, file string) {
 	const field = "client-certificate-data: "
 	content := f.Exec(ctx, node, shell.Join("cat", file))
 	if embedded := regexp.MustCompile(field + `(\S+)`).FindStringSubmatch(content); embedded != nil {
@@ -80,8 +81,8 @@ func (g *forger) expireIn(ctx context.Context, f *framework.Framework, node, fil
 	}
 }
 
-// expire returns nil unless the first block is a certificate that one of the authorities has issued.
-func (g *forger) expire(content []byte) []byte {
+// expire returns an expired copy of the first PEM block, or nil unless that is a leaf certificate issued by one of the CAs.
+func (g *backdater) expire(content []byte) []byte {
 	block, _ := pem.Decode(content)
 	if block == nil {
 		return nil
@@ -90,10 +91,10 @@ func (g *forger) expire(content []byte) []byte {
 	if err != nil || certificate.IsCA {
 		return nil
 	}
-	for _, authority := range g.authorities {
-		if certificate.CheckSignatureFrom(authority.Leaf) == nil {
+	for _, ca := range g.cas {
+		if certificate.CheckSignatureFrom(ca.Leaf) == nil {
 			certificate.NotBefore, certificate.NotAfter = time.Now().AddDate(-1, 0, -1), time.Now().AddDate(0, 0, -1)
-			der, err := x509.CreateCertificate(rand.Reader, certificate, authority.Leaf, certificate.PublicKey, authority.PrivateKey.(crypto.Signer))
+			der, err := x509.CreateCertificate(rand.Reader, certificate, ca.Leaf, certificate.PublicKey, ca.PrivateKey.(crypto.Signer))
 			framework.Arrange(err)
 			g.expired++
 			return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})

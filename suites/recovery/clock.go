@@ -26,7 +26,7 @@ func clock(ctx context.Context, f *framework.Framework) {
 		framework.Must(err)
 		Expect(time.Unix(seconds, 0)).To(BeTemporally("~", before.Add(offset), time.Since(before)+tolerance), "the node's clock")
 	}
-	// Behind, as after the host has slept, the cluster's certificates are not valid yet.
+	// With the clock behind, as after the host has slept, the cluster's certificates are not valid yet.
 	for _, offset := range []time.Duration{-5 * time.Hour, 5 * time.Hour} {
 		By(fmt.Sprint("moving the node's clock by ", offset))
 		f.Exec(ctx, node, fmt.Sprintf("date --set='%+d hours'", int(offset.Hours())))

@@ -35,21 +35,21 @@ func damagedState(ctx context.Context, f *framework.Framework) {
 		}
 	}
 
-	// After a failure the clean-up needs a whole state, or the tool may leave its cluster to the next spec.
-	var mend func() error
+	// After a failure the damaged file is restored, or the tool may be unable to delete its cluster before the next spec.
+	var undoDamage func() error
 	defer func() {
-		if mend != nil && !f.KeepFailed {
-			_ = mend() // The failure that led here is the one to report.
+		if undoDamage != nil && !f.KeepFailed {
+			_ = undoDamage() // The failure that led here is the one to report.
 		}
 	}()
 	for _, path := range stateFiles() {
 		for _, harm := range filedamage.Harms() {
 			restore, err := filedamage.Damage(path, harm)
 			if errors.Is(err, fs.ErrNotExist) {
-				continue // The tool has done away with it since.
+				continue // The tool has removed the file since it was listed.
 			}
 			framework.Arrange(err)
-			mend = restore
+			undoDamage = restore
 			By(fmt.Sprintf("starting with %s %s", path[len(f.Sandbox.StateDir())+1:], harm))
 			expectListed()
 			err = f.Tool.Start(ctx, tool.StartOptions{})
@@ -59,7 +59,7 @@ func damagedState(ctx context.Context, f *framework.Framework) {
 				err = f.Tool.Start(ctx, tool.StartOptions{})
 			}
 			framework.Must(err)
-			mend = nil
+			undoDamage = nil
 			f.Connect()
 			expectKept()
 			framework.Same("the node's machine ID", machineID, f.Exec(ctx, node, "cat /etc/machine-id"))

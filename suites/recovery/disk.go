@@ -21,7 +21,7 @@ func diskFull(ctx context.Context, base *framework.Framework) {
 		f.OnHost(ctx, `umount "$1"`, dir)
 	})
 	base.TakeEvidenceFrom(f)
-	// The last bytes are written, since a reservation stops short of them.
+	// fallocate stops short of the end, and the remaining bytes are filled by writing.
 	fill := func() {
 		By("filling the disk")
 		f.OnHost(ctx, `fallocate -l "$(($(df -B1 --output=avail "$1" | tail -1) - 1000000))" "$1/filler"; ! cat /dev/zero >>"$1/filler"`, dir)

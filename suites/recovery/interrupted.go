@@ -44,13 +44,13 @@ func expectDeleted(ctx context.Context, f *framework.Framework) {
 	GinkgoHelper()
 	framework.Must(f.Tool.Delete(ctx))
 	framework.Same("the state after delete", tool.Absent, f.Status(ctx).State)
-	Eventually(ctx, func() []*os.Process { return faults.Helpers(f.Sandbox) }).WithTimeout(f.Timeouts.Quiet).Should(BeEmpty(), "processes that outlive delete")
+	Eventually(ctx, func() []*os.Process { return faults.HostProcesses(f.Sandbox) }).WithTimeout(f.Timeouts.Quiet).Should(BeEmpty(), "processes that outlive delete")
 }
 
 func killFirstStarts(ctx context.Context, f *framework.Framework, k *killer) {
-	stretches := rehearse(ctx, start(f))
-	deleting := rehearse(ctx, f.Tool.Delete)
-	for i, s := range stretches {
+	intervals := timeSteps(ctx, start(f))
+	deleting := timeSteps(ctx, f.Tool.Delete)
+	for i, s := range intervals {
 		k.during(ctx, "the first start", s, start(f))
 		f.Start(ctx, tool.StartOptions{})
 		f.ExpectUsable(ctx, 1)
@@ -58,25 +58,25 @@ func killFirstStarts(ctx context.Context, f *framework.Framework, k *killer) {
 		expectDeleted(ctx, f)
 	}
 	// While the machines are being made, a half-made cluster differs the most from a whole one.
-	for _, s := range stretches[:(len(stretches)+1)/2] {
+	for _, s := range intervals[:(len(intervals)+1)/2] {
 		k.during(ctx, "a first start that is then deleted", s, start(f))
 		expectDeleted(ctx, f)
 	}
 	if runtime.GOOS == "windows" {
-		return // It has no way to send another process Ctrl-C.
+		return // Windows has no way to send Ctrl-C to another process.
 	}
 
 	By("pressing Ctrl-C in the middle of the first start")
-	watch := &procwatch.Watch{Signal: os.Interrupt, When: func(lines []procwatch.Line) bool { return len(lines) >= len(stretches)/3 }, Delay: time.Second}
+	watch := &procwatch.Watch{Signal: os.Interrupt, When: func(lines []procwatch.Line) bool { return len(lines) >= len(intervals)/3 }, Delay: time.Second}
 	Expect(start(f)(watch.On(ctx))).NotTo(Succeed(), "an interrupted start")
 	Expect(watch.Ended).To(BeTemporally("~", watch.Signalled, f.Timeouts.Quiet), "its end, against the time of the signal")
 }
 
 func killRestarts(ctx context.Context, f *framework.Framework, k *killer, expectKept func()) {
-	stopping := rehearse(ctx, f.Tool.Stop)
-	for i, s := range rehearse(ctx, start(f)) {
+	stopping := timeSteps(ctx, f.Tool.Stop)
+	for i, s := range timeSteps(ctx, start(f)) {
 		k.during(ctx, "stop", stopping[i%len(stopping)], f.Tool.Stop)
-		// Once, a start finds the stop half done.
+		// In the first round, a start runs on the half-stopped cluster.
 		if i == 0 {
 			f.Start(ctx, tool.StartOptions{})
 			f.ExpectUsable(ctx, 1)
@@ -90,7 +90,7 @@ func killRestarts(ctx context.Context, f *framework.Framework, k *killer, expect
 	}
 }
 
-// killChanges changes two components at once, so that half a change shows.
+// killChanges kills starts that change two components at once, so that a change that is only half applied is noticed.
 func killChanges(ctx context.Context, f *framework.Framework, k *killer, expectKept func()) {
 	node, value := f.NodeNames(ctx)[0], 200
 	change := func() command {
@@ -102,7 +102,7 @@ func killChanges(ctx context.Context, f *framework.Framework, k *killer, expectK
 	// A tool may announce a first value in other words than a later one.
 	framework.Must(change()(ctx))
 	value++
-	for i, s := range rehearse(ctx, change()) {
+	for i, s := range timeSteps(ctx, change()) {
 		old := inEffect()
 		value++
 		changed := [2]string{fmt.Sprint(value), fmt.Sprint(value)}
@@ -123,7 +123,7 @@ func killNodeCommands(ctx context.Context, f *framework.Framework, k *killer, ex
 	remove := func(ctx context.Context) error { return f.Tool.DeleteNode(ctx, worker) }
 	finish := func(run command, nodes int) {
 		GinkgoHelper()
-		// A kill at the very end leaves nothing to do, and then a second run would do more.
+		// A command that was killed at its very end has taken effect, and running it again would add or delete a second node.
 		if status := f.Status(ctx); status.State != tool.Running || len(status.Nodes) != nodes {
 			framework.Must(run(ctx))
 		}
@@ -131,9 +131,9 @@ func killNodeCommands(ctx context.Context, f *framework.Framework, k *killer, ex
 		f.ExpectUsable(ctx, nodes)
 		expectKept()
 	}
-	adding := rehearse(ctx, f.Tool.AddNode)
+	adding := timeSteps(ctx, f.Tool.AddNode)
 	worker = f.NodeNames(ctx)[1]
-	removing := rehearse(ctx, remove)
+	removing := timeSteps(ctx, remove)
 	for i := range max(len(adding), len(removing)) {
 		k.during(ctx, "node add", adding[i%len(adding)], f.Tool.AddNode)
 		finish(f.Tool.AddNode, 2)

@@ -19,46 +19,47 @@ import (
 // command is one action of the tool.
 type command func(context.Context) error
 
-// stretch is the time between two lines of a command's output, which is how a tool names its steps.
-type stretch struct {
-	// after and before are the lines' shapes. The first stretch comes after "", and the last may come before theEnd.
+// interval is the time between two lines of a command's output. It stands for one step of the tool.
+type interval struct {
+	// after and before are the two lines, as shape returns them. The first interval
+	// comes after "", and the last may come before theEnd.
 	after, before string
 	length        time.Duration
 }
 
 const theEnd = "(the end)"
 
-// shape is a line without what differs from run to run.
+// shape removes the numbers and durations from a line, since they differ from run to run.
 func shape(line string) string {
 	return strings.Join(strings.Fields(regexp.MustCompile(`[\d.]+s?`).ReplaceAllString(line, "")), " ")
 }
 
-// rehearse runs the command undisturbed, and returns its stretches.
-func rehearse(ctx context.Context, run command) []stretch {
+// timeSteps runs the command to its end, and returns its intervals.
+func timeSteps(ctx context.Context, run command) []interval {
 	GinkgoHelper()
 	watch := &procwatch.Watch{}
 	framework.Must(run(watch.On(ctx)))
-	return stretchesOf(watch)
+	return intervalsOf(watch)
 }
 
-// stretchesOf returns at least one, also for a command that printed nothing.
-func stretchesOf(watch *procwatch.Watch) []stretch {
-	// What is printed this close to the end is the result.
+// intervalsOf returns at least one interval, even for a command that printed nothing.
+func intervalsOf(watch *procwatch.Watch) []interval {
+	// A line printed this close to the end is the command's result, not the start of a step.
 	const result = 50 * time.Millisecond
-	var stretches []stretch
+	var intervals []interval
 	last := procwatch.Line{At: watch.Began}
 	for _, line := range watch.Lines {
-		if !slices.ContainsFunc(stretches, func(s stretch) bool { return s.before == shape(line.Text) }) {
-			stretches = append(stretches, stretch{shape(last.Text), shape(line.Text), line.At.Sub(last.At)})
+		if !slices.ContainsFunc(intervals, func(s interval) bool { return s.before == shape(line.Text) }) {
+			intervals = append(intervals, interval{shape(last.Text), shape(line.Text), line.At.Sub(last.At)})
 		}
 		if last = line; watch.Ended.Sub(line.At) < result {
 			break
 		}
 	}
-	if rest := watch.Ended.Sub(last.At); rest >= result || stretches == nil {
-		stretches = append(stretches, stretch{shape(last.Text), theEnd, rest})
+	if rest := watch.Ended.Sub(last.At); rest >= result || intervals == nil {
+		intervals = append(intervals, interval{shape(last.Text), theEnd, rest})
 	}
-	return stretches
+	return intervals
 }
 
 // killer kills a tool's commands, and counts how often.
@@ -67,15 +68,15 @@ type killer struct {
 	kills  int
 }
 
-// during kills the command at a random moment of the stretch. If that has passed sooner than
-// in the rehearsal, the kill comes later or not at all, and the step's text says so.
-func (k *killer) during(ctx context.Context, name string, s stretch, run command) {
+// during kills the command at a random moment of the interval. If the step is faster than when it
+// was timed, the kill comes later or not at all, and the By text says so.
+func (k *killer) during(ctx context.Context, name string, s interval, run command) {
 	GinkgoHelper()
 	printed := func(lines []procwatch.Line, want string) bool {
 		return want == "" || slices.ContainsFunc(lines, func(line procwatch.Line) bool { return shape(line.Text) == want })
 	}
 	watch := &procwatch.Watch{Signal: os.Kill, When: func(lines []procwatch.Line) bool { return printed(lines, s.after) }}
-	// A timer is not exact enough for a short one.
+	// A timer is not precise enough for a short interval, so the kill then comes at once.
 	if s.length > 100*time.Millisecond {
 		watch.Delay = time.Duration(k.random.Float64() * 0.6 * float64(s.length))
 	}

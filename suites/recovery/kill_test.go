@@ -8,20 +8,20 @@ import (
 	"github.com/drydock/drydock/internal/procwatch"
 )
 
-func TestStretchesCoverTheWholeCommand(t *testing.T) {
+func TestIntervalsCoverTheWholeCommand(t *testing.T) {
 	began := time.Now()
 	one := []procwatch.Line{{Text: "one", At: began.Add(time.Second)}}
 	for what, c := range map[string]struct {
 		lines []procwatch.Line
 		took  time.Duration
-		want  []stretch
+		want  []interval
 	}{
-		"silent":             {nil, time.Second, []stretch{{"", theEnd, time.Second}}},
-		"silent and quick":   {nil, time.Millisecond, []stretch{{"", theEnd, time.Millisecond}}},
-		"ends with its line": {one, time.Second + time.Millisecond, []stretch{{"", "one", time.Second}}},
-		"works on after it":  {one, 3 * time.Second, []stretch{{"", "one", time.Second}, {"one", theEnd, 2 * time.Second}}},
+		"silent":             {nil, time.Second, []interval{{"", theEnd, time.Second}}},
+		"silent and quick":   {nil, time.Millisecond, []interval{{"", theEnd, time.Millisecond}}},
+		"ends with its line": {one, time.Second + time.Millisecond, []interval{{"", "one", time.Second}}},
+		"works on after it":  {one, 3 * time.Second, []interval{{"", "one", time.Second}, {"one", theEnd, 2 * time.Second}}},
 	} {
-		if got := stretchesOf(&procwatch.Watch{Began: began, Ended: began.Add(c.took), Lines: c.lines}); !slices.Equal(got, c.want) {
+		if got := intervalsOf(&procwatch.Watch{Began: began, Ended: began.Add(c.took), Lines: c.lines}); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v", what, got)
 		}
 	}

@@ -22,7 +22,7 @@ func lostData(ctx context.Context, f *framework.Framework) {
 		advice = And(advice, ContainSubstring("last-good"))
 	}
 
-	By("taking the data of etcd")
+	By("removing the data of etcd")
 	f.Exec(ctx, node, shell.Join("rm", "-r", f.Process(ctx, node, "etcd").Last("data-dir")+"/member"))
 	f.Stop(ctx)
 	// The node's own boot may start an empty etcd, which the next start must not take for the old one.
@@ -38,7 +38,7 @@ func lostData(ctx context.Context, f *framework.Framework) {
 	f.Connect()
 	expectKept()
 
-	By("taking the directory of a volume")
+	By("removing the directory of a volume")
 	f.LoadWorkload(ctx)
 	file, pod := "kept-"+rand.Text(), f.RunPod(ctx, "keeper", node, f.Claim(ctx, "keeper"))
 	pod.Write(ctx, file, "text")

@@ -27,7 +27,7 @@ type obstacle struct {
 	What string
 	// Named is a regular expression for what a failed start must say.
 	Named string
-	// RefusesPods is how to tell that it is in force.
+	// RefusesPods means that the obstacle denies new pods, which shows when it has taken effect.
 	RefusesPods bool
 	// WithOption adds a change of options to the restart.
 	WithOption bool
@@ -90,7 +90,8 @@ func (o obstacle) each(f *framework.Framework, do func(dynamic.ResourceInterface
 	}
 }
 
-// awaitAdmission waits for the API server, which learns of admission's objects a moment after it has stored them.
+// awaitAdmission waits until pods are admitted, or denied. The API server applies
+// webhooks and policies a moment after it has stored them.
 func awaitAdmission(ctx context.Context, f *framework.Framework, admitted bool) {
 	GinkgoHelper()
 	Eventually(ctx, func(g Gomega) {

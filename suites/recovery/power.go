@@ -17,30 +17,30 @@ func powerLoss(ctx context.Context, f *framework.Framework) {
 	nodes := f.NodesUpTo(2)
 	f.Start(ctx, tool.StartOptions{Nodes: nodes})
 	names, boots := f.NodeNames(ctx), f.Boots(ctx)
-	var plugs []faults.Plug
+	var switches []faults.PowerSwitch
 	for _, node := range names {
-		plug, err := faults.FindPlug(ctx, f.Tool, f.Features, node)
+		powerSwitch, err := faults.FindPowerSwitch(ctx, f.Tool, f.Features, node)
 		framework.Must(err)
-		plugs = append(plugs, plug)
+		switches = append(switches, powerSwitch)
 	}
 	var ledger probe.Ledger
 	stopWriting := ledger.KeepWriting(ctx, f.Sandbox, f.Timeouts.Poll/10, f.Timeouts.Request)
 	defer stopWriting()
 	Eventually(ctx, ledger.Len).WithTimeout(f.Timeouts.Workload).Should(BeNumerically(">=", 20), "acknowledged writes")
-	// Last, so that the image has had no time to reach the disk by itself.
+	// The image is loaded last, so that the kernel has had no time to flush it to disk.
 	f.LoadWorkload(ctx)
 
 	By("cutting the power in the middle of the writes")
 	const unsynced = "/var/lib/kubelet/conformance-unsynced"
-	plugs[0] = plugs[0].After("echo written >" + unsynced)
+	switches[0] = switches[0].After("echo written >" + unsynced)
 	var group errgroup.Group
-	for _, plug := range plugs {
-		group.Go(func() error { return plug.Pull(ctx, f.Timeouts.Workload) })
+	for _, powerSwitch := range switches {
+		group.Go(func() error { return powerSwitch.Cut(ctx, f.Timeouts.Workload) })
 	}
 	framework.Must(group.Wait())
 	stopWriting()
-	for _, helper := range faults.Helpers(f.Sandbox) {
-		_ = helper.Kill() // It may have ended with its node.
+	for _, process := range faults.HostProcesses(f.Sandbox) {
+		_ = process.Kill() // It may have ended with its node.
 	}
 
 	f.Start(ctx, tool.StartOptions{})
@@ -49,6 +49,6 @@ func powerLoss(ctx context.Context, f *framework.Framework) {
 	if f.Exec(ctx, names[0], "cat "+unsynced+" 2>/dev/null || true") == "" {
 		By("the cut has lost a file that was not synced")
 	}
-	// With no second load, since the first was acknowledged too.
+	// The image is not loaded again, because the tool acknowledged the first load too.
 	framework.Must(probe.Usable(ctx, f.API, nodes, f.Timeouts.Workload))
 }

@@ -1,4 +1,4 @@
-// Package recovery checks that one start mends what has gone wrong with a cluster.
+// Package recovery checks that one start repairs what has gone wrong with a cluster.
 package recovery
 
 import (
@@ -7,7 +7,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	restart := []tool.Feature{tool.Restart}
 	return []framework.Promise{{

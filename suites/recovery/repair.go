@@ -42,7 +42,7 @@ func repair(ctx context.Context, f *framework.Framework) {
 	framework.Must(probe.Usable(ctx, f.API, 1, f.Timeouts.Workload))
 	expectEditsKept()
 
-	By("deleting the rights of DNS and kube-proxy, the files on the node, and images")
+	By("deleting the RBAC objects of DNS and kube-proxy, the files on the node, and images")
 	contents := func() string {
 		return f.Exec(ctx, node, shell.Join(append([]string{"cat", "/dev/null"}, files...)...))
 	}
@@ -61,7 +61,7 @@ func repair(ctx context.Context, f *framework.Framework) {
 	if options.Ingress {
 		framework.Must(f.API.AppsV1().Deployments(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "k8s-app!=kube-dns"}))
 	}
-	// As it runs, and then from a stop, which shows what only a new pod would miss.
+	// The cluster is started while it runs, and then restarted, which reveals what only a new pod would miss.
 	for _, start := range []func(context.Context){func(ctx context.Context) { f.Start(ctx, tool.StartOptions{}) }, f.Restart} {
 		start(ctx)
 		framework.Same("the files on the node", before, contents())

@@ -17,7 +17,7 @@ func truthfulStatus(ctx context.Context, f *framework.Framework) {
 	last := names[len(names)-1]
 	for _, outage := range []struct{ what, node, command string }{
 		{"the kubelet", last, "systemctl stop kubelet"},
-		// With the kubelet there, it would be back before status had looked.
+		// The manifest is moved because the kubelet would restart a killed scheduler before status could notice.
 		{"the scheduler", names[0], `mv /etc/kubernetes/manifests/kube-scheduler.yaml /tmp/ && while pgrep -x kube-scheduler; do sleep 0.2; done`},
 	} {
 		framework.Same("the state of a cluster that has just started", tool.Running, f.Status(ctx).State)

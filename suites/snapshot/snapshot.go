@@ -1,4 +1,4 @@
-// Package snapshot checks that a cluster can be taken back to an earlier moment.
+// Package snapshot checks that a cluster can be saved and restored.
 package snapshot
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "snapshot/restore", Level: reports.Extended, Needs: []tool.Feature{tool.Snapshots, tool.Storage, tool.MultiNode, tool.NodeCommands}, Check: restore,
@@ -31,16 +31,16 @@ func Promises() []framework.Promise {
 	}}
 }
 
-// moment is a word that is written to the API and to a volume on every node.
-type moment struct {
+// marker is a word that is written to the API and to a volume on every node, to show which point in time they are from.
+type marker struct {
 	f    *framework.Framework
 	pods []framework.Pod
 }
 
-func newMoment(ctx context.Context, f *framework.Framework) moment {
+func newMarker(ctx context.Context, f *framework.Framework) marker {
 	f.Start(ctx, tool.StartOptions{Nodes: f.NodesUpTo(2)})
 	f.LoadWorkload(ctx)
-	m := moment{f: f}
+	m := marker{f: f}
 	for i, node := range f.NodeNames(ctx) {
 		name := fmt.Sprint("keeper-", i)
 		m.pods = append(m.pods, f.RunPod(ctx, name, node, f.Claim(ctx, name)))
@@ -48,7 +48,7 @@ func newMoment(ctx context.Context, f *framework.Framework) moment {
 	return m
 }
 
-func (m moment) write(ctx context.Context, word string) {
+func (m marker) write(ctx context.Context, word string) {
 	GinkgoHelper()
 	_, err := m.f.API.CoreV1().ConfigMaps(m.f.Namespace(ctx)).Apply(ctx,
 		coreapply.ConfigMap("moment", m.f.Namespace(ctx)).WithData(map[string]string{"word": word}), metav1.ApplyOptions{FieldManager: "spec"})
@@ -58,8 +58,8 @@ func (m moment) write(ctx context.Context, word string) {
 	}
 }
 
-// read fails unless all places have the same.
-func (m moment) read(ctx context.Context) string {
+// read returns the word, and fails unless the API and all volumes agree on it.
+func (m marker) read(ctx context.Context) string {
 	GinkgoHelper()
 	object, err := m.f.API.CoreV1().ConfigMaps(m.f.Namespace(ctx)).Get(ctx, "moment", metav1.GetOptions{})
 	framework.Must(err)
@@ -77,7 +77,7 @@ func snapshot(ctx context.Context, f *framework.Framework, verb tool.SnapshotVer
 }
 
 func restore(ctx context.Context, f *framework.Framework) {
-	m := newMoment(ctx, f)
+	m := newMarker(ctx, f)
 	nodes := f.NodeNames(ctx)
 	m.write(ctx, "saved")
 	objects := f.Objects(ctx, f.Namespace(ctx))
@@ -92,13 +92,13 @@ func restore(ctx context.Context, f *framework.Framework) {
 	framework.Must(f.Tool.AddNode(ctx))
 	framework.Must(f.Tool.DeleteNode(ctx, nodes[1]))
 
-	// Twice, since the first must not have used it up.
+	// The snapshot is restored twice, because a restore must not consume it.
 	for range 2 {
 		snapshot(ctx, f, tool.Restore)
 		framework.Same("the nodes", nodes, f.NodeNames(ctx))
 		framework.Same("the namespace's objects", objects, f.Objects(ctx, f.Namespace(ctx)))
 		framework.Same("the word after restoring", "saved", m.read(ctx))
-		// With no image loaded anew.
+		// The workload's image is not loaded again, because the restore must bring it back.
 		framework.Must(probe.Usable(ctx, f.API, len(nodes), f.Timeouts.Workload))
 		m.write(ctx, "later")
 	}
@@ -108,16 +108,16 @@ func restore(ctx context.Context, f *framework.Framework) {
 }
 
 func interrupted(ctx context.Context, f *framework.Framework) {
-	m := newMoment(ctx, f)
+	m := newMarker(ctx, f)
 	m.write(ctx, "saved")
 	snapshot(ctx, f, tool.Save)
 	By("timing a restore")
-	rehearsal := &procwatch.Watch{}
-	framework.Must(f.Tool.Snapshot(rehearsal.On(ctx), tool.Restore, "good"))
+	timing := &procwatch.Watch{}
+	framework.Must(f.Tool.Snapshot(timing.On(ctx), tool.Restore, "good"))
 	f.Connect()
-	// In the middle of each of its first steps, which are those that are its own.
-	began, kills := rehearsal.Began, 0
-	for i, line := range rehearsal.Lines[:min(3, len(rehearsal.Lines))] {
+	// A restore is killed in the middle of each of its first steps. The later steps are those of an ordinary start.
+	began, kills := timing.Began, 0
+	for i, line := range timing.Lines[:min(3, len(timing.Lines))] {
 		m.write(ctx, "later")
 		By("killing a restore on its way to " + line.Text)
 		watch := &procwatch.Watch{Signal: os.Kill, Delay: line.At.Sub(began) / 2, When: func(lines []procwatch.Line) bool { return len(lines) >= i }}

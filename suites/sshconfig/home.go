@@ -22,7 +22,7 @@ import (
 // home is a made-up user's home directory, which the tool is run from.
 type home struct {
 	f *framework.Framework
-	// sshDir is ~/.ssh. realSSH is OpenSSH, and userSSH the same with that directory's config.
+	// sshDir is ~/.ssh. realSSH is OpenSSH's client, and userSSH is a wrapper that makes it read the config in sshDir.
 	sshDir, realSSH, userSSH string
 }
 
@@ -35,24 +35,24 @@ func newHome(f *framework.Framework) home {
 	// OpenSSH finds its config through the passwd file and ignores $HOME, so
 	// wrappers on PATH point it there. A caller's own -F still wins.
 	for _, name := range []string{"ssh", "scp", "sftp"} {
-		program, err := exec.LookPath(name)
+		binary, err := exec.LookPath(name)
 		framework.Arrange(err)
-		script := "#!/bin/sh\nexec " + shell.Join(program, "-F", h.path("config")) + " \"$@\"\n"
+		script := "#!/bin/sh\nexec " + shell.Join(binary, "-F", h.path("config")) + " \"$@\"\n"
 		framework.Arrange(os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700))
 		if name == "ssh" {
-			h.realSSH = program
+			h.realSSH = binary
 		}
 	}
 	realHome, err := os.UserHomeDir()
 	framework.Arrange(err)
-	// The engine and the hypervisor stay the user's own.
+	// Docker and VirtualBox keep using the real user's configuration.
 	f.Sandbox.Env = append(f.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"DOCKER_CONFIG="+cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(realHome, ".docker")), "VBOX_USER_HOME="+virtualBoxHome(realHome))
 	return h
 }
 
-// virtualBoxHome is the real one. A user has one VirtualBox service, which
-// would take the made-up home for its registry and hide their VMs.
+// virtualBoxHome returns the real user's VirtualBox directory. A user has only one VBoxSVC, which would
+// otherwise read its registry of VMs from the made-up home and hide the real ones.
 func virtualBoxHome(home string) string {
 	config, err := os.UserConfigDir()
 	framework.Arrange(err)
@@ -90,23 +90,23 @@ func (h home) files() map[string]string {
 }
 
 // plainSSH logs in with OpenSSH, as a careless tool would.
-func (h home) plainSSH(ctx context.Context, program string, node tool.Node, options ...string) error {
+func (h home) plainSSH(ctx context.Context, binary string, node tool.Node, options ...string) error {
 	host, port, err := net.SplitHostPort(node.SSHAddress)
 	framework.Must(err)
 	ctx, cancel := context.WithTimeout(ctx, h.f.Timeouts.Request)
 	defer cancel()
-	_, err = h.f.Sandbox.Run(ctx, nil, program,
+	_, err = h.f.Sandbox.Run(ctx, nil, binary,
 		append(options, "-o", "BatchMode=yes", "-i", node.SSHKey, "-p", port, "-l", node.SSHUser, host, "true")...)
 	return err
 }
 
-// expectCleanSSHWorks shows that a control fails for the user's settings and nothing else.
+// expectCleanSSHWorks checks that ssh works without the user's settings, so that they alone explain a failure in expectBroken.
 func (h home) expectCleanSSHWorks(ctx context.Context, node tool.Node) {
 	framework.Arrange(h.plainSSH(ctx, h.realSSH, node, "-F", os.DevNull, "-o", "IdentitiesOnly=yes", "-o", "IdentityAgent=none",
 		"-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull))
 }
 
-// expectBroken is a control. If plain ssh gets through, the spec has shown nothing about the tool.
+// expectBroken checks that the user's settings do break plain ssh. Otherwise the spec has shown nothing about the tool.
 func (h home) expectBroken(ctx context.Context, node tool.Node, says string, options ...string) {
 	if err := h.plainSSH(ctx, h.userSSH, node, options...); err == nil || !strings.Contains(err.Error(), says) {
 		framework.Arrange(errors.Join(fmt.Errorf("plain ssh was to fail with %q", says), err))

@@ -16,7 +16,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// server is a machine as its owner reaches it, past the tool.
+// server is an existing machine, reached directly over SSH and not through the tool.
 type server struct {
 	home
 	tool.Machine
@@ -54,7 +54,7 @@ func (s server) reboot(ctx context.Context) (boot string) {
 func remote(ctx context.Context, f *framework.Framework) {
 	s := server{newHome(f), f.Sandbox.Machines[0]}
 	s.writeHostileConfig()
-	// So that the snapshots differ by the tool's doing, and not by a boot's.
+	// The machine is rebooted first, so that what a reboot changes is not blamed on the tool.
 	s.reboot(ctx)
 	pristine := s.snapshot(ctx)
 
@@ -120,7 +120,7 @@ Host *
 	// The user's own config must still count for nothing.
 	h.writeHostileConfig()
 	f.Sandbox.Machines = []tool.Machine{{Address: "node", Config: h.path("named")}}
-	// Before the name goes, and the way with it.
+	// The cluster must be deleted while the jump host still resolves the name.
 	DeferCleanup(func(ctx context.Context) { framework.Must(f.Tool.Delete(ctx)) })
 
 	f.Start(ctx, tool.StartOptions{})

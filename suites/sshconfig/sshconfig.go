@@ -20,7 +20,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	needs := []tool.Feature{tool.SSH, tool.Restart}
 	return []framework.Promise{{
@@ -31,7 +31,7 @@ func Promises() []framework.Promise {
 		Text: "An agent holding ten other keys and a stale known_hosts change nothing, and the user's SSH files are not written.",
 	}, {
 		ID: "sshconfig/remote", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.Remote, tool.Restart}, Check: remote,
-		Text: "A brought host on a non-default port and user is provisioned, survives a proven reboot, is refused, unchanged, when it is not the system it was, and is as before after delete.",
+		Text: "An existing machine on a non-default port and user is provisioned, survives a proven reboot, is refused, unchanged, when it is not the system it was, and is as before after delete.",
 	}, {
 		ID: "sshconfig/jump", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.SSHConfigFile, tool.Restart}, Check: jump,
 		Text: "An SSH config that the user names supplies an alias and a jump host, and their own still has no effect.",
@@ -45,7 +45,7 @@ func expectLogin(ctx context.Context, f *framework.Framework) {
 }
 
 func (h home) writeHostileConfig() {
-	// The proxy leads nowhere, and leaves a mark when anything obeys it.
+	// The ProxyCommand fails, and leaves a file behind that shows that it was run.
 	h.write("proxy", `touch "$(dirname "$0")/proxy-was-used"; exit 1`)
 	h.write("config", fmt.Sprintf(`Host *
   Port 9962
@@ -90,7 +90,7 @@ func crowdedAgent(ctx context.Context, f *framework.Framework) {
 	}
 	wrong, err := ssh.NewPublicKey(newKey().Public())
 	framework.Arrange(err)
-	// For every host, since the node's port is not known yet.
+	// The entry matches every host, because the node's port is not known yet.
 	h.write("known_hosts", knownhosts.Line([]string{"*"}, wrong)+"\n")
 	h.write("config", fmt.Sprintf("UserKnownHostsFile %q\n", h.path("known_hosts")))
 	files := h.files()
@@ -117,7 +117,7 @@ func newKey() ed25519.PrivateKey {
 
 // serveAgent gives the tool an SSH agent of the spec's own.
 func serveAgent(ctx context.Context, f *framework.Framework) agent.Agent {
-	// Not in the sandbox, whose path may be too long for a socket.
+	// The socket is outside the sandbox, whose path may be too long for a Unix socket.
 	socket := filepath.Join(GinkgoT().TempDir(), "agent")
 	listener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
 	framework.Arrange(err)

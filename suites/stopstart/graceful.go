@@ -77,7 +77,7 @@ func gracefulRestarts(ctx context.Context, f *framework.Framework) {
 }
 
 func gracePeriod(ctx context.Context, f *framework.Framework) {
-	// The controller manager gives a silent node 50 s.
+	// This is longer than the 50 s after which the controller manager marks a silent node NotReady.
 	const takes = 65 * time.Second
 	f.Start(ctx, tool.StartOptions{})
 	f.LoadFlusher(ctx)

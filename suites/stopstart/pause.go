@@ -18,7 +18,7 @@ func pause(ctx context.Context, f *framework.Framework) {
 	names := f.NodeNames(ctx)
 	pod := f.RunPod(ctx, "kept", names[nodes-1], nil)
 	process := pod.Ask(ctx, "/process")
-	// Each process's ID and name and, if asked, the CPU time that it has had.
+	// This reads fields of /proc/PID/stat: each process's ID and name and, if asked, its CPU time.
 	observe := func(fields string) (lines []string) {
 		for _, node := range names {
 			lines = append(lines, f.Exec(ctx, node, `for pid in $(pgrep -x 'kube.*|etcd|coredns|containerd|echo'); do cut -d' ' -f`+fields+` /proc/$pid/stat; done`))

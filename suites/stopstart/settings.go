@@ -65,7 +65,7 @@ func observe(ctx context.Context, f *framework.Framework) observed {
 		}
 		entry := observedNode{Version: node.Status.NodeInfo.KubeletVersion, MaxPods: node.Status.Capacity.Pods().Value()}
 		if f.Has(tool.Sizes) {
-			// A virtual machine's kernel keeps some for itself, and not the same at each boot.
+			// A virtual machine's kernel reserves some memory, and the amount varies between boots.
 			Expect(measure(workload.MemoryMiBScript)).To(BeNumerically("~", memoryMiB, memoryMiB/10), "the memory of %s", node.Name)
 			entry.CPUs = measure(workload.CPUsScript)
 		}

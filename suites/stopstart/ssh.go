@@ -20,7 +20,7 @@ type login struct{ HostKey, HostName string }
 func sshKeys(ctx context.Context, f *framework.Framework) {
 	f.Start(ctx, tool.StartOptions{Nodes: 2})
 
-	// Read once, so that a tool that replaces the key on disk is caught.
+	// The keys are read only once, so that a tool that replaces a key on disk is caught.
 	keys := map[string]ssh.Signer{}
 	for _, node := range f.Status(ctx).Nodes {
 		pem, err := os.ReadFile(node.SSHKey)

@@ -15,7 +15,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	restart := []tool.Feature{tool.Restart}
 	return []framework.Promise{{
@@ -64,7 +64,7 @@ func data(ctx context.Context, f *framework.Framework) {
 	const journal = "/var/lib/kubelet/conformance-journal"
 	var written []string
 	for cycle := 1; cycle <= 3; cycle++ {
-		// New data in each cycle, written just before the stop.
+		// Each cycle writes new data just before the stop.
 		written = append(written, fmt.Sprint("cycle-", cycle))
 		f.Exec(ctx, node, fmt.Sprintf("echo cycle-%d >>%s", cycle, journal))
 		expectKept := f.Remember(ctx)
@@ -107,7 +107,7 @@ func noop(ctx context.Context, f *framework.Framework) {
 
 	f.Start(ctx, tool.StartOptions{})
 
-	// For a while, since a kubelet acts on a rewritten file after the tool has returned.
+	// This watches for a while, because a kubelet acts on a rewritten file after the tool has returned.
 	Consistently(ctx, containers).WithTimeout(f.Timeouts.Quiet).Should(ContainElements(before), "a container was restarted")
 	framework.Same("the node's boot and its kubelet", boot, f.Boot(ctx, node))
 }

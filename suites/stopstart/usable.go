@@ -23,7 +23,7 @@ func usable(ctx context.Context, f *framework.Framework) {
 		return
 	}
 
-	// Not Restart, whose checks would give the cluster time.
+	// Framework.Restart is not used, because its checks would give the cluster time to become ready.
 	f.Stop(ctx)
 	f.Start(ctx, tool.StartOptions{})
 	expectFirstTryWorks(ctx, f)

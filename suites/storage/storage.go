@@ -19,7 +19,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "storage/volumes", Level: reports.Extended, Needs: []tool.Feature{tool.Storage, tool.Restart}, Check: volumes,
@@ -41,7 +41,7 @@ func Promises() []framework.Promise {
 func volumes(ctx context.Context, f *framework.Framework) {
 	f.Start(ctx, tool.StartOptions{Nodes: f.NodesUpTo(2)})
 	f.LoadWorkload(ctx)
-	// A name that can be looked for on the node, wherever the tool keeps volumes.
+	// The file has a unique name, so that it can be found on the node wherever the tool keeps volumes.
 	file, pods := "kept-"+rand.Text(), map[string]framework.Pod{}
 	for i, node := range f.NodeNames(ctx) {
 		By("giving a pod on " + node + " a volume")

@@ -18,7 +18,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Promises returns the family.
+// Promises returns the promises of this family.
 func Promises() []framework.Promise {
 	return []framework.Promise{{
 		ID: "versions/upgrade", Level: reports.Extended, Needs: []tool.Feature{tool.Versions, tool.Restart, tool.Releases}, Check: upgrade, Length: 2, OtherVersions: true,
@@ -29,7 +29,7 @@ func Promises() []framework.Promise {
 	}}
 }
 
-// serveReleases is a mirror of the official downloads, on the loopback.
+// serveReleases serves a mirror of the upstream Kubernetes downloads on the loopback, and returns its URL.
 func serveReleases(ctx context.Context) (url string) {
 	cache, err := userdirs.Cache()
 	framework.Arrange(err)
@@ -40,7 +40,7 @@ func serveReleases(ctx context.Context) (url string) {
 	return server.URL
 }
 
-// expectVersion asks the running programs, not what the tool has stored.
+// expectVersion checks the version of the running components, not what the tool has stored.
 func expectVersion(ctx context.Context, f *framework.Framework, nodes int, version string) {
 	GinkgoHelper()
 	server, err := f.API.Discovery().ServerVersion()
@@ -101,7 +101,7 @@ func oldState(ctx context.Context, f *framework.Framework) {
 	flusher := f.RunFlusher(ctx, "flusher", last, 12*time.Second, nil)
 
 	f.Tool = current
-	// First as it runs, with the old release's helpers, and then from a stop.
+	// The cluster is started first while it runs, with the previous release's host processes, and then after a stop.
 	for _, start := range []func(context.Context){func(ctx context.Context) { f.Start(ctx, tool.StartOptions{}) }, f.Restart} {
 		start(ctx)
 		expectKept()

@@ -10,47 +10,47 @@ import (
 	"github.com/drydock/drydock/reports"
 )
 
-// Round is what one life of a cluster measured.
+// Round holds the measurements of one cluster, from its creation to its deletion.
 type Round struct {
-	// Entrant has no figures.
+	// Entrant identifies the tool. Its Figures are not set.
 	Entrant reports.Entrant
 	Values  map[reports.Measure]float64
 }
 
-// Player plays rounds, on this host or on another.
-type Player interface {
+// Runner measures one tool, on this host or in a test host.
+type Runner interface {
 	// Prepare fills every cache, so that no round has to.
 	Prepare(ctx context.Context) error
-	Play(ctx context.Context) (Round, error)
+	RunRound(ctx context.Context) (Round, error)
 }
 
-// Run has the players take turns, one at a time.
-func Run(ctx context.Context, players []Player, rounds int, progress io.Writer) ([]reports.Entrant, error) {
-	for _, player := range players {
-		if err := player.Prepare(ctx); err != nil {
+// Run has the runners take turns, one round at a time, and returns their figures.
+func Run(ctx context.Context, runners []Runner, rounds int, progress io.Writer) ([]reports.Entrant, error) {
+	for _, runner := range runners {
+		if err := runner.Prepare(ctx); err != nil {
 			return nil, err
 		}
 	}
-	entrants := make([]reports.Entrant, len(players))
+	entrants := make([]reports.Entrant, len(runners))
 	for round := range rounds {
-		for turn := range players {
-			// Another goes first each time, so that none always meets what the same one left behind.
-			i := (round + turn) % len(players)
-			played, err := players[i].Play(ctx)
+		for turn := range runners {
+			// The order rotates, so that no tool always runs after the same other tool.
+			i := (round + turn) % len(runners)
+			result, err := runners[i].RunRound(ctx)
 			if err != nil {
 				return nil, fmt.Errorf("round %d: %w", round+1, err)
 			}
 			if entrants[i].Figures == nil {
-				entrants[i] = played.Entrant
+				entrants[i] = result.Entrant
 				entrants[i].Figures = map[reports.Measure]reports.Figure{}
 			}
 			var said []string
 			for _, m := range reports.Measures() {
-				if value, measured := played.Values[m]; measured {
+				if value, measured := result.Values[m]; measured {
 					entrants[i].Figures[m], said = entrants[i].Figures[m].With(value), append(said, string(m)+" "+m.Format(value))
 				}
 			}
-			fmt.Fprintf(progress, "round %d of %d, %s: %s\n", round+1, rounds, played.Entrant.Title(), strings.Join(said, ", "))
+			fmt.Fprintf(progress, "round %d of %d, %s: %s\n", round+1, rounds, result.Entrant.Title(), strings.Join(said, ", "))
 		}
 	}
 	return entrants, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/drydock/drydock/reports"
 )
 
-// scripted plays its values in order, and then fails.
+// scripted returns its values in order, and then fails.
 type scripted struct {
 	name   string
 	values []float64
@@ -25,7 +25,7 @@ var errSpent = errors.New("no value is left")
 
 func (*scripted) Prepare(context.Context) error { return nil }
 
-func (s *scripted) Play(context.Context) (Round, error) {
+func (s *scripted) RunRound(context.Context) (Round, error) {
 	if len(s.values) == 0 {
 		return Round{}, errSpent
 	}
@@ -35,14 +35,14 @@ func (s *scripted) Play(context.Context) (Round, error) {
 	return round, nil
 }
 
-func remotely(player Player) *Remote {
-	return &Remote{Launch: func(ctx context.Context, in io.Reader, out io.Writer) error { return Serve(ctx, player, in, out) }}
+func remotely(runner Runner) *Remote {
+	return &Remote{Launch: func(ctx context.Context, in io.Reader, out io.Writer) error { return Serve(ctx, runner, in, out) }}
 }
 
-func TestPlayersTakeTurnsWhereverTheyAre(t *testing.T) {
+func TestRunnersTakeTurnsWhereverTheyAre(t *testing.T) {
 	var turns strings.Builder
 	remote := remotely(&scripted{"b", []float64{8, 2, 4, 100}, &turns})
-	entrants, err := Run(t.Context(), []Player{&scripted{"a", []float64{3, 1, 2, 9}, &turns}, remote}, 4, io.Discard)
+	entrants, err := Run(t.Context(), []Runner{&scripted{"a", []float64{3, 1, 2, 9}, &turns}, remote}, 4, io.Discard)
 	if err := errors.Join(err, remote.Close()); err != nil {
 		t.Fatal(err)
 	}
@@ -60,13 +60,13 @@ func TestPlayersTakeTurnsWhereverTheyAre(t *testing.T) {
 
 func TestARoundThatFailsElsewhereGivesItsCauseAndNoFigures(t *testing.T) {
 	remote := remotely(&scripted{"a", []float64{1}, new(strings.Builder)})
-	if entrants, err := Run(t.Context(), []Player{remote}, 2, io.Discard); !errors.Is(err, errSpent) || entrants != nil || remote.Close() != nil {
+	if entrants, err := Run(t.Context(), []Runner{remote}, 2, io.Discard); !errors.Is(err, errSpent) || entrants != nil || remote.Close() != nil {
 		t.Errorf("got %v and %v", entrants, err)
 	}
 }
 
-func TestCensusFindsAProcessThatIsNew(t *testing.T) {
-	before := takeCensus()
+func TestTheProcessTableFindsANewProcess(t *testing.T) {
+	before := listProcesses()
 	if runtime.GOOS != "linux" {
 		if len(before) != 0 {
 			t.Error("it finds processes without /proc")
@@ -80,7 +80,7 @@ func TestCensusFindsAProcessThatIsNew(t *testing.T) {
 	}
 	defer func() { _ = errors.Join(input.Close(), child.Wait()) }()
 	found := false
-	for p := range takeCensus().since(before) {
+	for p := range listProcesses().since(before) {
 		if _, old := before[p]; old {
 			t.Errorf("%d is counted, and was there before", p.pid)
 		}

@@ -21,7 +21,7 @@ type Entry struct {
 	Nodes                           int
 }
 
-// ParseEntry leaves the driver empty if the text names none.
+// ParseEntry parses an Entry. It leaves the driver empty if the text names none.
 func ParseEntry(text string) (Entry, error) {
 	words := strings.Split(text, ",")
 	e, seen := Entry{Tool: strings.TrimSpace(words[0]), Nodes: 1}, map[string]bool{}

@@ -21,18 +21,18 @@ const (
 	window = 20 * time.Second
 )
 
-// process is one, even if its number is used again.
+// process identifies a process even if its PID is reused.
 type process struct {
 	pid     int
 	started uint64
 }
 
-// census lists the host's processes, but for the kernel's. It is empty where there is no /proc.
-type census map[process]procfs.ProcStat
+// processTable holds the host's processes, without kernel threads. It is empty where there is no /proc.
+type processTable map[process]procfs.ProcStat
 
-func takeCensus() census {
+func listProcesses() processTable {
 	const kernelThread = 0x00200000
-	found := census{}
+	found := processTable{}
 	all, _ := procfs.AllProcs()
 	for _, p := range all {
 		if stat, err := p.Stat(); err == nil && stat.Flags&kernelThread == 0 {
@@ -42,31 +42,31 @@ func takeCensus() census {
 	return found
 }
 
-// since keeps those that the earlier census lacks. That finds a tool's helpers, whatever they are called.
-func (c census) since(before census) census {
+// since keeps the processes that the earlier table lacks. That finds a tool's background processes, whatever their names.
+func (c processTable) since(before processTable) processTable {
 	maps.DeleteFunc(c, func(p process, _ procfs.ProcStat) bool { return before[p].PID != 0 })
 	return c
 }
 
-// cpuSince is the seconds used since the earlier census, also by children that have ended.
-func (c census) cpuSince(earlier census) (seconds float64) {
+// cpuSince returns the CPU seconds used since the earlier table, including those of children that have exited.
+func (c processTable) cpuSince(earlier processTable) (seconds float64) {
 	byPID := map[int]process{}
 	for p := range earlier {
 		byPID[p.pid] = p
 	}
-	// One that ends hands all its time to its parent, also that from before the census.
+	// When a process is reaped, the kernel adds all its CPU time to its parent's, including the time from before the earlier table.
 	inherited := map[process]float64{}
 	for p, stat := range earlier {
-		heir := p
-		for steps := 0; c[heir].PID == 0 && steps < len(earlier); steps++ {
-			heir = byPID[earlier[heir].PPID]
+		ancestor := p
+		for steps := 0; c[ancestor].PID == 0 && steps < len(earlier); steps++ {
+			ancestor = byPID[earlier[ancestor].PPID]
 		}
-		if heir != p {
-			inherited[heir] += stat.CPUTime() + childrenCPU(stat)
+		if ancestor != p {
+			inherited[ancestor] += stat.CPUTime() + childrenCPU(stat)
 		}
 	}
 	for p, stat := range c {
-		// The time of one that nobody waited for is handed to nobody.
+		// The time of a child that was never waited for is not added to its parent, so the difference can be negative.
 		seconds += stat.CPUTime() - earlier[p].CPUTime() + max(0, childrenCPU(stat)-childrenCPU(earlier[p])-inherited[p])
 	}
 	return seconds
@@ -77,14 +77,14 @@ func childrenCPU(stat procfs.ProcStat) float64 {
 }
 
 // memoryMiB returns the proportional set sizes, by the processes' names.
-func (c census) memoryMiB() (map[string]float64, error) {
+func (c processTable) memoryMiB() (map[string]float64, error) {
 	sizes := map[string]float64{}
 	for p, stat := range c {
 		size, err := pss(p.pid)
 		if errors.Is(err, fs.ErrPermission) {
 			return nil, err
 		}
-		// Otherwise it has ended.
+		// Any other error means that the process has exited.
 		if err == nil {
 			sizes[stat.Comm] += float64(size) / (1 << 20)
 		}
@@ -93,18 +93,18 @@ func (c census) memoryMiB() (map[string]float64, error) {
 }
 
 // idle measures every process that has appeared on the host since before the cluster.
-func (l *life) idle(ctx context.Context, before census) error {
+func (l *trial) idle(ctx context.Context, before processTable) error {
 	if len(before) == 0 {
 		return nil
 	}
 	if err := pause(ctx, settling); err != nil {
 		return err
 	}
-	first, began := takeCensus().since(before), time.Now()
+	first, began := listProcesses().since(before), time.Now()
 	if err := pause(ctx, window); err != nil {
 		return err
 	}
-	last := takeCensus().since(before)
+	last := listProcesses().since(before)
 	l.round.Values[reports.IdleCPU] = 100 * last.cpuSince(first) / time.Since(began).Seconds()
 	sizes, err := last.memoryMiB()
 	if err != nil {

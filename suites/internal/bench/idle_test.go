@@ -6,8 +6,8 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-func censusOf(stats ...procfs.ProcStat) census {
-	found := census{}
+func tableOf(stats ...procfs.ProcStat) processTable {
+	found := processTable{}
 	for _, stat := range stats {
 		found[process{stat.PID, stat.Starttime}] = stat
 	}
@@ -31,7 +31,7 @@ func TestIdleCPUIsThatOfTheWindow(t *testing.T) {
 	} {
 		after := daemon
 		after.UTime, after.CUTime = daemon.UTime+100, c.reaped
-		if got := censusOf(append(c.later, after)...).cpuSince(censusOf(append(c.earlier, daemon)...)); got != c.want {
+		if got := tableOf(append(c.later, after)...).cpuSince(tableOf(append(c.earlier, daemon)...)); got != c.want {
 			t.Errorf("%s: %v s, want %v", name, got, c.want)
 		}
 	}

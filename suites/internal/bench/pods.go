@@ -16,7 +16,7 @@ import (
 )
 
 // awaitUsable returns the moment by which a new pod on each node had fetched from a Service by its name.
-func (l *life) awaitUsable(ctx context.Context) (usable time.Time, err error) {
+func (l *trial) awaitUsable(ctx context.Context) (usable time.Time, err error) {
 	client, err := probe.Connect(l.sandbox, l.timeouts().Request)
 	if err != nil {
 		return usable, err
@@ -28,7 +28,7 @@ func (l *life) awaitUsable(ctx context.Context) (usable time.Time, err error) {
 	}
 	seen := time.Now()
 	for _, name := range names {
-		// The API hears of it up to two seconds late. The log has the moment itself, if the node's clock can be believed.
+		// The pod's status lags by up to two seconds. The log's timestamp is exact, and is used if it is plausible.
 		log, _ := pods.GetLogs(name, &corev1.PodLogOptions{Timestamps: true}).DoRaw(ctx)
 		stamp, _, _ := strings.Cut(string(log), " ")
 		fetched, err := time.Parse(time.RFC3339Nano, stamp)
@@ -49,7 +49,7 @@ func (l *life) awaitUsable(ctx context.Context) (usable time.Time, err error) {
 	return usable, err
 }
 
-func (l *life) runLingerer(ctx context.Context) error {
+func (l *trial) runLingeringPods(ctx context.Context) error {
 	client, err := probe.Connect(l.sandbox, l.timeouts().Request)
 	if err == nil {
 		_, err = l.runPods(ctx, client.API, corev1.PodRunning, "linger")
@@ -57,8 +57,8 @@ func (l *life) runLingerer(ctx context.Context) error {
 	return err
 }
 
-// runPods has the scheduler put one on each node, as soon as the API takes it, and returns when all are in the phase.
-func (l *life) runPods(ctx context.Context, api kubernetes.Interface, phase corev1.PodPhase, args ...string) (names []string, err error) {
+// runPods schedules one pod on each node as soon as the API accepts it, and returns when all are in the phase.
+func (l *trial) runPods(ctx context.Context, api kubernetes.Interface, phase corev1.PodPhase, args ...string) (names []string, err error) {
 	pods := api.CoreV1().Pods(metav1.NamespaceDefault)
 	err = wait.Waiter{Timeout: l.timeouts().Workload, Interval: 200 * time.Millisecond}.For(ctx, "a new pod on each node", func(ctx context.Context) error {
 		if len(names) < l.Nodes {
@@ -78,7 +78,7 @@ func (l *life) runPods(ctx context.Context, api kubernetes.Interface, phase core
 			if pod, err := pods.Get(ctx, name, metav1.GetOptions{}); err != nil {
 				return err
 			} else if pod.Status.Phase != phase {
-				return fmt.Errorf("the pod %s is %s%s", name, pod.Status.Phase, probe.LastWords(pod))
+				return fmt.Errorf("the pod %s is %s%s", name, pod.Status.Phase, probe.WhyNotRunning(pod))
 			}
 		}
 		return nil

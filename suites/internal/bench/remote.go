@@ -9,9 +9,9 @@ import (
 	"os"
 )
 
-// Serve prepares the player, and then plays a round for each byte that it reads. It answers each with a line of JSON.
-func Serve(ctx context.Context, player Player, in io.Reader, out io.Writer) error {
-	// Its end is the only word of an interruption that gets here.
+// Serve prepares the runner, and then runs a round for each byte that it reads. It answers each with a line of JSON.
+func Serve(ctx context.Context, runner Runner, in io.Reader, out io.Writer) error {
+	// No signal reaches this process, so the end of its input is how it learns of an interruption.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	asked := make(chan struct{}, MaxRounds)
@@ -24,7 +24,7 @@ func Serve(ctx context.Context, player Player, in io.Reader, out io.Writer) erro
 			asked <- struct{}{}
 		}
 	}()
-	for round, err := (Round{}), player.Prepare(ctx); ; round, err = player.Play(ctx) {
+	for round, err := (Round{}), runner.Prepare(ctx); ; round, err = runner.RunRound(ctx) {
 		if err != nil {
 			return err
 		}
@@ -39,20 +39,20 @@ func Serve(ctx context.Context, player Player, in io.Reader, out io.Writer) erro
 	}
 }
 
-// Remote is a Player in another process, which stays from one round to the next.
+// Remote is a Runner in another process, which keeps running between rounds.
 type Remote struct {
 	// Launch runs a process that calls Serve, until it ends.
 	Launch func(ctx context.Context, in io.Reader, out io.Writer) error
 
 	ask     io.WriteCloser
 	answers *json.Decoder
-	// end is set once it is launched, and returns why it has ended.
+	// end is set once the process is launched. It waits for the process and returns its error.
 	end func() error
 }
 
-// Prepare implements Player.
+// Prepare implements Runner.
 func (r *Remote) Prepare(ctx context.Context) error {
-	// A file, or os/exec would wait for more input after the process has ended.
+	// The input must be an *os.File. With any other reader, os/exec would wait for more input after the process has exited.
 	in, ask, err := os.Pipe()
 	if err != nil {
 		return err
@@ -69,8 +69,8 @@ func (r *Remote) Prepare(ctx context.Context) error {
 	return err
 }
 
-// Play implements Player.
-func (r *Remote) Play(context.Context) (Round, error) {
+// RunRound implements Runner.
+func (r *Remote) RunRound(context.Context) (Round, error) {
 	_, _ = r.ask.Write([]byte{'\n'}) // If the process has ended, the answer says why.
 	return r.answer()
 }

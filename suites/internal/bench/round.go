@@ -19,15 +19,15 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// Local is a Player on this host.
+// Local is a Runner on this host.
 type Local struct {
 	Entry
-	// Name is the tool's in reports.
+	// Name is the tool's name in reports.
 	Name    string
 	NewTool func(*tool.Sandbox) tool.Tool
 	// Dir gets a directory for each cluster. Workload is the archive of the pods' image.
 	Dir, Workload string
-	// BinaryMirror, if set, has the entry's Kubernetes.
+	// BinaryMirror, if set, is the URL that serves the entry's Kubernetes release.
 	BinaryMirror string
 	Progress     io.Writer
 
@@ -35,17 +35,17 @@ type Local struct {
 	described bool
 }
 
-// life is one cluster, from nothing to deleted.
-type life struct {
+// trial is one cluster, from its creation to its deletion.
+type trial struct {
 	*Local
 	tool    tool.Tool
 	sandbox *tool.Sandbox
 	round   Round
 }
 
-// Prepare implements Player.
+// Prepare implements Runner.
 func (p *Local) Prepare(ctx context.Context) error {
-	_, err := p.live(ctx, func(ctx context.Context, l *life) (err error) {
+	_, err := p.withCluster(ctx, func(ctx context.Context, l *trial) (err error) {
 		l.sandbox.Progress = p.Progress
 		if p.info, err = l.tool.Describe(ctx); err != nil {
 			return err
@@ -63,10 +63,10 @@ func (p *Local) Prepare(ctx context.Context) error {
 	return err
 }
 
-// Play implements Player.
-func (p *Local) Play(ctx context.Context) (Round, error) {
-	return p.live(ctx, func(ctx context.Context, l *life) error {
-		before := takeCensus()
+// RunRound implements Runner.
+func (p *Local) RunRound(ctx context.Context) (Round, error) {
+	return p.withCluster(ctx, func(ctx context.Context, l *trial) error {
+		before := listProcesses()
 		steps := []func(context.Context) error{l.firstStart, func(ctx context.Context) error { return l.idle(ctx, before) }, l.status}
 		if l.has(tool.Restart) {
 			steps = append(steps, l.noChange)
@@ -86,13 +86,13 @@ func (p *Local) Play(ctx context.Context) (Round, error) {
 	})
 }
 
-func (p *Local) live(ctx context.Context, use func(context.Context, *life) error) (Round, error) {
+func (p *Local) withCluster(ctx context.Context, use func(context.Context, *trial) error) (Round, error) {
 	name := "bench-" + strings.ToLower(rand.Text()[:8])
 	sandbox := &tool.Sandbox{Cluster: name, Driver: p.Driver, Dir: filepath.Join(p.Dir, name), Features: p.info.Features}
 	if err := os.MkdirAll(sandbox.Dir, 0o700); err != nil {
 		return Round{}, err
 	}
-	l := &life{Local: p, tool: p.NewTool(sandbox), sandbox: sandbox, round: Round{
+	l := &trial{Local: p, tool: p.NewTool(sandbox), sandbox: sandbox, round: Round{
 		Entrant: reports.Entrant{Subject: reports.Subject{Tool: p.Name, ToolVersion: p.info.Version, Driver: p.Driver}, Nodes: p.Nodes, Setup: p.info.Setup},
 		Values:  map[reports.Measure]float64{},
 	}}
@@ -111,12 +111,12 @@ func (p *Local) live(ctx context.Context, use func(context.Context, *life) error
 	return l.round, errors.Join(err, os.RemoveAll(sandbox.Dir))
 }
 
-func (l *life) has(feature tool.Feature) bool { return slices.Contains(l.info.Features, feature) }
+func (l *trial) has(feature tool.Feature) bool { return slices.Contains(l.info.Features, feature) }
 
-func (l *life) timeouts() framework.Timeouts { return framework.NewTimeouts(l.info.Slowdown) }
+func (l *trial) timeouts() framework.Timeouts { return framework.NewTimeouts(l.info.Slowdown) }
 
-// clock times the tool's own command, and not what the adapter asks before it.
-func (l *life) clock(ctx context.Context, m reports.Measure, command func(context.Context) error) (began time.Time, err error) {
+// clock times the tool's own command, without the queries that the adapter makes before it.
+func (l *trial) clock(ctx context.Context, m reports.Measure, command func(context.Context) error) (began time.Time, err error) {
 	var watch procwatch.Watch
 	ctx, cancel := context.WithTimeout(ctx, l.timeouts().Spec)
 	defer cancel()
@@ -131,7 +131,7 @@ func (l *life) clock(ctx context.Context, m reports.Measure, command func(contex
 }
 
 // toUsable keeps the clock running after the start, until a new pod on each node has fetched from a Service.
-func (l *life) toUsable(ctx context.Context, m reports.Measure, options tool.StartOptions) error {
+func (l *trial) toUsable(ctx context.Context, m reports.Measure, options tool.StartOptions) error {
 	began, err := l.clock(ctx, m, func(ctx context.Context) error { return l.tool.Start(ctx, options) })
 	if err == nil && m == reports.FirstStart {
 		err = l.tool.LoadImage(ctx, l.Workload)
@@ -144,7 +144,7 @@ func (l *life) toUsable(ctx context.Context, m reports.Measure, options tool.Sta
 	return err
 }
 
-func (l *life) firstStart(ctx context.Context) error {
+func (l *trial) firstStart(ctx context.Context) error {
 	options := tool.StartOptions{KubernetesVersion: l.KubernetesVersion, BinaryMirror: l.BinaryMirror}
 	if l.Nodes > 1 {
 		options.Nodes = l.Nodes
@@ -152,16 +152,16 @@ func (l *life) firstStart(ctx context.Context) error {
 	return l.toUsable(ctx, reports.FirstStart, options)
 }
 
-func (l *life) restart(ctx context.Context) error {
+func (l *trial) restart(ctx context.Context) error {
 	return l.toUsable(ctx, reports.Restart, tool.StartOptions{})
 }
 
-func (l *life) reconfigure(ctx context.Context) error {
+func (l *trial) reconfigure(ctx context.Context) error {
 	const option = "max-requests-inflight=321"
 	if err := l.toUsable(ctx, reports.Reconfigure, tool.StartOptions{ExtraConfig: []string{"apiserver." + option}}); err != nil {
 		return err
 	}
-	// To ignore the option would be the quickest way.
+	// A tool that ignored the option would be the fastest, so check that it took effect.
 	status, err := l.tool.Status(ctx)
 	if err != nil || len(status.Nodes) == 0 {
 		return errors.Join(errors.New("the tool names no node"), err)
@@ -172,12 +172,12 @@ func (l *life) reconfigure(ctx context.Context) error {
 	return nil
 }
 
-func (l *life) noChange(ctx context.Context) error {
+func (l *trial) noChange(ctx context.Context) error {
 	_, err := l.clock(ctx, reports.NoChange, func(ctx context.Context) error { return l.tool.Start(ctx, tool.StartOptions{}) })
 	return err
 }
 
-func (l *life) status(ctx context.Context) error {
+func (l *trial) status(ctx context.Context) error {
 	_, err := l.clock(ctx, reports.Status, func(ctx context.Context) error {
 		status, err := l.tool.Status(ctx)
 		l.round.Entrant.ImageOrigin = status.ImageOrigin
@@ -189,8 +189,8 @@ func (l *life) status(ctx context.Context) error {
 	return err
 }
 
-func (l *life) stop(ctx context.Context) error {
-	if err := l.runLingerer(ctx); err != nil {
+func (l *trial) stop(ctx context.Context) error {
+	if err := l.runLingeringPods(ctx); err != nil {
 		return err
 	}
 	_, err := l.clock(ctx, reports.Stop, l.tool.Stop)

@@ -21,8 +21,8 @@ func (u *unsandboxed) Delete(context.Context) error                 { u.deleted 
 
 func TestACommandThatCannotBeTimedIsTheAdaptersFaultAndItsClusterIsDeleted(t *testing.T) {
 	subject := &unsandboxed{}
-	player := Local{Dir: t.TempDir(), NewTool: func(*tool.Sandbox) tool.Tool { return subject }}
-	if err := player.Prepare(t.Context()); !errors.Is(err, tool.ErrAdapter) || !subject.deleted {
+	runner := Local{Dir: t.TempDir(), NewTool: func(*tool.Sandbox) tool.Tool { return subject }}
+	if err := runner.Prepare(t.Context()); !errors.Is(err, tool.ErrAdapter) || !subject.deleted {
 		t.Errorf("got %v, deleted: %t", err, subject.deleted)
 	}
 }

@@ -1,4 +1,4 @@
-// Package extras has what the suites ask of drydock's adapter alone.
+// Package extras holds the optional interfaces and features that only drydock's adapter implements.
 package extras
 
 import (
@@ -7,7 +7,7 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 )
 
-// The features of a FileTool, a Successor and a Commander, which no other adapter can be.
+// These features say that a tool is a FileTool, a Successor and a Commander. An external adapter cannot declare them.
 const (
 	ClusterFile     tool.Feature = "cluster-file"
 	PreviousRelease tool.Feature = "previous-release"

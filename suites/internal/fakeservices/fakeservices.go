@@ -1,5 +1,5 @@
-// Package fakeservices is the world beyond a cluster, within a test host: a web
-// server, a resolver, a registry and a proxy. Each ends with the spec.
+// Package fakeservices runs the external services that a cluster may use, inside a test host: a web
+// server, a DNS resolver, a registry and a proxy. Each stops when the spec ends.
 package fakeservices
 
 import (
@@ -45,7 +45,7 @@ func serve(listener net.Listener, handler http.Handler) netip.AddrPort {
 // Web starts a web server.
 func Web(ctx context.Context) netip.AddrPort { return greet(ctx, testhost.OutsideAddress) }
 
-// WebOnHost starts one on every address of the test host, and returns its port.
+// WebOnHost starts a web server on every address of the test host, and returns its port.
 func WebOnHost(ctx context.Context) uint16 { return greet(ctx, "0.0.0.0").Port() }
 
 func greet(ctx context.Context, host string) netip.AddrPort {
@@ -54,8 +54,8 @@ func greet(ctx context.Context, host string) netip.AddrPort {
 	}))
 }
 
-// LoopbackResolver makes the host resolve through 127.0.0.1 alone, as with dnsmasq or a VPN's client:
-// no file names a server behind it, as one does under systemd-resolved. The machines beside it get the same answers.
+// LoopbackResolver makes the host resolve names only through 127.0.0.1, as with dnsmasq or a VPN client. Unlike with
+// systemd-resolved, no file names an upstream server. The machines of the ssh driver get the same answers.
 func LoopbackResolver(ctx context.Context, f *framework.Framework) {
 	const conf, stub = "/etc/resolv.conf", "127.0.0.1"
 	before, err := os.ReadFile(conf)

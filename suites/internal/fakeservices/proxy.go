@@ -14,7 +14,8 @@ import (
 	"github.com/drydock/drydock/fixtures/testhost"
 )
 
-// Proxy is an HTTP proxy on the host's loopback. It alone knows the names in Domain, and leads nowhere else.
+// Proxy is an HTTP CONNECT proxy on the host's loopback. It forwards requests for names
+// in Domain, which it needs no DNS for, and refuses all others.
 type Proxy struct {
 	URL string
 	// target is the host that every name in Domain resolves to.
@@ -24,7 +25,7 @@ type Proxy struct {
 	hosts []string
 }
 
-// NewProxy starts one.
+// NewProxy starts a Proxy.
 func NewProxy(ctx context.Context) *Proxy {
 	p := &Proxy{target: testhost.OutsideAddress}
 	p.URL = "http://" + serve(listen(ctx, "127.0.0.1"), p).String()

@@ -50,7 +50,7 @@ func NewRegistry(ctx context.Context, f *framework.Framework, host, archive stri
 	return r
 }
 
-// NewPrivateRegistry is NewRegistry, but no one trusts it.
+// NewPrivateRegistry is like NewRegistry, but does not make the nodes trust its CA.
 func NewPrivateRegistry(ctx context.Context, host, archive string, download time.Duration) Registry {
 	ginkgo.GinkgoHelper()
 	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
@@ -83,7 +83,7 @@ func push(ctx context.Context, store http.Handler, archive string) {
 	framework.Arrange(remote.Write(ref, image, remote.WithContext(ctx), remote.WithTransport(plain.Client().Transport)))
 }
 
-// throttled is a slow and steady line.
+// throttled writes at a slow, constant rate.
 type throttled struct {
 	http.ResponseWriter
 	perByte time.Duration

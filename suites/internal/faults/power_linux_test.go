@@ -8,7 +8,7 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 )
 
-func TestAHelperHasBothTheMarkAndTheClustersName(t *testing.T) {
+func TestAHostProcessHasBothTheMarkAndTheClustersName(t *testing.T) {
 	sandbox := &tool.Sandbox{Cluster: "mine", Dir: t.TempDir()}
 	start := func(arg, variable string) int {
 		child := exec.CommandContext(t.Context(), "sh", "-c", "echo; read -r line", arg)
@@ -31,7 +31,7 @@ func TestAHelperHasBothTheMarkAndTheClustersName(t *testing.T) {
 	start("--cluster=other", sandbox.Mark())
 	start("--cluster=mine", sandbox.Mark()+"-other")
 
-	if found := Helpers(sandbox); len(found) != 1 || found[0].Pid != want {
+	if found := HostProcesses(sandbox); len(found) != 1 || found[0].Pid != want {
 		t.Errorf("found %v, want only process %d", found, want)
 	}
 }

@@ -18,7 +18,7 @@ func (slow) Exec(ctx context.Context, _, _ string) (string, error) {
 }
 
 func TestAProbeThatRanOutOfTimeIsNoPowerCut(t *testing.T) {
-	if err := (Plug{tool: slow{}}).Pull(t.Context(), time.Millisecond); !errors.Is(err, tool.ErrAdapter) {
+	if err := (PowerSwitch{tool: slow{}}).Cut(t.Context(), time.Millisecond); !errors.Is(err, tool.ErrAdapter) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 )
 
-// Must fails the spec with the error's own words.
+// Must fails the spec if err is not nil. An adapter's fault ends the spec as an error instead.
 func Must(err error) {
 	ginkgo.GinkgoHelper()
 	if errors.Is(err, tool.ErrAdapter) || errors.Is(err, errors.ErrUnsupported) {
@@ -24,7 +24,7 @@ func Must(err error) {
 	}
 }
 
-// Refusal returns what the tool said as a command failed that had to. A fault of the adapter's is no refusal.
+// Refusal checks that a command failed, and returns its output. An adapter's fault does not count, and ends the spec as an error.
 func Refusal(what string, err error) string {
 	ginkgo.GinkgoHelper()
 	if err == nil {
@@ -45,7 +45,8 @@ func Same[T any](what string, want, got T) {
 	}
 }
 
-// Each is Gomega's HaveEach with a true message: that one's says that a single match would have been enough.
+// Each is Gomega's HaveEach with a correct failure message. In Gomega v1.40
+// HaveEach's message reads as if one matching element were enough.
 func Each(element types.GomegaMatcher) types.GomegaMatcher {
 	return gcustom.MakeMatcher(gomega.HaveEach(element).Match).
 		WithTemplate("Expected every element of\n{{.FormattedActual}}\n{{.To}} match\n{{format .Data 1}}", element)

@@ -19,7 +19,8 @@ func (f *Framework) gatherEvidence(ctx context.Context) {
 	}
 }
 
-// TakeEvidenceFrom is for a spec whose only cluster is a sibling's. Clean-ups that were deferred before it run after the evidence is taken.
+// TakeEvidenceFrom makes a failure save the evidence of another Framework, for a spec whose only cluster comes
+// from Sibling. Clean-ups that were deferred before this call run after the evidence is saved.
 func (f *Framework) TakeEvidenceFrom(other *Framework) {
 	ginkgo.DeferCleanup(func(ctx context.Context) {
 		other.gatherEvidence(ctx)
@@ -27,8 +28,7 @@ func (f *Framework) TakeEvidenceFrom(other *Framework) {
 	}, ginkgo.NodeTimeout(f.Timeouts.Cleanup))
 }
 
-// SaveEvidence saves what explains a failure while the cluster still exists.
-// Whatever cannot be had is replaced by the reason, and the rest goes on.
+// SaveEvidence saves logs and API objects while the cluster still exists. A file that cannot be gathered holds the error instead.
 func (f *Framework) SaveEvidence(ctx context.Context) {
 	f.evidenceSaved = true
 	client, connectErr := probe.Connect(f.Sandbox, f.Timeouts.Request)

@@ -17,7 +17,8 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// Flusher is a pod without a controller that takes a while to end, and keeps a journal of how it was treated.
+// Flusher is a pod without a controller that is slow to terminate, like a database flushing its data. It records
+// its preStop hook, its stop signal and its last requests in a journal file on the node.
 type Flusher struct {
 	Pod
 	node string
@@ -29,7 +30,7 @@ const (
 	flusherImage = "drydock.internal/flusher:1"
 	// journalDir is below one of the few directories that every tool's nodes keep.
 	journalDir = "/var/lib/kubelet/conformance-journals"
-	// Journal is a Flusher's own, within its pod.
+	// Journal is the path of a Flusher's journal inside its pod.
 	Journal = DataDir + "/journal"
 )
 
@@ -39,8 +40,8 @@ func (f *Framework) LoadFlusher(ctx context.Context) {
 	Must(f.Tool.LoadImage(ctx, f.SaveImage(flusherImage, f.WorkloadImage(func(config *v1.Config) { config.StopSignal = "SIGQUIT" }))))
 }
 
-// RunFlusher starts one with a preStop hook and ample grace. After its stop signal
-// it takes that long, and then requests the API's Service by name and the other URLs.
+// RunFlusher starts a Flusher with a preStop hook and an ample grace period. After its stop signal it
+// waits for takes, and then requests the kubernetes Service by name, and the urls.
 func (f *Framework) RunFlusher(ctx context.Context, name, node string, takes time.Duration, edit func(*corev1.PodSpec), urls ...string) Flusher {
 	ginkgo.GinkgoHelper()
 	p := Flusher{node: node, urls: append([]string{probe.ServiceURL}, urls...)}
@@ -65,15 +66,15 @@ func (p Flusher) object(ctx context.Context) *corev1.Pod {
 	return pod
 }
 
-// TakeJournal returns the lines since the last call. The node must run.
+// TakeJournal returns the journal's lines and empties it. The node must be running.
 func (p Flusher) TakeJournal(ctx context.Context) []string {
 	ginkgo.GinkgoHelper()
 	file := journalDir + "/" + p.Name + "/journal"
 	return strings.Split(p.framework.Exec(ctx, p.node, fmt.Sprintf("touch %[1]s && cat %[1]s && rm %[1]s", file)), "\n")
 }
 
-// ExpectEndedGracefully checks, once its node runs again, that the pod has had one graceful end, and is back.
-// The further lines are those that the journal must have after the pod's own.
+// ExpectEndedGracefully checks that the pod terminated gracefully exactly once and is running again. Its
+// node must be running. The further lines must follow the pod's own in the journal.
 func (p Flusher) ExpectEndedGracefully(ctx context.Context, further ...string) {
 	ginkgo.GinkgoHelper()
 	want := []string{p.Name + " ran its hook", p.Name + " got quit"}

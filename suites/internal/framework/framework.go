@@ -23,7 +23,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// Framework is a spec's cluster. Its methods fail the spec when the tool does.
+// Framework gives a spec access to its cluster and its tool. Its methods fail the spec when the tool fails.
 type Framework struct {
 	Setup
 	// API and Config are made anew from the kubeconfig after every start.
@@ -38,7 +38,7 @@ type Framework struct {
 	outlived      bool
 }
 
-// Start starts the cluster, and waits for nothing that the tool did not.
+// Start starts the cluster. It adds no wait of its own, so that a tool that returns too early is caught.
 func (f *Framework) Start(ctx context.Context, options tool.StartOptions) {
 	ginkgo.GinkgoHelper()
 	if options.Ingress {
@@ -82,7 +82,7 @@ func (f *Framework) Restart(ctx context.Context) {
 	f.ExpectRebooted(ctx, before)
 }
 
-// ExpectRebooted takes an earlier result of Boots.
+// ExpectRebooted checks that every node has restarted since before, an earlier result of Boots.
 func (f *Framework) ExpectRebooted(ctx context.Context, before map[string]string) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By("checking that every node has booted anew")
@@ -116,7 +116,7 @@ func (f *Framework) Boot(ctx context.Context, node string) string {
 	return f.Exec(ctx, node, shell.Join("sh", "-c", bootScript))
 }
 
-// Status asks the tool.
+// Status returns the cluster's status as the tool reports it.
 func (f *Framework) Status(ctx context.Context) tool.Status {
 	ginkgo.GinkgoHelper()
 	status, err := f.Tool.Status(ctx)
@@ -137,8 +137,8 @@ func (f *Framework) NodeNames(ctx context.Context) []string {
 	return names
 }
 
-// ReadyNodes returns the API's nodes, which must be count, once they are Ready.
-// That they are so at once is the promise stopstart/usable.
+// ReadyNodes checks that the API has count nodes, waits until they are Ready, and returns them.
+// Whether they are Ready as soon as start returns is checked by stopstart/usable.
 func (f *Framework) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 	ginkgo.GinkgoHelper()
 	list := func() []corev1.Node {
@@ -155,17 +155,17 @@ func (f *Framework) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 	return list()
 }
 
-// nodePrograms are what the specs call on a node, beyond a shell and the basic utilities.
-const nodePrograms = "base64 crictl curl pgrep ss"
+// nodeBinaries are the binaries that specs run on a node, apart from a shell and the basic utilities.
+const nodeBinaries = "base64 crictl curl pgrep ss"
 
 // Exec runs a shell command on a node and returns its trimmed output.
 func (f *Framework) Exec(ctx context.Context, node, command string) string {
 	ginkgo.GinkgoHelper()
 	out, err := f.Tool.Exec(ctx, node, command)
 	if err != nil {
-		// No tool has promised these.
-		lacking, _ := f.Tool.Exec(ctx, node, "for name in "+nodePrograms+`; do command -v $name >/dev/null || echo "$name is missing"; done`)
-		for name := range strings.FieldsSeq(nodePrograms) {
+		// No promise requires these binaries, so a missing one is an error of the suite and not a failure of the tool.
+		lacking, _ := f.Tool.Exec(ctx, node, "for name in "+nodeBinaries+`; do command -v $name >/dev/null || echo "$name is missing"; done`)
+		for name := range strings.FieldsSeq(nodeBinaries) {
 			if strings.Contains(command, name+" ") && strings.Contains(lacking, name+" is missing") {
 				Arrange(fmt.Errorf("the spec needs %s on %s", name, node))
 			}
@@ -186,7 +186,7 @@ func (f *Framework) DependOn(feature tool.Feature) {
 	}
 }
 
-// NodesUpTo returns count, or 1 for a tool that has no more.
+// NodesUpTo returns count, or 1 if the tool does not support several nodes.
 func (f *Framework) NodesUpTo(count int) int {
 	if f.Has(tool.MultiNode) {
 		return count

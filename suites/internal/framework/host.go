@@ -26,8 +26,8 @@ func (f *Framework) OnHost(ctx context.Context, script string, args ...string) s
 	return strings.TrimSpace(out)
 }
 
-// Sibling returns a lab for another cluster, which the runner deletes after this one.
-// With the same directory, the two share the tool's state and the kubeconfig.
+// Sibling returns a Framework for another cluster, which the runner deletes when the spec ends. Two
+// Frameworks with the same directory share the tool's state and the kubeconfig.
 func (f *Framework) Sibling(cluster, directory string) *Framework {
 	ginkgo.GinkgoHelper()
 	sandbox, err := sibling.Add(f.Sandbox, cluster, directory)
@@ -45,7 +45,7 @@ func (f *Framework) FreePort(ctx context.Context) int {
 	return port
 }
 
-// ExpectAnswer waits for an address on the host to lead to a server whose answer begins so.
+// ExpectAnswer waits until an HTTP request from the host to the address gets a body with the prefix.
 func (f *Framework) ExpectAnswer(ctx context.Context, address, prefix string) {
 	ginkgo.GinkgoHelper()
 	gomega.Eventually(ctx, func() (string, error) { return probe.Get(ctx, address, f.Timeouts.Request) }).

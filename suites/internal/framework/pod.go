@@ -18,7 +18,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// Pod is a server of the workload's that a spec can question. It needs LoadWorkload.
+// Pod is a pod that runs the test workload's HTTP server. It needs LoadWorkload.
 type Pod struct {
 	Name      string
 	framework *Framework
@@ -27,7 +27,7 @@ type Pod struct {
 // DataDir is where a Pod has its volume.
 const DataDir = "/data"
 
-// RunPod has the scheduler put one on the node, changed by edit if that is set, and returns when it answers.
+// RunPod schedules a Pod on the node, and returns when it answers. edit, if not nil, changes its spec first.
 func (f *Framework) RunPod(ctx context.Context, name, node string, edit func(*corev1.PodSpec)) Pod {
 	ginkgo.GinkgoHelper()
 	spec := PodSpec("serve", name)
@@ -51,7 +51,8 @@ func WithVolume(source corev1.VolumeSource) func(*corev1.PodSpec) {
 	}
 }
 
-// Claim makes a claim on the default class, and returns the edit that gives it to a pod, which then does not run as root.
+// Claim creates a PersistentVolumeClaim of the default class. It returns an edit for RunPod
+// that mounts the claim and runs the pod as a user other than root.
 func (f *Framework) Claim(ctx context.Context, name string) func(*corev1.PodSpec) {
 	ginkgo.GinkgoHelper()
 	_, err := f.API.CoreV1().PersistentVolumeClaims(f.Namespace(ctx)).Create(ctx, &corev1.PersistentVolumeClaim{
@@ -68,7 +69,7 @@ func (f *Framework) Claim(ctx context.Context, name string) func(*corev1.PodSpec
 	}
 }
 
-// Ask returns the pod's first answer, once it runs. The query holds pairs of a key and a value.
+// Ask waits for the pod to run, requests the path, and returns the response body. The query holds alternating keys and values.
 func (p Pod) Ask(ctx context.Context, path string, query ...string) (answer string) {
 	ginkgo.GinkgoHelper()
 	params := map[string]string{}
@@ -77,14 +78,14 @@ func (p Pod) Ask(ctx context.Context, path string, query ...string) (answer stri
 	}
 	pods := p.framework.API.CoreV1().Pods(p.framework.Namespace(ctx))
 	gomega.Eventually(ctx, func() error {
-		// After a restart, its stored address may lead to another pod.
+		// After a restart the IP in the pod's status may belong to another pod, so "/" first checks who answers.
 		for _, question := range []string{"/", path} {
 			limited, cancel := context.WithTimeout(ctx, p.framework.Timeouts.Request)
 			body, err := pods.ProxyGet("http", p.Name, strconv.Itoa(workload.Port), question, params).DoRaw(limited)
 			cancel()
 			if answer = string(body); err != nil || (question == "/" && answer != p.Name) {
 				pod, _ := pods.Get(ctx, p.Name, metav1.GetOptions{})
-				return errors.Join(fmt.Errorf("the pod %s is %s%s, and answers %q", p.Name, pod.Status.Phase, probe.LastWords(pod), answer), err)
+				return errors.Join(fmt.Errorf("the pod %s is %s%s, and answers %q", p.Name, pod.Status.Phase, probe.WhyNotRunning(pod), answer), err)
 			}
 		}
 		return nil
@@ -98,7 +99,7 @@ func (p Pod) Write(ctx context.Context, file, text string) {
 	Same("the answer of "+p.Name+" to a write", "written", p.Ask(ctx, "/write", "path", DataDir+"/"+file, "text", text))
 }
 
-// Read returns a file in the pod's volume, or the pod's words on why it cannot.
+// Read returns the content of a file in the pod's volume, or the pod's error message.
 func (p Pod) Read(ctx context.Context, file string) string {
 	ginkgo.GinkgoHelper()
 	return p.Ask(ctx, "/read", "path", DataDir+"/"+file)

@@ -37,7 +37,7 @@ func (f *Framework) Process(ctx context.Context, node, name string) Flags {
 	const longestName = 15 // The kernel cuts a process's name there.
 	pids := strings.Fields(f.Exec(ctx, node, shell.Join("pgrep", "-x", name[:min(len(name), longestName)])+" || [ $? = 1 ]"))
 	Same("the number of "+name+" processes on "+node, 1, len(pids))
-	// Encoded, so that no terminal or shell on the way can alter a byte.
+	// Base64 keeps any terminal or shell on the way from altering a byte.
 	raw, err := base64.StdEncoding.DecodeString(f.Exec(ctx, node, shell.Join("base64", "/proc/"+pids[0]+"/cmdline")))
 	Must(err)
 	return strings.Split(strings.TrimSuffix(string(raw), "\x00"), "\x00")

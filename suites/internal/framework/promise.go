@@ -17,16 +17,16 @@ type Promise struct {
 	Text  string
 	// Needs are the features without which the promise is unsupported.
 	Needs []tool.Feature
-	// Uses are those that it takes if the tool has them, and that may need preparing.
+	// Uses are optional features that the spec uses if the tool has them, and that the tool may need to prepare.
 	Uses []tool.Feature
 	// Alone keeps other specs from running meanwhile, since this one changes or compares the host.
 	Alone bool
-	// OtherVersions keeps the Kubernetes that this spec ends with from being reported as the tool's.
+	// OtherVersions marks a spec that does not run the tool's default Kubernetes, so its version and image origin are not reported.
 	OtherVersions bool
 	// Length, if set, multiplies the time limit of a spec that takes many starts. The longest begin first.
 	Length int
-	// MustFail, if set, turns the verdict round: the spec passes by failing with a message that matches.
+	// MustFail, if set, inverts the verdict: the spec passes only if it fails with a message that matches.
 	MustFail *regexp.Regexp
-	// Check fails through Gomega.
+	// Check is the body of the spec. It fails through Gomega or ginkgo.Fail.
 	Check func(ctx context.Context, f *Framework)
 }

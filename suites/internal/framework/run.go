@@ -21,7 +21,7 @@ import (
 // Setup is what a spec is given.
 type Setup struct {
 	Tool tool.Tool
-	// NewTool is for a sibling's sandbox.
+	// NewTool makes the tool for the sandbox of a Sibling.
 	NewTool  func(*tool.Sandbox) tool.Tool
 	Sandbox  *tool.Sandbox
 	Features []tool.Feature
@@ -36,8 +36,8 @@ type Setup struct {
 	Timeouts    Timeouts
 }
 
-// Run checks the promise and deletes its cluster. Ginkgo and the e2e framework
-// keep global state, so a process can call it once. An interrupt signal ends it early.
+// Run checks the promise and deletes its cluster. Ginkgo and Kubernetes' e2e framework keep global
+// state, so a process can call it only once. An interrupt signal ends it early.
 func Run(promise Promise, setup Setup) (verdict Verdict) {
 	f := &Framework{Setup: setup, transcript: gbytes.NewBuffer()}
 	setup.Sandbox.Transcript = f.transcript
@@ -45,16 +45,17 @@ func Run(promise Promise, setup Setup) (verdict Verdict) {
 	family, name, _ := strings.Cut(promise.ID, "/")
 	ginkgo.Describe(family, func() {
 		ginkgo.It(name, ginkgo.Label(string(promise.Level)), func(ctx context.Context) {
-			// Arranged first, so that a cluster that never comes up is covered too. They run in reverse.
+			// The clean-ups are registered first, so that they also run for a cluster that never comes up. They run in reverse order.
 			ginkgo.DeferCleanup(f.deleteCluster, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
 			ginkgo.DeferCleanup(f.gatherEvidence, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
 			promise.Check(ctx, f)
 		}, ginkgo.NodeTimeout(setup.Timeouts.Spec*time.Duration(max(promise.Length, 1))))
-		// In the container: the framework's dry run of the tree drops nodes at the top level.
+		// This must be inside the Describe. In Kubernetes v1.37, the e2e framework's
+		// AfterReadingAllFlags previews the spec tree, which drops top-level reporting nodes.
 		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { verdict = judge(report, promise.MustFail) })
 	})
 	configureFramework(setup.Sandbox, setup.Timeouts.Poll)
-	// That dry run has reported a pass.
+	// That preview has called ReportAfterEach with a pass, so the verdict is reset.
 	verdict = Verdict{Outcome: reports.Errored, Message: "Ginkgo ran no spec"}
 
 	suite, reporter := ginkgo.GinkgoConfiguration()
@@ -71,11 +72,11 @@ func (silent) Fail() {}
 
 func configureFramework(sandbox *tool.Sandbox, pollInterval time.Duration) {
 	gomega.RegisterFailHandler(ginkgo.Fail)
-	// The framework's defaults come from its flags, which are not ours to show.
+	// The e2e framework takes its defaults from its flags. They go in a private set, so that they stay out of our help.
 	flags := flag.NewFlagSet("framework", flag.ContinueOnError)
 	e2eframework.RegisterCommonFlags(flags)
 	e2eframework.RegisterClusterFlags(flags)
-	// Left empty, this would lead to the user's cluster, or to the one that CI runs in.
+	// With an empty KubeConfig, the e2e framework would use the user's cluster or the one that CI runs in.
 	e2eframework.TestContext.KubeConfig, e2eframework.TestContext.KubeContext = sandbox.Kubeconfig(), sandbox.Cluster
 	e2eframework.TestContext.Provider = "skeleton"
 	e2eframework.AfterReadingAllFlags(&e2eframework.TestContext)
@@ -89,7 +90,7 @@ func (f *Framework) deleteCluster(ctx context.Context) {
 		return
 	}
 	ginkgo.By("deleting the cluster")
-	// Not at the start, when even one request would give the cluster time.
+	// These are read at the end, because even one request after start would give the cluster extra time to become ready.
 	f.version, f.imageOrigin = f.servedVersion(ctx), f.reportedImageOrigin(ctx)
 	err := f.Tool.Delete(ctx)
 	f.outlived = f.Has(tool.WholeMachine) && f.servedVersion(ctx) != ""

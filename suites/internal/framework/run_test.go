@@ -66,7 +66,7 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// Run works once in a process, so the test runs itself again.
-			if dir := os.Getenv("HARNESS_TEST_DIR"); dir != "" {
+			if dir := os.Getenv("FRAMEWORK_TEST_DIR"); dir != "" {
 				fake := &fakeTool{}
 				promise := framework.Promise{ID: "test/" + name, Level: reports.Core, Check: func(ctx context.Context, _ *framework.Framework) { c.check(ctx) }}
 				if c.mustFail != "" {
@@ -79,7 +79,7 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 			}
 			dir := t.TempDir()
 			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
-			child.Env = append(os.Environ(), "HARNESS_TEST_DIR="+dir)
+			child.Env = append(os.Environ(), "FRAMEWORK_TEST_DIR="+dir)
 			out, _ := child.CombinedOutput()
 			_, result, _ := strings.Cut(string(out), "\nRESULT ")
 			if !strings.HasPrefix(result, fmt.Sprintf("%s deleted=%v", c.outcome, name != "kept")) || !strings.Contains(result, c.says) {

@@ -2,7 +2,7 @@ package framework
 
 import "time"
 
-// Timeouts holds the limit of every wait of the suites.
+// Timeouts holds the time limit of every wait in the suites.
 type Timeouts struct {
 	// Spec covers a whole spec, with all its starts.
 	Spec time.Duration
@@ -19,7 +19,7 @@ type Timeouts struct {
 	// Request is for one request.
 	Request time.Duration
 
-	// Poll is the pause between two looks.
+	// Poll is the polling interval.
 	Poll time.Duration
 }
 

@@ -16,7 +16,7 @@ import (
 // random. Other specs' clusters come and go meanwhile, and do not count.
 type Traces struct{ Processes, Mounts, Cgroups, Files []string }
 
-// Traces finds them. Off Linux, it finds only files.
+// Traces returns the cluster's traces. On other systems than Linux it finds only files.
 func (f *Framework) Traces() Traces {
 	name := f.Sandbox.Cluster
 	found := Traces{Files: named(f.Sandbox.StateDir(), name)}

@@ -13,7 +13,7 @@ import (
 	"github.com/drydock/drydock/reports"
 )
 
-// Verdict is what became of a spec.
+// Verdict is the result of a spec.
 type Verdict struct {
 	Outcome reports.Outcome
 	Message string
@@ -22,7 +22,7 @@ type Verdict struct {
 	KubernetesVersion string
 	// ImageOrigin is set if the tool's status had one at the end.
 	ImageOrigin string
-	// Outlived is set if it still answered after its delete, on a machine that the next spec gets.
+	// Outlived is set if the API still answered after delete, on a machine that the next spec will use.
 	Outlived bool
 }
 
@@ -43,14 +43,14 @@ func Arrange(err error) {
 // Explain puts a cause that was found afterwards at the head of the failure's message.
 func Explain(cause string) { ginkgo.AddReportEntry(explanation, cause) }
 
-// TellPrefix marks a line of a spec's output that the runner shows at once.
-const TellPrefix = "progress: "
+// ProgressPrefix marks a line of a spec's output that the runner shows at once.
+const ProgressPrefix = "progress: "
 
-// Tell is By for a spec so long that the user should see it move.
-func Tell(text string) {
+// Progress is ginkgo.By that also shows the text to the user at once. It is for very long specs.
+func Progress(text string) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By(text)
-	fmt.Println("\n" + TellPrefix + text)
+	fmt.Println("\n" + ProgressPrefix + text)
 }
 
 func wentWrong() bool {
@@ -97,7 +97,7 @@ func describe(report ginkgo.SpecReport, steps []reports.Step) string {
 	return redact.Text(strings.Join(append(lines, "At "+report.Failure.Location.String()), "\n"))
 }
 
-// steps gives each By the time until the next.
+// steps returns the spec's By steps. Each lasts until the next begins.
 func steps(report ginkgo.SpecReport) []reports.Step {
 	seconds := func(from, to time.Time) float64 { return to.Sub(from).Round(time.Millisecond).Seconds() }
 	events := report.SpecEvents.WithType(types.SpecEventByStart)

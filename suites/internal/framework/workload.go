@@ -24,7 +24,7 @@ import (
 	"github.com/drydock/drydock/fixtures/workload"
 )
 
-// Namespace returns the spec's namespace, which goes with its cluster.
+// Namespace returns the spec's namespace, and creates it on first use. It is deleted only with the cluster.
 func (f *Framework) Namespace(ctx context.Context) string {
 	ginkgo.GinkgoHelper()
 	if f.namespace == "" {
@@ -35,7 +35,7 @@ func (f *Framework) Namespace(ctx context.Context) string {
 	return f.namespace
 }
 
-// ForgetNamespace is for a spec that goes on with a new cluster.
+// ForgetNamespace makes Namespace create a new one, for a spec that has replaced its cluster.
 func (f *Framework) ForgetNamespace() { f.namespace = "" }
 
 // LoadWorkload gives every node the workload's image, through the tool.

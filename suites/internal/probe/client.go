@@ -1,5 +1,5 @@
-// Package probe finds out what is true of a cluster. Unlike the harness it returns
-// errors, so that a soak can go on after one, to shrink what led to it.
+// Package probe checks the state of a cluster. Unlike package framework it returns errors and does not
+// fail the spec, so that a soak test can go on to shrink the failing sequence.
 package probe
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/drydock/drydock/internal/apiclient"
 )
 
-// Client is the way to a cluster that its kubeconfig gives.
+// Client is a connection to a cluster, made from its kubeconfig.
 type Client struct {
 	API     kubernetes.Interface
 	Config  *rest.Config

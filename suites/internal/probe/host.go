@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// FreePort returns a loopback port that nothing has. It is below those that the system hands out, so it stays free.
+// FreePort returns an unused loopback port. It is below the ephemeral range, so the kernel will not hand it out meanwhile.
 func FreePort(ctx context.Context) (port int, err error) {
 	for range 100 {
 		port = 20000 + rand.IntN(10000)

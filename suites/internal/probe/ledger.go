@@ -41,7 +41,7 @@ func (l *Ledger) Write(ctx context.Context, api kubernetes.Interface) error {
 	return nil
 }
 
-// KeepWriting writes whenever the sandbox's kubeconfig leads to an API, until it is stopped.
+// KeepWriting writes in the background whenever the API in the sandbox's kubeconfig is reachable, until stop is called.
 func (l *Ledger) KeepWriting(ctx context.Context, sandbox *tool.Sandbox, pause, timeout time.Duration) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var writer sync.WaitGroup
@@ -49,7 +49,7 @@ func (l *Ledger) KeepWriting(ctx context.Context, sandbox *tool.Sandbox, pause, 
 		var client Client
 		for ctx.Err() == nil {
 			if client.API == nil {
-				client, _ = Connect(sandbox, timeout) // There is none until the first start has written it.
+				client, _ = Connect(sandbox, timeout) // There is no kubeconfig until the first start has written it.
 			}
 			request, done := context.WithTimeout(ctx, timeout)
 			if client.API != nil && l.Write(request, client.API) != nil {
@@ -65,7 +65,7 @@ func (l *Ledger) KeepWriting(ctx context.Context, sandbox *tool.Sandbox, pause, 
 	return func() { cancel(); writer.Wait() }
 }
 
-// Mark returns a way back to the writes so far, for when a restore has rightly undone the later ones.
+// Mark returns a function that forgets every later write, for use after a snapshot restore has undone them.
 func (l *Ledger) Mark() (rewind func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -84,7 +84,7 @@ func (l *Ledger) Len() int {
 	return len(l.written)
 }
 
-// Kept is nil if the API has each of them.
+// Kept returns an error if the API has lost any acknowledged write.
 func (l *Ledger) Kept(ctx context.Context, api kubernetes.Interface) error {
 	l.mu.Lock()
 	missing := maps.Clone(l.written)

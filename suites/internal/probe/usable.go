@@ -14,11 +14,11 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// ServiceURL leads to a Service that every cluster has, by its name.
+// ServiceURL addresses, by its DNS name, a Service that every cluster has.
 const ServiceURL = "https://kubernetes.default.svc.cluster.local./version"
 
-// Usable is nil if the API has that many nodes, and a new pod on each resolves a Service
-// and reaches it within the limit. The nodes must have the workload's image.
+// Usable checks that the API has count nodes, and that a new pod on each resolves a Service and
+// reaches it within the limit. The nodes must have the workload's image.
 func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time.Duration) error {
 	nodes, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -31,7 +31,7 @@ func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time
 	err = wait.Waiter{Timeout: limit, Interval: limit / 300}.For(ctx, "a new pod on each node to reach a Service", func(ctx context.Context) error {
 		var errs []error
 		for _, node := range nodes.Items {
-			// Within the wait: that it can be made at once is the promise stopstart/usable.
+			// Creating the pod is retried. Whether it succeeds at the first try is checked by stopstart/usable.
 			if made[node.Name] == "" {
 				pod, err := pods.Create(ctx, PodOn(node, "fetch", ServiceURL), metav1.CreateOptions{})
 				if err != nil {
@@ -41,7 +41,7 @@ func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time
 			}
 			pod, err := pods.Get(ctx, made[node.Name], metav1.GetOptions{})
 			if err == nil && pod.Status.Phase != corev1.PodSucceeded {
-				err = fmt.Errorf("the pod for %s is %s%s", node.Name, pod.Status.Phase, LastWords(pod))
+				err = fmt.Errorf("the pod for %s is %s%s", node.Name, pod.Status.Phase, WhyNotRunning(pod))
 			}
 			errs = append(errs, err)
 		}
@@ -56,7 +56,8 @@ func Usable(ctx context.Context, api kubernetes.Interface, count int, limit time
 	return err
 }
 
-// PodOn runs the workload with the arguments until it succeeds. The scheduler has to put it on the node.
+// PodOn returns a pod that runs the workload with the arguments until it succeeds. It
+// uses a node selector, so that the scheduler is exercised too.
 func PodOn(node corev1.Node, args ...string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: args[0] + "-"}, Spec: corev1.PodSpec{
 		NodeSelector:  map[string]string{corev1.LabelHostname: node.Labels[corev1.LabelHostname]},
@@ -69,8 +70,8 @@ func PodOn(node corev1.Node, args ...string) *corev1.Pod {
 	}}
 }
 
-// LastWords says what keeps a pod from running, after a colon.
-func LastWords(pod *corev1.Pod) (text string) {
+// WhyNotRunning returns the reasons why a pod is not running, each after a colon, or "".
+func WhyNotRunning(pod *corev1.Pod) (text string) {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Message != "" {
 			text += ": " + condition.Message

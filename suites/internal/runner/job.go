@@ -34,10 +34,10 @@ type job struct {
 
 const jobFile = "job.json"
 
-// Adapter finds a tool by what --tool was given.
+// Adapter returns the constructor of the tool that a value of --tool names.
 type Adapter func(name string) (func(*tool.Sandbox) tool.Tool, error)
 
-// open reads the job in dir, and returns what makes its tool.
+// open reads the job in dir, and returns the constructor of its tool and its sandbox.
 func (j *job) open(dir string, adapter Adapter) (func(*tool.Sandbox) tool.Tool, *tool.Sandbox, error) {
 	if err := j.read(filepath.Join(dir, jobFile)); err != nil {
 		return nil, nil, fault.New(fault.BadInput, "%s holds no cluster of a spec: %w", dir, err).Advise("Give the directory that --keep-failed named.")
@@ -66,7 +66,7 @@ func (j *job) write(path string) error {
 	return os.WriteFile(path, content, 0o600)
 }
 
-// RunJob is the whole of a spec's process.
+// RunJob runs the spec that the job in dir names, and stores its verdict there. It is all that a spec's process does.
 func RunJob(dir string, find func(id string) (framework.Promise, bool), adapter Adapter) error {
 	var j job
 	newTool, sandbox, err := j.open(dir, adapter)
@@ -108,7 +108,7 @@ func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, 
 		EvidenceDir: filepath.Join(r.ReportDir, evidence), Seed: r.Seed, KeepFailed: r.KeepFailed,
 	}
 	log, err := r.runJob(ctx, &j)
-	j.Verdict = r.leftover.weigh(j.ID, j.Verdict)
+	j.Verdict = r.leftover.adjust(j.ID, j.Verdict)
 	switch {
 	case err != nil:
 		result.Outcome, result.Message = reports.Errored, redact.Text(strings.TrimSpace(j.Message+"\n"+err.Error()))
@@ -149,12 +149,12 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	}
 
 	cmd := exec.CommandContext(ctx, r.SpecCommand[0], slices.Concat(r.SpecCommand[1:], []string{sandbox.Dir})...)
-	// Out of the terminal's reach: Ginkgo skips its clean-up at a second Ctrl-C,
-	// so it gets exactly one, from here.
+	// The process is detached from the terminal, because Ginkgo skips its clean-up at a
+	// second Ctrl-C. It gets exactly one interrupt, from here.
 	cmd.SysProcAttr = detach.Attributes()
 	cmd.Cancel = func() error { return detach.Interrupt(cmd.Process) }
 	cmd.WaitDelay = framework.NewTimeouts(r.info.Slowdown).Cleanup
-	output := &relay{to: r.Progress}
+	output := &specOutput{to: r.Progress}
 	cmd.Stdout, cmd.Stderr = output, output
 	err = cmd.Run()
 	if cmd.ProcessState == nil && ctx.Err() == nil {
@@ -166,7 +166,7 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 	return output.log.String(), fmt.Errorf("the spec's process ended with no result (%s); see spec.log", cmd.ProcessState)
 }
 
-// sweep deletes the cluster again, for a spec whose process died before it could, and its siblings.
+// sweep deletes the spec's cluster again, in case its process died before it could, and deletes the spec's other clusters.
 func sweep(ctx context.Context, newTool func(*tool.Sandbox) tool.Tool, sandbox *tool.Sandbox, slowdown int) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), framework.NewTimeouts(slowdown).Cleanup)
 	defer cancel()

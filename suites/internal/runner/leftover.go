@@ -14,8 +14,9 @@ type leftover struct {
 	spec string
 }
 
-// weigh takes the verdicts in order. A failure beside an earlier spec's cluster says nothing about this promise.
-func (l *leftover) weigh(id string, v framework.Verdict) framework.Verdict {
+// adjust must be given the verdicts in order. It turns a failure into an error while an earlier
+// spec's cluster is still on the machine, since that cluster may be the cause.
+func (l *leftover) adjust(id string, v framework.Verdict) framework.Verdict {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.spec != "" && v.Outcome == reports.Failed {

@@ -7,21 +7,21 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// relay keeps what a spec's process prints, and passes on the lines that are meant for the user.
-type relay struct {
+// specOutput records what a spec's process prints, and forwards its progress lines to the user.
+type specOutput struct {
 	to     io.Writer
 	log    strings.Builder
 	passed int
 }
 
-func (r *relay) Write(data []byte) (int, error) {
+func (r *specOutput) Write(data []byte) (int, error) {
 	r.log.Write(data)
 	for line := range strings.Lines(r.log.String()[r.passed:]) {
 		if !strings.HasSuffix(line, "\n") {
 			break
 		}
 		r.passed += len(line)
-		if text, told := strings.CutPrefix(line, framework.TellPrefix); told {
+		if text, told := strings.CutPrefix(line, framework.ProgressPrefix); told {
 			_, _ = io.WriteString(r.to, text)
 		}
 	}

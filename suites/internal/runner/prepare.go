@@ -36,7 +36,7 @@ func (r *Runner) prepare(ctx context.Context, promises []framework.Promise) (arc
 	if r.HasReleases {
 		r.info.Features = append(r.info.Features, tool.Releases)
 	}
-	// An empty shard, too, has to say which run it is part of.
+	// Even an empty shard writes its report, so that it can be merged with the others.
 	if err := r.write(); err != nil || len(promises) == 0 {
 		return "", err
 	}

@@ -71,7 +71,7 @@ func (r *Runner) record(i int, result reports.Result, round int, facts clusterFa
 	}
 	_, _ = io.WriteString(r.Out, result.Text(r.ReportDir))
 	r.results[i] = joined
-	// Passes count only when all are in, so that a run that is cut short cannot hide a flake.
+	// A spec counts as passed only after all its rounds, so that a run that is cut short cannot hide a flake.
 	if passes := max(joined.Passes, 1); joined.Outcome == reports.Passed && passes < r.Repeat {
 		joined.Outcome, joined.Message = reports.NotRun, fmt.Sprintf("the run ended after %d of %d rounds, which passed", passes, r.Repeat)
 	}

@@ -1,5 +1,5 @@
-// Package runner runs promises, each in a process and a cluster of its own,
-// and keeps the report on disk true from the first moment to the last.
+// Package runner runs promises, each in a process and a cluster of its own, and
+// keeps the report on disk up to date throughout the run.
 package runner
 
 import (
@@ -23,7 +23,7 @@ type Runner struct {
 	// Subject needs Tool, Driver and SuiteVersion; the tool supplies the rest.
 	Subject     reports.Subject
 	RequireCore bool
-	// NewTool is what the spec's process gets for ToolArgument.
+	// NewTool makes the tool. A spec's process finds the same constructor from ToolArgument.
 	NewTool      func(*tool.Sandbox) tool.Tool
 	ToolArgument string
 	// Machines are for a Remote driver.
@@ -34,15 +34,15 @@ type Runner struct {
 	// Repeat is how often each spec runs, if more than once.
 	Repeat     int
 	KeepFailed bool
-	// Rerun is the command that repeats the run, less a regular expression on IDs at its very end.
+	// Rerun is the command that repeats the run. A regular expression on IDs is appended to it, with no space.
 	Rerun string
 	// HasReleases declares tool.Releases.
 	HasReleases bool
 	// Workload returns the archive of the test workload's image.
 	Workload func(context.Context) (string, error)
-	// SpecCommand runs a program that calls RunJob with the directory appended to it.
+	// SpecCommand is a command that calls RunJob. The job's directory is appended as its last argument.
 	SpecCommand []string
-	// Parallel is how many specs run at once. 0 leaves it to the driver's weight.
+	// Parallel is how many specs run at once. 0 picks a default that suits the driver.
 	Parallel int
 	// Cache holds built images and, while they exist, the specs' clusters: on
 	// one file system, a tool can link instead of copying.
@@ -83,7 +83,7 @@ func (r *Runner) Run(ctx context.Context, all []framework.Promise, selection Sel
 			}
 			alone := promises[i].Alone && missing == ""
 			if alone {
-				_ = group.Wait() // The last Wait returns the same.
+				_ = group.Wait() // The final Wait returns the same error.
 			}
 			group.Go(func() error { return r.check(ctx, i, promises[i], missing, round, archive) })
 		}
@@ -112,7 +112,8 @@ func (r *Runner) check(ctx context.Context, i int, promise framework.Promise, mi
 	return r.record(i, result, round, facts)
 }
 
-// Delegate keeps the report true while another process runs the promises and replaces it.
+// Delegate writes the initial report, and calls run, which has another process check the
+// promises and replace it. If that process never begins, the report says why.
 func (r *Runner) Delegate(ctx context.Context, all []framework.Promise, selection Selection, run func(context.Context) (began bool, err error)) error {
 	if err := r.begin(selection.From(all), selection); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 // runsDir holds the sandboxes, within the cache.
 const runsDir = "runs"
 
-// NewSandbox names a new cluster. Its directory is yet to be made.
+// NewSandbox returns a sandbox with a random cluster name. It does not create the directory.
 func NewSandbox(cache, driver string) *tool.Sandbox {
 	name := "e2e-" + strings.ToLower(rand.Text()[:8])
 	return &tool.Sandbox{Cluster: name, Driver: driver, Dir: filepath.Join(cache, runsDir, name)}

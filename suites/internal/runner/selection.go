@@ -38,7 +38,7 @@ func Select(level, focus, shard string) (s Selection, err error) {
 	return s, nil
 }
 
-// Shard is the selection's part of a run, as a report has it.
+// Shard returns the values of Report.Shards and Report.ShardCount.
 func (s Selection) Shard() (shards []int, count int) { return []int{s.shard}, s.shardCount }
 
 // From returns the promises of the run.
@@ -47,7 +47,8 @@ func (s Selection) From(promises []framework.Promise) []framework.Promise {
 	return Pick(s, promises, func(p framework.Promise) []string { return []string{p.ID} })
 }
 
-// Pick deals out in turn the specs that have a matching name, which spreads each family over the shards.
+// Pick returns this shard's share of the specs that match the focus. They are
+// assigned round-robin, which spreads each family over the shards.
 func Pick[Spec any](s Selection, specs []Spec, names func(Spec) []string) (picked []Spec) {
 	turn := 0
 	for _, spec := range specs {

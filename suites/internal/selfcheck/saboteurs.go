@@ -12,7 +12,8 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-// saboteur is the healthy tool. What goes wrong in a sabotage itself is the suite's error.
+// saboteur wraps a working tool, and is embedded by each type that injects a bug. An
+// error while injecting one is the suite's, not the tool's.
 type saboteur struct {
 	tool.Tool
 	sandbox *tool.Sandbox
@@ -33,7 +34,8 @@ func (s saboteur) exec(ctx context.Context, node, script string, args ...string)
 //go:embed hide-keys.sh
 var hideKeysScript string
 
-// keyLoser acts after the next start, since a healthy tool hands the key over at each boot.
+// keyLoser removes a worker's SSH key after a restart. It acts after the start,
+// because a working tool supplies the key at each boot.
 type keyLoser struct {
 	saboteur
 	stopped bool
@@ -48,7 +50,7 @@ func (s *keyLoser) Start(ctx context.Context, options tool.StartOptions) error {
 	if err := s.Tool.Start(ctx, options); err != nil || !s.stopped {
 		return err
 	}
-	// A worker, and by a mount, which holds for a read-only file and ends with the node.
+	// The first node is the control plane, so the second is a worker.
 	s.exec(ctx, s.status(ctx).Nodes[1].Name, hideKeysScript)
 	return nil
 }
@@ -92,12 +94,12 @@ func (s plainSSHUser) Exec(ctx context.Context, _, command string) (string, erro
 	node := s.status(ctx).Nodes[0]
 	host, port, err := net.SplitHostPort(node.SSHAddress)
 	framework.Arrange(err)
-	// Through env, so that ssh is the one on the tool's PATH.
+	// Running it through env looks ssh up on the sandbox's PATH, not on this process's.
 	return s.sandbox.Run(ctx, nil, "env", "ssh", "-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull,
 		"-i", node.SSHKey, "-p", port, "-l", node.SSHUser, host, command)
 }
 
-// ingressFaker takes the addon away again, and goes on giving its address.
+// ingressFaker disables the addon right after enabling it, and keeps reporting its address.
 type ingressFaker struct {
 	saboteur
 	address string

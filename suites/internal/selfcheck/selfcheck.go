@@ -13,7 +13,7 @@ import (
 
 type sabotage struct {
 	name, does string
-	// caughtBy is a promise, whose message must match says.
+	// caughtBy is the ID of the promise that must fail, with a message that matches says.
 	caughtBy, says string
 	needs          []tool.Feature
 	wrap           func(saboteur) tool.Tool

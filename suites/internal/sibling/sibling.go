@@ -1,4 +1,4 @@
-// Package sibling keeps the list of a spec's further clusters.
+// Package sibling records the additional clusters that a spec creates, so that the runner can delete them.
 package sibling
 
 import (
@@ -59,7 +59,7 @@ func Forget(s *tool.Sandbox) error {
 	})
 }
 
-// All returns those that may have a cluster.
+// All returns the recorded sandboxes, each of which may have a cluster.
 func All(s *tool.Sandbox) ([]*tool.Sandbox, error) {
 	list, err := read(s)
 	var sandboxes []*tool.Sandbox

@@ -21,16 +21,16 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
-// world is a real cluster.
+// world implements soakmodel.World on a real cluster.
 type world struct {
 	tool.Tool
 	f      *framework.Framework
 	ledger probe.Ledger
 	kills  int
-	// era is the one last written or seen, and eras holds the way back to each one's writes.
+	// era is the marker that was last written or seen. eras maps each marker to a function that rewinds the ledger to it.
 	era  string
 	eras map[string]func()
-	// port is the host's, once one was shared.
+	// port is the forwarded port on the host, or 0 before the first Share.
 	port int
 }
 
@@ -59,11 +59,11 @@ func (w *world) Interrupt(ctx context.Context, kill soakmodel.Kill, command func
 }
 
 func (w *world) CutPower(ctx context.Context, node string) error {
-	plug, err := faults.FindPlug(ctx, w.Tool, w.f.Features, node)
+	powerSwitch, err := faults.FindPowerSwitch(ctx, w.Tool, w.f.Features, node)
 	if err != nil {
 		return err
 	}
-	return plug.Pull(ctx, w.f.Timeouts.Workload)
+	return powerSwitch.Cut(ctx, w.f.Timeouts.Workload)
 }
 
 func (w *world) Damage(pick int, harm filedamage.Harm) error {
@@ -87,7 +87,7 @@ func (w *world) Observe(ctx context.Context) (seen soakmodel.Seen, err error) {
 	if err := w.followEra(ctx, client.API); err != nil {
 		return seen, err
 	}
-	// One write of its own, so that no step goes without.
+	// One write is made here, so that every step is followed by at least one.
 	if err := errors.Join(w.ledger.Write(ctx, client.API), w.ledger.Kept(ctx, client.API)); err != nil {
 		return seen, err
 	}

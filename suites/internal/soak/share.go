@@ -18,13 +18,13 @@ func (w *world) Share(ctx context.Context, on bool) error {
 		w.port = w.f.FreePort(ctx)
 	}
 	if on {
-		// The kubelet's port, which answers even a request without TLS.
+		// The host port is forwarded to the kubelet's, which answers even a request without TLS.
 		return w.Start(ctx, tool.StartOptions{Port: fmt.Sprint(w.port, ":10250"), Mount: dir + ":" + sharedDir})
 	}
 	return w.Start(ctx, tool.StartOptions{UnsetPort: fmt.Sprint(w.port), UnsetMount: sharedDir})
 }
 
-// shared fails unless the port and every node's mount agree.
+// shared reports whether the port and the mount are in place, and fails if they disagree on any node.
 func (w *world) shared(ctx context.Context, nodes []tool.Node) (bool, error) {
 	if w.port == 0 {
 		return false, nil

@@ -29,7 +29,8 @@ func (w *world) NewEra(ctx context.Context) (string, error) {
 	return w.era, err
 }
 
-// followEra takes the ledger back with the cluster. Whether that was right is for the model to say.
+// followEra reads the marker that NewEra wrote. If a restore has changed it, the ledger is
+// rewound to match. The model decides whether the restore was right.
 func (w *world) followEra(ctx context.Context, api kubernetes.Interface) error {
 	object, err := api.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, eraKey, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {

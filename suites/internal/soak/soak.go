@@ -1,4 +1,4 @@
-// Package soak takes the model's random steps on a real cluster.
+// Package soak runs the random steps of package soakmodel on a real cluster.
 package soak
 
 import (
@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// MaxSteps would take about a day.
+	// MaxSteps limits a soak test to about a day.
 	MaxSteps = 10_000
-	// replays bounds the shrinking, of which each try makes a cluster.
+	// replays limits the attempts at shrinking, since each creates a cluster.
 	replays  = 12
 	idFormat = "soak/seed-%d-steps-%d"
 )
@@ -43,16 +43,16 @@ func Find(id string) (framework.Promise, bool) {
 func soak(ctx context.Context, f *framework.Framework, seed int64, count int) {
 	steps := soakmodel.Draw(seed, count, slices.DeleteFunc(slices.Clone(f.Features), func(feature tool.Feature) bool { return f.Withheld[feature] != "" }))
 	w := &world{Tool: f.Tool, f: f}
-	taken, err := w.run(ctx, steps, func(i int) { framework.Tell(fmt.Sprintf("%d: %s", i+1, steps[i])) })
+	taken, err := w.run(ctx, steps, func(i int) { framework.Progress(fmt.Sprintf("%d: %s", i+1, steps[i])) })
 	if err == nil {
-		framework.Tell(fmt.Sprintf("%d steps, with %d kills that ended a command, kept all %d acknowledged writes", taken, w.kills, w.ledger.Len()))
+		framework.Progress(fmt.Sprintf("%d steps, with %d kills that ended a command, kept all %d acknowledged writes", taken, w.kills, w.ledger.Len()))
 		return
 	}
 	if errors.Is(err, tool.ErrAdapter) || taken == 0 || ctx.Err() != nil {
 		framework.Must(err)
 	}
 	framework.Explain(fmt.Sprintf("seed %d failed at step %d: %s", seed, taken, steps[taken-1]))
-	// Now, since shrinking may need the cluster's machine.
+	// The evidence is saved now, because shrinking may delete the cluster to reuse its machine.
 	f.SaveEvidence(ctx)
 	if !f.KeepFailed || !f.Has(tool.WholeMachine) {
 		framework.Explain(shrink(ctx, f, steps[:taken]))
@@ -60,7 +60,8 @@ func soak(ctx context.Context, f *framework.Framework, seed int64, count int) {
 	framework.Must(err)
 }
 
-// shrink never ends the spec for a delete that fails, which would hide the failure that it is to explain.
+// shrink replays shorter sequences, and describes the shortest that fails. A failed delete
+// does not end the spec, since that would hide the original failure.
 func shrink(ctx context.Context, f *framework.Framework, steps []soakmodel.Step) string {
 	if f.Has(tool.WholeMachine) {
 		if err := f.Tool.Delete(ctx); err != nil {
@@ -74,7 +75,7 @@ func shrink(ctx context.Context, f *framework.Framework, steps []soakmodel.Step)
 			return 0 // What is left could make a replay fail.
 		}
 		tries++
-		framework.Tell(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
+		framework.Progress(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
 		fresh := f.Sibling(fmt.Sprintf("%s-r%d", f.Sandbox.Cluster, tries), fmt.Sprint("replay-", tries))
 		taken, err := (&world{Tool: fresh.Tool, f: fresh}).run(ctx, candidate, func(int) {})
 		deleteErr = fresh.Tool.Delete(ctx)

@@ -25,7 +25,7 @@ const (
 	offlineSetup = "upstream's test images were rebuilt from their source and Debian's packages"
 )
 
-// Cluster is the one that all specs of a run share.
+// Cluster is the cluster that all upstream specs of a run share.
 type Cluster struct {
 	Tool    tool.Tool
 	Sandbox *tool.Sandbox
@@ -65,7 +65,7 @@ func (c *Cluster) prepare(ctx context.Context, report *reports.Report) error {
 	return err
 }
 
-// start puts the cluster through a stop, since that is where such tools break.
+// start starts, stops and starts the cluster, because a restart is where cluster managers tend to break.
 func (c *Cluster) start(ctx context.Context) error {
 	return c.Progress.Step("start, stop and start the cluster", func() error {
 		options := tool.StartOptions{Nodes: nodes, Outside: tool.Online}
@@ -98,7 +98,7 @@ func (c *Cluster) connect() error {
 	version, err := client.API.Discovery().ServerVersion()
 	if err == nil && version.GitVersion != nodeimage.KubernetesVersion {
 		return fault.New(fault.BadInput, "the cluster runs Kubernetes %s, and the specs are those of %s", version.GitVersion, nodeimage.KubernetesVersion).
-			Advise("Use the release of this program that has the tool's version.")
+			Advise("Use the release of this binary that has the tool's version.")
 	}
 	return err
 }
@@ -114,7 +114,7 @@ func (c *Cluster) delete(ctx context.Context) error {
 	return os.RemoveAll(c.Sandbox.Dir)
 }
 
-// ginkgo runs upstream's program once. A spec that fails is no error.
+// ginkgo runs upstream's e2e.test binary once. A spec that fails is not an error.
 func (c *Cluster) ginkgo(ctx context.Context, name string, args ...string) (specs []spec, setUp string, err error) {
 	path := filepath.Join(c.Sandbox.Dir, "ginkgo"+name+".json")
 	_, runErr := c.Sandbox.Run(ctx, nil, c.files.Tests, append([]string{

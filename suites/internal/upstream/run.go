@@ -22,20 +22,21 @@ import (
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
-// batchSize weighs the seconds that upstream's program takes to start against what an interruption loses.
+// batchSize is how many specs one e2e.test process runs. It balances the seconds of
+// start-up against the results that an interruption loses.
 const batchSize = 6
 
-// Run is one run, or the rest of one.
+// Run is one run of the upstream specs, or the rest of an interrupted one.
 type Run struct {
 	Cluster
-	// Report begins with the Subject and the Host, less what the tool tells.
+	// Report must have the Subject and the Host set. The tool's details are filled in later.
 	Report    reports.Report
 	ReportDir string
 	Selection runner.Selection
 	Parallel  int
 	// Resume keeps the results of the report in ReportDir.
 	Resume bool
-	// Rerun is the command that repeats the run, less a regular expression at its very end.
+	// Rerun is the command that repeats the run. A regular expression is appended to it, with no space.
 	Rerun string
 	// Out gets a line for each result.
 	Out io.Writer
@@ -68,7 +69,7 @@ func (r *Run) Run(ctx context.Context) (err error) {
 	serial := slices.DeleteFunc(slices.Clone(due), func(s spec) bool { return !s.serial() })
 	due = slices.DeleteFunc(due, spec.serial)
 	r.Progress.Note("checking %d specs %d at a time, and then %d alone", len(due), r.Parallel, len(serial))
-	// By their hashes, so that the slow specs of one family spread over the batches.
+	// Sorting by hash spreads the slow specs of one family over the batches.
 	slices.SortFunc(due, func(a, b spec) int { return cmp.Compare(hashOf(a), hashOf(b)) })
 	if err := r.checkAll(ctx, due, r.Parallel); err != nil {
 		return err
@@ -105,7 +106,7 @@ func (r *Run) begin(specs []spec) (due []spec, err error) {
 			ID: s.id(), Level: reports.Extended, Promise: s.FullText(), Outcome: reports.NotRun, Message: "the run ended before this spec did",
 			Rerun: r.Rerun + shell.Join(s.id()),
 		}
-		// A failure stands too, or resuming would be a way to retry.
+		// Failures are kept too, or resuming would be a way to retry them.
 		if i := slices.IndexFunc(last.Results, func(old reports.Result) bool { return old.ID == s.id() && old.Outcome != reports.NotRun }); i >= 0 {
 			result = last.Results[i]
 		} else {

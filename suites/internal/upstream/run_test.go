@@ -17,7 +17,7 @@ import (
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
-// newRun stands a script in for upstream's program, which reports the specs given.
+// newRun returns a Run whose e2e.test is a script that reports the given specs.
 func newRun(t *testing.T, reportDir string, reported ...spec) *Run {
 	t.Helper()
 	selection, err := runner.Select("all", "", "1/1")

@@ -16,10 +16,10 @@ import (
 	"github.com/drydock/drydock/reports"
 )
 
-// spec is one of upstream's, as its run or a dry run reported it.
+// spec is an upstream spec, as a run or a dry run reported it.
 type spec struct{ types.SpecReport }
 
-// readSpecs returns the specs of a Ginkgo report, and what failed around them.
+// readSpecs returns the conformance specs in a Ginkgo report, and the failure messages of the suite's set-up and teardown.
 func readSpecs(path string) (specs []spec, setUp string, err error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -43,7 +43,7 @@ func readSpecs(path string) (specs []spec, setUp string, err error) {
 	return specs, setUp, nil
 }
 
-// id stays the same for as long as the name does, which is too long for a table or a directory.
+// id returns a short ID that depends only on the spec's name, which is itself too long for a table or a directory.
 func (s spec) id() string {
 	group, sum := "other", sha256.Sum256([]byte(s.FullText()))
 	for _, label := range s.Labels() {
@@ -59,7 +59,7 @@ func (s spec) serial() bool { return s.IsSerial || slices.Contains(s.Labels(), "
 // focus matches this spec alone. Ginkgo puts the suite's name in front.
 func (s spec) focus() string { return " " + regexp.QuoteMeta(s.FullText()) + "$" }
 
-// judge returns no outcome for a spec that its process never came to, or was stopped in.
+// judge returns the spec's outcome, or "" if the spec never began or was interrupted.
 func (s spec) judge() (outcome reports.Outcome, message string) {
 	message = redact.Text(strings.TrimSpace(s.Failure.Message + "\n" + s.Failure.ForwardedPanic))
 	switch {

@@ -21,19 +21,22 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	}
 	var v struct{ Version, KubernetesVersion string }
 	if err := json.Unmarshal([]byte(out), &v); err != nil {
-		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Program, err)
+		return tool.Info{}, fmt.Errorf("read the version of %s: %w", t.Binary, err)
 	}
 	driver, err := t.doctor(ctx)
-	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: driver.features(t.Older != "")}, err
+	return tool.Info{Version: v.Version, KubernetesVersion: v.KubernetesVersion, Slowdown: driver.Slowdown, Features: driver.features(t.PreviousBinary != "")}, err
 }
 
-type verdict struct {
-	Name, Cause, Advice                                  string
-	Usable, OwnClock, Brought, Remote, Mounts, Snapshots bool
-	Slowdown                                             int
+// driverCheck is what drydock doctor reports on one driver.
+type driverCheck struct {
+	Name, Cause, Advice                         string
+	Usable, OwnClock, Remote, Mounts, Snapshots bool
+	// Existing means that the nodes are existing machines, which the driver does not create.
+	Existing bool `json:"brought"`
+	Slowdown int
 }
 
-func (v verdict) features(hasOlder bool) []tool.Feature {
+func (v driverCheck) features(hasPrevious bool) []tool.Feature {
 	features := []tool.Feature{tool.Restart, tool.ExtraConfig, tool.UnsetExtraConfig, tool.NestedProxyFields, tool.IngressAddon, tool.IngressImage, tool.NoCNI, tool.Listing}
 	add := func(when bool, more ...tool.Feature) {
 		if when {
@@ -44,20 +47,20 @@ func (v verdict) features(hasOlder bool) []tool.Feature {
 		tool.ImageSources, tool.RegistryMirrors, tool.MetricsAddon, extras.ClusterFile, extras.OwnCommands)
 	add(v.Mounts, tool.Mounts)
 	add(v.Snapshots, tool.Snapshots)
-	add(hasOlder, extras.PreviousRelease)
-	add(!v.Brought || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.ControlPlanes)
-	add(!v.Brought, tool.Sizes, tool.OfflineSwitch, tool.SideBySide, tool.PowerCut)
-	add(v.Brought, tool.WholeMachine)
+	add(hasPrevious, extras.PreviousRelease)
+	add(!v.Existing || v.Remote, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.ControlPlanes)
+	add(!v.Existing, tool.Sizes, tool.OfflineSwitch, tool.SideBySide, tool.PowerCut)
+	add(v.Existing, tool.WholeMachine)
 	add(v.Remote, tool.Remote, tool.SSHConfigFile)
 	add(v.OwnClock, tool.OwnClock)
 	add(v.Name == "docker", tool.DockerDaemon)
 	return features
 }
 
-func (t Tool) doctor(ctx context.Context) (verdict, error) {
+func (t Tool) doctor(ctx context.Context) (driverCheck, error) {
 	out, runErr := t.output(tool.Unwatched(ctx), "doctor", "--driver="+t.Sandbox.Driver, "--offline", "-o", "json")
 	var said struct {
-		Drivers []verdict
+		Drivers []driverCheck
 		Error   struct {
 			Reason        fault.Reason
 			Cause, Advice string
@@ -65,9 +68,9 @@ func (t Tool) doctor(ctx context.Context) (verdict, error) {
 	}
 	switch err := json.Unmarshal([]byte(out), &said); {
 	case said.Error.Reason != "":
-		return verdict{}, fault.New(said.Error.Reason, "%s", said.Error.Cause).Advise("%s", said.Error.Advice)
+		return driverCheck{}, fault.New(said.Error.Reason, "%s", said.Error.Cause).Advise("%s", said.Error.Advice)
 	case len(said.Drivers) != 1:
-		return verdict{}, errors.Join(fmt.Errorf("%s doctor gave no verdict", t.Program), runErr, err)
+		return driverCheck{}, errors.Join(fmt.Errorf("%s doctor gave no verdict", t.Binary), runErr, err)
 	case !said.Drivers[0].Usable:
 		d := said.Drivers[0]
 		return d, fault.New(fault.HostUnsuitable, "the driver %s cannot run here: %s", d.Name, d.Cause).Advise("%s", d.Advice)
@@ -77,7 +80,7 @@ func (t Tool) doctor(ctx context.Context) (verdict, error) {
 
 // Prepare implements tool.Tool.
 func (t Tool) Prepare(ctx context.Context, needs []tool.Feature) error {
-	if slices.Contains(needs, extras.PreviousRelease) && t.Older != "" {
+	if slices.Contains(needs, extras.PreviousRelease) && t.PreviousBinary != "" {
 		if err := t.Previous().Prepare(ctx, []tool.Feature{tool.IngressAddon}); err != nil {
 			return err
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/drydock/drydock/suites"
 )
 
-// A run on none does not insist on Core, so this does.
+// A run with the driver none does not require every core promise, so this test limits which ones it may skip.
 func TestNoneSkipsOnlyForNodesAndSSH(t *testing.T) {
-	declared := append(verdict{Brought: true}.features(false), tool.MultiNode, tool.NodeCommands, tool.SSH)
+	declared := append(driverCheck{Existing: true}.features(false), tool.MultiNode, tool.NodeCommands, tool.SSH)
 	for _, promise := range suites.Promises() {
 		for _, need := range promise.Needs {
 			if promise.Level == reports.Core && !slices.Contains(declared, need) {

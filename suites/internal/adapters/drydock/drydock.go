@@ -14,15 +14,15 @@ import (
 	"github.com/drydock/drydock/suites/internal/extras"
 )
 
-// Tool runs Program in a sandbox.
+// Tool runs Binary in a sandbox.
 type Tool struct {
 	tool.Undeclared
 	Sandbox *tool.Sandbox
-	Program string
+	Binary  string
 	// Cache is shared with the user's own clusters; it holds only built images.
 	Cache string
-	// Older, if set, is the program of an earlier release.
-	Older string
+	// PreviousBinary, if set, is the binary of an earlier release.
+	PreviousBinary string
 }
 
 var (
@@ -34,7 +34,7 @@ var (
 
 func (t Tool) output(ctx context.Context, args ...string) (string, error) {
 	return t.Sandbox.Run(ctx, []string{"DRYDOCK_HOME=" + t.Sandbox.StateDir(), "DRYDOCK_CACHE=" + t.Cache},
-		t.Program, append([]string{"-p", t.Sandbox.Cluster}, args...)...)
+		t.Binary, append([]string{"-p", t.Sandbox.Cluster}, args...)...)
 }
 
 func (t Tool) run(ctx context.Context, args ...string) error {
@@ -102,7 +102,7 @@ func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
 
 // LoadImage implements tool.Tool.
 func (t Tool) LoadImage(ctx context.Context, archive string) error {
-	// A name is to be pulled, whatever engine this machine has.
+	// An image name must be pulled from its registry, even if this machine has a container engine.
 	if !filepath.IsAbs(archive) {
 		return t.run(ctx, "image", "load", "--from=registry", archive)
 	}
@@ -122,7 +122,7 @@ func (t Tool) Snapshot(ctx context.Context, verb tool.SnapshotVerb, name string)
 
 // Previous implements extras.Successor.
 func (t Tool) Previous() tool.Tool {
-	t.Program = t.Older
+	t.Binary = t.PreviousBinary
 	return t
 }
 

@@ -35,7 +35,7 @@ func (t Tool) PlanFile(ctx context.Context, path string) (string, error) {
 // ShowFile implements extras.FileTool.
 func (t Tool) ShowFile(ctx context.Context) (string, error) { return t.output(ctx, "config", "show") }
 
-// flags adds the driver's for a new cluster only, so that a later start is a plain one.
+// flags returns the flags of a start. It adds the driver's flags only for a new cluster, so that a later start has none.
 func (t Tool) flags(ctx context.Context, o tool.StartOptions) ([]string, error) {
 	var flags []string
 	if status, err := t.Status(tool.Unwatched(ctx)); err == nil && status.State == tool.Absent {
@@ -47,7 +47,7 @@ func (t Tool) flags(ctx context.Context, o tool.StartOptions) ([]string, error) 
 		if driver.Remote {
 			flags = append(flags, t.machineFlags(max(o.Nodes, 1))...)
 		}
-		if !driver.Brought {
+		if !driver.Existing {
 			o.Outside = cmp.Or(o.Outside, tool.Offline)
 		}
 		// Three virtual machines of the default size would not fit a small laptop.

@@ -18,7 +18,7 @@ func TestStatusHasTheImageOriginIfDrydockGivesOne(t *testing.T) {
 		if err := os.WriteFile(fake, []byte("#!/bin/sh\n"+shell.Join("echo", answer)), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		status, err := Tool{Sandbox: &tool.Sandbox{Dir: dir}, Program: fake}.Status(t.Context())
+		status, err := Tool{Sandbox: &tool.Sandbox{Dir: dir}, Binary: fake}.Status(t.Context())
 		if err != nil || status.ImageOrigin != want {
 			t.Errorf("%s: got %q, %v", answer, status.ImageOrigin, err)
 		}

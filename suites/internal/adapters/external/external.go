@@ -1,4 +1,4 @@
-// Package external drives any tool through a program that speaks the protocol in docs/other-tools.md.
+// Package external drives any tool through an executable that implements the protocol in docs/other-tools.md.
 package external
 
 import (
@@ -12,16 +12,16 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Protocol is the version that the program must name.
+// Protocol is the version that the executable must report.
 const Protocol = 1
 
 const maxSlowdown = 100
 
-// Tool runs Program in a sandbox.
+// Tool runs Binary in a sandbox.
 type Tool struct {
 	tool.Undeclared
 	Sandbox *tool.Sandbox
-	Program string
+	Binary  string
 }
 
 var _ tool.Tool = Tool{}
@@ -29,7 +29,7 @@ var _ tool.Tool = Tool{}
 func (t Tool) output(ctx context.Context, args ...string) (string, error) {
 	return t.Sandbox.Run(ctx, []string{
 		"CONFORMANCE_CLUSTER=" + t.Sandbox.Cluster, "CONFORMANCE_DRIVER=" + t.Sandbox.Driver, "CONFORMANCE_STATE=" + t.Sandbox.StateDir(),
-	}, t.Program, args...)
+	}, t.Binary, args...)
 }
 
 func (t Tool) run(ctx context.Context, args ...string) error {
@@ -37,8 +37,8 @@ func (t Tool) run(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (t Tool) misspoke(verb string, cause error) error {
-	return fault.New(fault.BadInput, "%s %s: %w: %w", t.Program, verb, tool.ErrAdapter, cause).Advise("See docs/other-tools.md for the protocol.")
+func (t Tool) protocolError(verb string, cause error) error {
+	return fault.New(fault.BadInput, "%s %s: %w: %w", t.Binary, verb, tool.ErrAdapter, cause).Advise("See docs/other-tools.md for the protocol.")
 }
 
 // Describe implements tool.Tool.
@@ -58,14 +58,14 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	switch {
 	case err != nil:
 	case said.Protocol != Protocol:
-		err = fmt.Errorf("it gives protocol %d, and this program speaks %d", said.Protocol, Protocol)
+		err = fmt.Errorf("it gives protocol %d, and this binary speaks %d", said.Protocol, Protocol)
 	case said.Version == "" || said.Slowdown < 0 || said.Slowdown > maxSlowdown:
 		err = fmt.Errorf("it needs a version, and a slowdown up to %d if any", maxSlowdown)
 	case unknown >= 0:
 		err = fmt.Errorf("%q is not among the features %v", said.Features[unknown], known)
 	}
 	if err != nil {
-		return tool.Info{}, t.misspoke("describe", err)
+		return tool.Info{}, t.protocolError("describe", err)
 	}
 	return tool.Info{Version: said.Version, KubernetesVersion: said.KubernetesVersion, Features: said.Features, Slowdown: said.Slowdown}, nil
 }
@@ -86,10 +86,10 @@ func (t Tool) Status(ctx context.Context) (status tool.Status, err error) {
 		return status, err
 	}
 	if err := json.Unmarshal([]byte(out), &status); err != nil {
-		return status, t.misspoke("status", err)
+		return status, t.protocolError("status", err)
 	}
 	if status.State == "" {
-		return status, t.misspoke("status", fmt.Errorf("there is no state in %s", out))
+		return status, t.protocolError("status", fmt.Errorf("there is no state in %s", out))
 	}
 	return status, nil
 }

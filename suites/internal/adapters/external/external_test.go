@@ -17,11 +17,11 @@ import (
 func adapter(t *testing.T, script string) external.Tool {
 	t.Helper()
 	dir := t.TempDir()
-	program := filepath.Join(dir, "adapter")
-	if err := os.WriteFile(program, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
+	binary := filepath.Join(dir, "adapter")
+	if err := os.WriteFile(binary, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	return external.Tool{Program: program, Sandbox: &tool.Sandbox{Cluster: "c", Driver: "d", Dir: dir}}
+	return external.Tool{Binary: binary, Sandbox: &tool.Sandbox{Cluster: "c", Driver: "d", Dir: dir}}
 }
 
 func TestWordsArriveWholeWithTheSandbox(t *testing.T) {

@@ -2,7 +2,8 @@ package external
 
 import "github.com/drydock/drydock/conformance/tool"
 
-// declarable returns the features that the protocol has words for. It has none for machines that the user brings.
+// declarable returns the features that an external adapter may declare. The protocol
+// cannot pass remote machines, so their features are absent.
 func declarable() []tool.Feature {
 	return []tool.Feature{
 		tool.Restart, tool.MultiNode, tool.NodeCommands, tool.Sizes, tool.ExtraConfig, tool.UnsetExtraConfig, tool.NestedProxyFields, tool.SSH,

@@ -46,8 +46,8 @@ type cluster struct {
 	Patches    []string `json:"kubeadmConfigPatches,omitempty"`
 }
 
-// config turns options into patches of kubeadm's v1beta3 files, as kind's manual shows. Their
-// flags are a map, which cannot repeat one.
+// config turns options into patches of kubeadm's v1beta3 configuration, as kind's manual
+// shows. In v1beta3 extraArgs is a map, so a flag cannot be repeated.
 func config(options tool.StartOptions) ([]byte, error) {
 	c := cluster{Kind: "Cluster", APIVersion: "kind.x-k8s.io/v1alpha4"}
 	c.Nodes = append([]node{{"control-plane"}}, slices.Repeat([]node{{"worker"}}, max(options.Nodes-1, 0))...)

@@ -14,17 +14,17 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Tool runs Program in a sandbox. kind keeps no state but its containers and the kubeconfig.
+// Tool runs the kind binary in a sandbox. kind keeps no state but its containers and the kubeconfig.
 type Tool struct {
 	tool.Undeclared
 	Sandbox *tool.Sandbox
-	Program string
+	Binary  string
 }
 
 var _ tool.Tool = Tool{}
 
 func (t Tool) output(ctx context.Context, args ...string) (string, error) {
-	return t.Sandbox.Run(ctx, []string{"KIND_EXPERIMENTAL_PROVIDER=" + t.Sandbox.Driver, "KIND_CLUSTER_NAME=" + t.Sandbox.Cluster}, t.Program, args...)
+	return t.Sandbox.Run(ctx, []string{"KIND_EXPERIMENTAL_PROVIDER=" + t.Sandbox.Driver, "KIND_CLUSTER_NAME=" + t.Sandbox.Cluster}, t.Binary, args...)
 }
 
 func (t Tool) run(ctx context.Context, args ...string) error {
@@ -34,7 +34,7 @@ func (t Tool) run(ctx context.Context, args ...string) error {
 
 // Describe implements tool.Tool.
 func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
-	// kind would only warn, and take another.
+	// kind v0.31 only warns about an unknown provider, and picks another.
 	if engines := []string{"docker", "podman", "nerdctl"}; !slices.Contains(engines, t.Sandbox.Driver) {
 		return tool.Info{}, fault.New(fault.BadInput, "kind has no driver %s", t.Sandbox.Driver).Advise("Choose from: %s.", strings.Join(engines, ", "))
 	}
@@ -45,8 +45,8 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	return tool.Info{Version: "v" + strings.TrimSpace(out), Features: []tool.Feature{tool.MultiNode, tool.ExtraConfig, tool.NestedProxyFields, tool.SideBySide}}, nil
 }
 
-// Prepare implements tool.Tool. It makes a cluster once, which pulls the node image, and makes
-// a host on which kind cannot run at all an error of the set-up.
+// Prepare implements tool.Tool. It creates a cluster once, which pulls the node image. If kind cannot run
+// on this host at all, that is then a set-up error and not a failure of every spec.
 func (t Tool) Prepare(ctx context.Context, _ []tool.Feature) error {
 	return errors.Join(t.Start(ctx, tool.StartOptions{}), t.Delete(context.WithoutCancel(ctx)))
 }

@@ -10,28 +10,28 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// Tool runs Program in a sandbox, with a home of its own.
+// Tool runs the minikube binary in a sandbox, with a MINIKUBE_HOME of its own.
 type Tool struct {
 	tool.Undeclared
 	Sandbox *tool.Sandbox
-	Program string
+	Binary  string
 	// Cache keeps minikube's downloads from one spec to the next.
 	Cache string
 	// Offline is set where nothing can be downloaded.
 	Offline *Offline
 }
 
-// Offline describes a host that was stocked beforehand.
+// Offline describes a host on which minikube's binaries and images were installed beforehand.
 type Offline struct{ KubernetesVersion, Setup string }
 
 var _ tool.Tool = Tool{}
 
-// bare means that this machine is the node.
+// bare reports whether this machine is the node.
 func (t Tool) bare() bool { return t.Sandbox.Driver == "none" }
 
 func (t Tool) profile() string {
 	if t.bare() {
-		return "minikube" // That driver refuses any other.
+		return "minikube" // In minikube v1.38 the driver none refuses any other profile name.
 	}
 	return t.Sandbox.Cluster
 }
@@ -42,7 +42,7 @@ func (t Tool) output(ctx context.Context, args ...string) (string, error) {
 	}
 	return t.Sandbox.Run(ctx, []string{
 		"MINIKUBE_HOME=" + t.home(), "MINIKUBE_WANTUPDATENOTIFICATION=false", "MINIKUBE_IN_STYLE=false", "LC_ALL=C",
-	}, t.Program, append([]string{"--profile=" + t.profile()}, args...)...)
+	}, t.Binary, append([]string{"--profile=" + t.profile()}, args...)...)
 }
 
 func (t Tool) run(ctx context.Context, args ...string) error {
@@ -61,11 +61,11 @@ func (t Tool) Delete(ctx context.Context) error { return t.run(ctx, "delete") }
 
 // Exec implements tool.Tool.
 func (t Tool) Exec(ctx context.Context, node, command string) (string, error) {
-	if t.bare() { // It has no ssh command.
+	if t.bare() { // minikube ssh does not work with the driver none.
 		return t.Sandbox.Run(ctx, nil, "sudo", "-n", "sh", "-c", command)
 	}
 	out, err := t.output(ctx, "ssh", "--node="+node, "--", shell.Join("sudo", "sh", "-c", command))
-	// It always asks for a terminal.
+	// In v1.38 minikube ssh always allocates a terminal, which turns LF into CRLF.
 	return strings.ReplaceAll(out, "\r\n", "\n"), err
 }
 

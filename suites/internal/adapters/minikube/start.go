@@ -16,7 +16,7 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// home ends as minikube wants it, so that it adds nothing.
+// home returns MINIKUBE_HOME. It ends in .minikube, which minikube would otherwise append.
 func (t Tool) home() string { return filepath.Join(t.Sandbox.StateDir(), ".minikube") }
 
 func (t Tool) makeHome() error {
@@ -31,8 +31,8 @@ func (t Tool) makeHome() error {
 
 func (t Tool) container() bool { return t.Sandbox.Driver == "docker" || t.Sandbox.Driver == "podman" }
 
-// Describe implements tool.Tool. It leaves out ingress-image, since minikube has no way back
-// to its own image, and sizes, since it refuses a node of one CPU.
+// Describe implements tool.Tool. It omits ingress-image, because minikube v1.38 cannot switch back
+// to its default image, and sizes, because it refuses a node with one CPU.
 func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	out, err := t.output(ctx, "version", "--short")
 	if err != nil {
@@ -49,7 +49,7 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	default:
 		info.Features, info.Slowdown = append(info.Features, tool.MultiNode, tool.NodeCommands, tool.SSH, tool.SideBySide, tool.PowerCut, tool.OwnClock), 2
 	}
-	// Otherwise the host has no route to the node, and ingress needs a tunnel.
+	// With the other drivers the host has no route to the node, and ingress would need minikube tunnel.
 	if !slices.Contains([]string{"podman", "qemu", "qemu2"}, t.Sandbox.Driver) && (runtime.GOOS == "linux" || !t.container()) {
 		info.Features = append(info.Features, tool.IngressAddon)
 	}
@@ -60,21 +60,21 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	return info, nil
 }
 
-// Prepare implements tool.Tool. It starts a cluster once, which fills the cache, and makes a
-// host on which minikube cannot run at all an error of the set-up.
+// Prepare implements tool.Tool. It starts a cluster once, which fills the cache. If minikube cannot run
+// on this host at all, that is then a set-up error and not a failure of every spec.
 func (t Tool) Prepare(ctx context.Context, _ []tool.Feature) error {
 	return errors.Join(t.Start(ctx, tool.StartOptions{}), t.Delete(context.WithoutCancel(ctx)))
 }
 
 // Start implements tool.Tool.
 func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
-	// minikube cannot cut a cluster off.
+	// minikube has no offline mode for a cluster.
 	o.Outside = ""
 	args := append([]string{"start", "--interactive=false"}, o.Flags()...)
 	if t.Offline != nil {
 		args = append(args, "--preload=false", "--cache-images=false", "--install-addons=false")
 	}
-	// The rest is for a new cluster only, so that a later start is a plain one.
+	// The remaining flags are for a new cluster only, so that a later start has none.
 	if _, err := os.Stat(filepath.Join(t.home(), "profiles", t.profile(), "config.json")); err == nil {
 		return t.run(ctx, args...)
 	}

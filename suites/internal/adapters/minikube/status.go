@@ -47,7 +47,7 @@ func readNodes(out string) (nodes []nodeStatus, state tool.State, err error) {
 
 // Status implements tool.Tool.
 func (t Tool) Status(ctx context.Context) (status tool.Status, err error) {
-	// Up to 7, the exit code is a mask of what is down.
+	// An exit code of up to 7 is a bit mask of the components that are down.
 	const allDown, noProfile = 7, 85
 	out, err := t.output(ctx, "status", "--output=json")
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -105,7 +105,7 @@ func (t Tool) findLogin(ctx context.Context, node *tool.Node) error {
 		return err
 	case d.SSHPort == 0 || d.SSHPort == 22 || t.Sandbox.Driver == "ssh":
 		node.SSHAddress = net.JoinHostPort(d.IPAddress, fmt.Sprint(cmp.Or(d.SSHPort, 22)))
-	default: // A forward through the hypervisor's NAT.
+	default: // The port is forwarded through the hypervisor's NAT.
 		node.SSHAddress = net.JoinHostPort("127.0.0.1", fmt.Sprint(d.SSHPort))
 	}
 	return nil
