@@ -71,7 +71,7 @@ type Entrant struct {
 	ImageOrigin string `json:"imageOrigin,omitempty"`
 	Nodes       int    `json:"nodes"`
 	Setup       string `json:"setup,omitempty"`
-	// Figures lacks what the tool cannot do, or the host cannot measure.
+	// Figures omits the measures that the tool does not support or the host cannot take.
 	Figures map[Measure]Figure `json:"figures"`
 }
 

@@ -17,7 +17,7 @@ import (
 
 const stored = "testdata/v1.yaml"
 
-// run takes results as ID=OUTCOME.
+// run builds a Run from results that are written as ID=OUTCOME.
 func run(driver, results string) reports.Run {
 	driver, standIn, _ := strings.Cut(driver, "+")
 	r := reports.Run{Dirs: []string{"dir"}, Report: reports.Report{Subject: reports.Subject{Tool: "drydock", ToolVersion: "v2", Driver: driver, StandIn: standIn}}}

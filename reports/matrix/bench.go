@@ -20,7 +20,7 @@ type Bar struct {
 	Length, From, Spread        float64
 }
 
-// Charts lays a benchmark out.
+// Charts returns one chart for each measure that the benchmark has.
 func Charts(b reports.Bench) (charts []Chart) {
 	for _, m := range reports.Measures() {
 		chart, highest := Chart{Measure: m}, 0.001

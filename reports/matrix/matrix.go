@@ -39,7 +39,7 @@ type Cell struct {
 	Anchor string
 }
 
-// New lays the runs out.
+// New builds the matrix, with a column for each run.
 func New(runs []reports.Run) Matrix {
 	m := Matrix{Columns: make([]Column, len(runs))}
 	names := map[string]int{}

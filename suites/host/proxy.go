@@ -23,7 +23,7 @@ func proxy(ctx context.Context, f *framework.Framework) {
 	f.Restart(ctx)
 	f.ExpectServing(ctx, "web", nodes)
 
-	// No resolver knows the name, so the proxy is the only way.
+	// No resolver knows the name, so the registry can be reached only through the proxy.
 	const host = "registry" + fakeservices.Domain
 	registry := fakeservices.NewRegistry(ctx, f, host, f.Workload, 0)
 	for _, node := range f.NodeNames(ctx) {

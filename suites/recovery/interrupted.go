@@ -99,7 +99,7 @@ func killChanges(ctx context.Context, f *framework.Framework, k *killer, expectK
 	inEffect := func() [2]string {
 		return [2]string{f.Process(ctx, node, "kube-apiserver").Last("max-requests-inflight"), f.Process(ctx, node, "kubelet").Last("max-pods")}
 	}
-	// A tool may announce a first value in other words than a later one.
+	// The options are set once before the timing, because a tool may print different lines for adding and for changing one.
 	framework.Must(change()(ctx))
 	value++
 	for i, s := range timeSteps(ctx, change()) {

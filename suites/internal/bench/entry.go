@@ -8,7 +8,7 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Limits of a run.
+// These limit the size of a benchmark.
 const (
 	MaxEntries = 8
 	MaxRounds  = 100

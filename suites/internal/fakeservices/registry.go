@@ -42,7 +42,7 @@ func NewRegistry(ctx context.Context, f *framework.Framework, host, archive stri
 	ginkgo.GinkgoHelper()
 	r := NewPrivateRegistry(ctx, host, archive, download)
 	for _, node := range f.NodeNames(ctx) {
-		// Go programs trust every file in this directory.
+		// Go's crypto/x509, which containerd uses, trusts every file in this directory.
 		const path = "/etc/ssl/certs/conformance-registry.pem"
 		ginkgo.DeferCleanup(func(ctx context.Context) { f.Exec(ctx, node, "rm "+path) })
 		f.Exec(ctx, node, shell.Join("printf", "%s", r.CA)+" >"+path)

@@ -70,7 +70,7 @@ func (p PowerSwitch) Cut(ctx context.Context, limit time.Duration) error {
 		if boot, err := p.tool.Exec(ctx, p.node, identify); err == nil && boot == p.boot {
 			return errors.New("it still runs")
 		}
-		return ctx.Err() // A probe that the deadline ended says nothing of the node.
+		return ctx.Err() // A command that hit the deadline does not show that the node is off.
 	}); err != nil {
 		return errors.Join(tool.ErrAdapter, err, cutErr)
 	}

@@ -59,7 +59,7 @@ func (r *Runner) record(i int, result reports.Result, round int, facts clusterFa
 	if round > 1 {
 		joined = r.results[i].And(result)
 	}
-	// A result has one directory of evidence, and the next run removes only those.
+	// A result refers to one evidence directory, and the next run removes only that one, so any other is removed now.
 	var err error
 	for _, dropped := range []string{r.results[i].Evidence, result.Evidence} {
 		if dropped != "" && dropped != joined.Evidence {

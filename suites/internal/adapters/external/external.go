@@ -97,7 +97,7 @@ func (t Tool) Status(ctx context.Context) (status tool.Status, err error) {
 // Start implements tool.Tool.
 func (t Tool) Start(ctx context.Context, options tool.StartOptions) error {
 	if options.Outside == tool.Online && !slices.Contains(t.Sandbox.Features, tool.OfflineSwitch) {
-		options.Outside = "" // Such a tool is never offline.
+		options.Outside = "" // A tool without that feature is always online.
 	}
 	if !slices.Contains(t.Sandbox.Features, tool.MultiNode) {
 		options.Nodes = 0
