@@ -1,12 +1,16 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/drydock/drydock/internal/cmdline"
 	"github.com/drydock/drydock/lifecycle/config"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 func (a *cli) configCommand() *cobra.Command {
@@ -34,4 +38,80 @@ func (a *cli) configCommand() *cobra.Command {
 				return err
 			},
 		})
+}
+
+const addressFlag = "ssh-ip-address"
+
+// optional adds a flag whose field stays nil unless the flag is given.
+func optional[T comparable](cmd *cobra.Command, field **T, name, shorthand string, standard T, usage string, define func(name, shorthand string, value T, usage string) *T) func() {
+	value := define(name, shorthand, standard, usage)
+	return func() {
+		if cmd.Flags().Changed(name) {
+			*field = value
+		}
+	}
+}
+
+// settingsFlags adds a flag for all that drydock.yaml can say. The result reads them.
+func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
+	var s config.Settings
+	flags, defaults := cmd.Flags(), spec.Default("", "")
+	driver := driverFlag(cmd, "what nodes run on: native, docker, podman, qemu, virtualbox, vmware, ssh or none (default: the best that 'drydock doctor' finds)")
+	readers := []func(){
+		optional(cmd, &s.Nodes, "nodes", "n", len(defaults.Nodes), "the number of nodes, control planes included", flags.IntP),
+		optional(cmd, &s.HA, "ha", "", false, "have three control planes", flags.BoolP),
+		optional(cmd, &s.ControlPlanes, "control-planes", "", 1, "the number of control planes", flags.IntP),
+		optional(cmd, &s.CPUs, "cpus", "", defaults.CPUs, "the CPUs of each node", flags.IntP),
+		optional(cmd, &s.Memory, "memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory of each node, such as 2048m or 4g", flags.StringP),
+		optional(cmd, &s.DiskSize, "disk-size", "", "", "the disk size of each virtual machine; it can grow but not shrink (default 20g)", flags.StringP),
+		optional(cmd, &s.KubernetesVersion, "kubernetes-version", "", "", "the Kubernetes release; a newer one upgrades the cluster (default: the one in 'drydock version')", flags.StringP),
+		optional(cmd, &s.KubernetesDir, "kubernetes-dir", "", "", "take Kubernetes' programs from this `directory`", flags.StringP),
+		optional(cmd, &s.BinaryMirror, "binary-mirror", "", "", "download Kubernetes from this `URL`", flags.StringP),
+		optional(cmd, &s.CNI, "cni", "", string(defaults.CNI), "the pod network: auto, or none to install your own", flags.StringP),
+		optional(cmd, &s.Offline, "offline", "", false, "let nothing leave the cluster's network", flags.BoolP),
+		optional(cmd, &s.NoKubernetes, "no-kubernetes", "", false, "boot the nodes and install nothing", flags.BoolP),
+		optional(cmd, &s.RegistryCA, "registry-ca", "", "", "trust the PEM certificates in this `file` for registries; an empty name trusts none", flags.StringP),
+		optional(cmd, &s.SSH.User, "ssh-user", "", "", "the user to log in as: root, or one with sudo (default root)", flags.StringP),
+		optional(cmd, &s.SSH.Port, "ssh-port", "", 0, "the machines' SSH port (default 22)", flags.IntP),
+		optional(cmd, &s.SSH.Key, "ssh-key", "", "", "the private key's `file`", flags.StringP),
+		optional(cmd, &s.SSH.Config, "ssh-config", "", "", "an ssh_config `file` for aliases and jump hosts; no other is read", flags.StringP),
+	}
+	flags.StringArrayVar(&s.ExtraConfig, "extra-config", nil,
+		"set `COMPONENT.KEY=VALUE` for apiserver, controller-manager, scheduler, etcd, kubelet, kube-proxy or kubeadm; repeatable")
+	flags.StringSliceVar(&s.Addons, "addons", nil, "enable these `addons` too")
+	flags.StringSliceVar(&s.Ports, "ports", nil, "lead the host's TCP port to the nodes', as `[ADDRESS:]HOST:NODE`; repeatable")
+	flags.StringArrayVar(&s.Mounts, "mount", nil, "show the host's directory on every node, as `HOST:NODE`; repeatable")
+	flags.StringSliceVar(&s.RegistryMirrors, "registry-mirror", nil, "ask `[REGISTRY=]URL` for a registry's images first; repeatable")
+	flags.StringSliceVar(&s.SSH.Addresses, addressFlag, nil, "for the ssh driver, a machine for each node, as `[USER@]HOST[:PORT]`; the first is a control plane")
+	files := flags.StringArray("component-file", nil, "place the file `[NAME=]PATH` in "+spec.FilesDir+" for components; repeatable")
+	return func() (_ config.Settings, err error) {
+		for _, read := range readers {
+			read()
+		}
+		for _, text := range *files {
+			file := config.File{Path: text}
+			if name, path, named := strings.Cut(text, "="); named {
+				file = config.File{Name: name, Path: path}
+			}
+			s.Files = append(s.Files, file)
+		}
+		if s.Driver, err = driver(); err != nil {
+			return s, err
+		}
+		// A command with no relative path works in a directory that is gone.
+		dir, _ := os.Getwd()
+		return s, s.Anchor(dir)
+	}
+}
+
+// unsetFlags adds the flags that take things away. The result has nothing else.
+func unsetFlags(cmd *cobra.Command) *spec.Change {
+	var c spec.Change
+	flags := cmd.Flags()
+	flags.StringArrayVar(&c.UnsetOptions, "unset-extra-config", nil, "remove the option `COMPONENT.KEY`; repeatable")
+	flags.StringSliceVar(&c.UnsetPorts, "unset-ports", nil, "close these `ports` of the host")
+	flags.StringArrayVar(&c.UnsetMounts, "unset-mount", nil, "remove the mount at the nodes' `path`; repeatable")
+	flags.StringSliceVar(&c.UnsetFiles, "unset-component-file", nil, "remove the files of these `names`")
+	flags.StringSliceVar(&c.UnsetMirrors, "unset-registry-mirror", nil, "remove the mirrors of these `registries`")
+	return &c
 }

@@ -2,16 +2,21 @@ package main
 
 import (
 	"errors"
-	"io"
+	"os"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/drydock/drydock/drivers/all"
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/internal/progress"
-	"github.com/drydock/drydock/lifecycle"
+	"github.com/drydock/drydock/internal/trace"
 )
+
+func nodeFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().StringP("node", "n", "", "the node (default: the first)")
+}
 
 // waiting gives a command --wait-timeout.
 func (a *cli) waiting(cmd *cobra.Command) *cobra.Command {
@@ -42,15 +47,42 @@ func (a *cli) stopping(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// changed is the result of every command that changes a cluster and leaves it in place.
-type changed struct {
-	lifecycle.Status
-	Steps []progress.Timing `json:"steps"`
+// driverFlag adds --driver and its old spelling. The result is nil if it is left out.
+func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
+	flags := cmd.Flags()
+	value := flags.StringP("driver", "d", "", usage)
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "vm-driver" {
+			return "driver"
+		}
+		return pflag.NormalizedName(name)
+	})
+	return func() (*string, error) {
+		if !flags.Changed("driver") {
+			return nil, nil
+		}
+		name, err := all.Name(*value)
+		return &name, err
+	}
 }
 
-func (a *cli) showChanged(status lifecycle.Status, err error) error {
-	if err != nil {
-		return err
+// traced gives a command --trace. The file is written even if the command fails.
+func traced(cmd *cobra.Command) *cobra.Command {
+	path, run := cmd.Flags().String("trace", "", "write the timeline to this `file`, for Perfetto or chrome://tracing"), cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !cmd.Flags().Changed("trace") {
+			return run(cmd, args)
+		}
+		file, err := os.Create(*path)
+		if err != nil {
+			return fault.New(fault.BadInput, "--trace: %w", err).Advise("Give a file in a directory that you can write to.")
+		}
+		ctx, timeline := trace.Start(cmd.Context())
+		cmd.SetContext(ctx)
+		runErr := run(cmd, args)
+		content, renderErr := timeline.JSON()
+		_, writeErr := file.Write(content)
+		return errors.Join(runErr, renderErr, writeErr, file.Close())
 	}
-	return show(a, changed{status, a.manager.Progress.Timings()}, func(w io.Writer) { printStatus(w, status) })
+	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/progress"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/lifecycle"
 )
@@ -111,4 +112,17 @@ func (a *cli) listCommand() *cobra.Command {
 			})
 		},
 	}
+}
+
+// changed is the result of every command that changes a cluster and leaves it in place.
+type changed struct {
+	lifecycle.Status
+	Steps []progress.Timing `json:"steps"`
+}
+
+func (a *cli) showChanged(status lifecycle.Status, err error) error {
+	if err != nil {
+		return err
+	}
+	return show(a, changed{status, a.manager.Progress.Timings()}, func(w io.Writer) { printStatus(w, status) })
 }

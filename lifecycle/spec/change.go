@@ -3,7 +3,11 @@ package spec
 import (
 	"cmp"
 	"errors"
+	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
@@ -152,4 +156,48 @@ func (s *Spec) applyOptions(c Change) error {
 // CanBeUndone reports whether the change names any of what goes back if it does not work.
 func (c Change) CanBeUndone() bool {
 	return c.Exact || len(c.SetOptions)+len(c.UnsetOptions)+len(c.Addons)+len(c.Files)+len(c.UnsetFiles) > 0
+}
+
+// parseMiB reads a size. As in minikube, every unit is binary and a bare number is MiB.
+func parseMiB(flag, text string, least int) (int, error) {
+	match := regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([mgt])i?b?)?$`).FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if match == nil {
+		return 0, fault.New(fault.BadInput, "%s=%q is not a size", flag, text).
+			Advise("Give a number with one of the units m, g or t, such as 2048m, 4g or 1.5Gi.")
+	}
+	number, _ := strconv.ParseFloat(match[1], 64) // Overflow gives infinity, refused below.
+	mib := number * map[string]float64{"": 1, "m": 1, "g": 1 << 10, "t": 1 << 20}[match[2]]
+	if mib < float64(least) || mib > MaxSizeMiB {
+		return 0, fault.New(fault.BadInput, "%s=%s is out of range", flag, text).
+			Advise("Give between %dm and %dt. A bare number counts MiB.", least, MaxSizeMiB>>20)
+	}
+	return int(mib), nil
+}
+
+// setEach puts each given item in the place of the one with its key. The result is sorted by key,
+// so that the order in which they were given restarts nothing.
+func setEach[Text, Item any](list []Item, given []Text, plural string, limit int, parse func(Text) (Item, error), key func(Item) string) ([]Item, error) {
+	tooMany := fault.New(fault.BadInput, "a cluster takes at most %d %s", limit, plural)
+	if len(given) > limit {
+		return nil, tooMany
+	}
+	set := map[string]Item{}
+	for _, text := range given {
+		item, err := parse(text)
+		if err != nil {
+			return nil, err
+		}
+		if other, twice := set[key(item)]; twice && !reflect.DeepEqual(other, item) {
+			return nil, fault.New(fault.BadInput, "%s is given twice", key(item)).Advise("Leave one of them out.")
+		}
+		set[key(item)] = item
+		list = append(slices.DeleteFunc(list, func(old Item) bool { return key(old) == key(item) }), item)
+	}
+	switch {
+	case len(list) > limit:
+		return nil, tooMany
+	case len(list) == 0:
+		return nil, nil
+	}
+	return slices.SortedFunc(slices.Values(list), func(a, b Item) int { return strings.Compare(key(a), key(b)) }), nil
 }
