@@ -74,7 +74,7 @@ func (s *server) open(ctx context.Context, tunnel Tunnel) error {
 		if err != nil {
 			return err
 		}
-		go carry(ctx, client, func(ctx context.Context) (net.Conn, error) {
+		go proxy(ctx, client, func(ctx context.Context) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "tcp", tunnel.Target)
 		})
 	}
