@@ -4,7 +4,7 @@ package main
 
 import (
 	"context"
-	"errors"
+	_ "embed" // For the fake docker.
 	"io"
 	"os"
 	"path/filepath"
@@ -13,14 +13,16 @@ import (
 	"testing"
 )
 
+//go:embed testdata/hanging-docker.sh
+var hangingDocker string
+
 // The engine stands for any child that the interruption kills.
 func TestAnInterruptedCommandSaysSo(t *testing.T) {
 	dir := sandbox(t)
 	started := filepath.Join(dir, "started")
-	if err := errors.Join(os.MkdirAll(filepath.Join(dir, "DRYDOCK_HOME/clusters/drydock/machines/docker/nodes/drydock"), 0o700),
-		syscall.Mkfifo(started, 0o600), os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\n: >\"${0%/*}/started\"\nexec sleep 60\n"), 0o700)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.MkdirAll(filepath.Join(dir, "DRYDOCK_HOME/clusters/drydock/machines/docker/nodes/drydock"), 0o700))
+	must(t, syscall.Mkfifo(started, 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\n"+hangingDocker), 0o700))
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {

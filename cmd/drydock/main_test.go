@@ -4,12 +4,18 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 // sandbox points every directory at an empty one, which it returns.
 func sandbox(t *testing.T) string {
@@ -150,9 +156,8 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 func TestCompletionsKnowTheNames(t *testing.T) {
 	cluster := filepath.Join(sandbox(t), "DRYDOCK_HOME", "clusters", "dev")
 	state := `{"version": 1, "spec": {"driver": "native", "nodes": [1, 3]}}`
-	if err := errors.Join(os.MkdirAll(cluster, 0o700), os.WriteFile(filepath.Join(cluster, "state.json"), []byte(state), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.MkdirAll(cluster, 0o700))
+	must(t, os.WriteFile(filepath.Join(cluster, "state.json"), []byte(state), 0o600))
 	for line, want := range map[string]string{
 		"status --profile=": "dev\n", "ssh -p dev --node=": "dev\ndev-m03\n", "node stop -p dev d": "dev\ndev-m03\n", "addons enable i": "ingress\nmetrics-server\n",
 	} {

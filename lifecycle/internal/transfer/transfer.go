@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	_ "embed" // For the scripts.
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,12 @@ import (
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/shell"
 )
+
+//go:embed pack.sh
+var packScript string
+
+//go:embed unpack.sh
+var unpackScript string
 
 // End is a path on the host or on a node.
 type End interface {
@@ -67,7 +74,8 @@ func rename(in io.Reader, out io.Writer, name string) error {
 		if errors.Is(err, io.EOF) {
 			// The source's own failure comes after its last entry.
 			_, err = io.Copy(io.Discard, in)
-			return cmp.Or(err, to.Close())
+			closeErr := to.Close()
+			return cmp.Or(err, closeErr)
 		} else if err != nil {
 			return err
 		}
@@ -95,10 +103,8 @@ type Node struct {
 func (n Node) base() string { return path.Base(n.Path) }
 
 func (n Node) pack(ctx context.Context, out io.Writer) error {
-	// A link that is named is followed. Those within a directory stay links.
-	const script = `real=$(realpath -e -- "$0"); exec tar -c --hard-dereference -C "${real%/*}/" --verbatim-files-from --add-file="${real##*/}"`
 	var stderr bytes.Buffer
-	if err := n.Shell.Attach(ctx, drivers.Session{Line: shell.Join("sh", "-ec", script, n.Path), Stdout: out, Stderr: &stderr}); err != nil {
+	if err := n.Shell.Attach(ctx, drivers.Session{Line: shell.Join("sh", "-ec", packScript, "pack", n.Path), Stdout: out, Stderr: &stderr}); err != nil {
 		return cmp.Or(ctx.Err(), fmt.Errorf("read %s on %s: %w: %s", n.Path, n.Shell.Name, err, strings.TrimSpace(stderr.String())))
 	}
 	return nil
@@ -113,6 +119,6 @@ func (n Node) place(ctx context.Context, base string) (dir, name string, err err
 }
 
 func (n Node) unpack(ctx context.Context, dir string, in io.Reader) error {
-	_, err := n.Shell.Feed(ctx, in, "sh", "-ec", `mkdir -p "$0"; cd "$0"; exec tar -x --warning=no-timestamp --keep-directory-symlink --no-overwrite-dir`, dir)
+	_, err := n.Shell.Feed(ctx, in, "sh", "-ec", unpackScript, "unpack", dir)
 	return err
 }

@@ -5,9 +5,7 @@ package transfer
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -28,6 +26,13 @@ func (local) Attach(ctx context.Context, s drivers.Session) error {
 	return cmd.Run()
 }
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func onNode(path string) End {
 	return Node{Shell: drivers.Shell{Conn: local{}, Name: "dev"}, Path: path}
 }
@@ -36,15 +41,14 @@ func TestADirectoryComesBackAsItWent(t *testing.T) {
 	dir := t.TempDir()
 	const odd = `-a "b" $c\d`
 	source, script := filepath.Join(dir, odd), filepath.Join("sub", "run.sh")
-	if err := errors.Join(os.MkdirAll(filepath.Join(source, "sub"), 0o755), os.WriteFile(filepath.Join(source, script), []byte("text"), 0o700),
-		os.Symlink(script, filepath.Join(source, "link"))); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.MkdirAll(filepath.Join(source, "sub"), 0o755))
+	must(t, os.WriteFile(filepath.Join(source, script), []byte("text"), 0o700))
+	must(t, os.Symlink(script, filepath.Join(source, "link")))
 	// Into a directory, under a new name, and into a directory that has yet to be made.
-	if err := cmp.Or(Copy(t.Context(), Host(source), onNode(dir+"/node/")), Copy(t.Context(), onNode(dir+"/node/"+odd), onNode(dir+"/other/renamed")),
-		Copy(t.Context(), onNode(dir+"/other/renamed"), Host(dir+"/back/")), Copy(t.Context(), onNode(dir+"/other/renamed/link"), Host(dir+"/back"))); err != nil {
-		t.Fatal(err)
-	}
+	must(t, Copy(t.Context(), Host(source), onNode(dir+"/node/")))
+	must(t, Copy(t.Context(), onNode(dir+"/node/"+odd), onNode(dir+"/other/renamed")))
+	must(t, Copy(t.Context(), onNode(dir+"/other/renamed"), Host(dir+"/back/")))
+	must(t, Copy(t.Context(), onNode(dir+"/other/renamed/link"), Host(dir+"/back")))
 	for path, kind := range map[string]fs.FileMode{"renamed/" + script: 0o700, "renamed/link": fs.ModeSymlink | 0o777, "link": 0o700} {
 		content, err := os.ReadFile(filepath.Join(dir, "back", path))
 		if info, _ := os.Lstat(filepath.Join(dir, "back", path)); err != nil || string(content) != "text" || info.Mode() != kind {
@@ -73,7 +77,8 @@ func TestNoEntryLeavesTheTarget(t *testing.T) {
 
 func TestAFileCopiedOntoItselfStaysWhole(t *testing.T) {
 	file, content := filepath.Join(t.TempDir(), "mounted"), bytes.Repeat([]byte("text"), 1<<20)
-	err := cmp.Or(os.WriteFile(file, content, 0o600), Copy(t.Context(), onNode(file), Host(file)))
+	must(t, os.WriteFile(file, content, 0o600))
+	err := Copy(t.Context(), onNode(file), Host(file))
 	if got, _ := os.ReadFile(file); err != nil || !bytes.Equal(got, content) {
 		t.Errorf("it has %d bytes: %v", len(got), err)
 	}
@@ -84,10 +89,10 @@ func TestADotCopiesTheContents(t *testing.T) {
 	for way, ends := range map[string][2]func(string) End{"to a node": {host, onNode}, "from a node": {onNode, host}, "between nodes": {onNode, onNode}} {
 		for _, suffix := range []string{"/.", "/./", "/sub/.."} {
 			dir := t.TempDir()
-			if err := errors.Join(os.MkdirAll(dir+"/source/sub", 0o755), os.WriteFile(dir+"/source/file", nil, 0o600),
-				os.Mkdir(dir+"/old", 0o700), os.WriteFile(dir+"/old/kept", nil, 0o600)); err != nil {
-				t.Fatal(err)
-			}
+			must(t, os.MkdirAll(dir+"/source/sub", 0o755))
+			must(t, os.WriteFile(dir+"/source/file", nil, 0o600))
+			must(t, os.Mkdir(dir+"/old", 0o700))
+			must(t, os.WriteFile(dir+"/old/kept", nil, 0o600))
 			for target, want := range map[string]string{"old": "file kept sub", "new": "file sub"} {
 				err := Copy(t.Context(), ends[0](dir+"/source"+suffix), ends[1](dir+"/"+target))
 				names, _ := fs.Glob(os.DirFS(dir+"/"+target), "*")
