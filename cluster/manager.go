@@ -36,9 +36,11 @@ func (m Manager) with(ctx context.Context, act func(*lifecycle.Manager) error) (
 	}
 	inner := &lifecycle.Manager{Progress: progress.New(cmp.Or(m.Progress, io.Discard), 0)}
 	if m.Home != "" {
-		inner.Home, err = filepath.Abs(m.Home)
+		if inner.Home, err = filepath.Abs(m.Home); err != nil {
+			return err
+		}
 	}
-	if err = cmp.Or(err, app.Equip(inner)); err != nil {
+	if err := app.Equip(inner); err != nil {
 		return err
 	}
 	inner.KubeconfigPath = filepath.Join(inner.Home, "contexts")

@@ -80,9 +80,11 @@ func traced(cmd *cobra.Command) *cobra.Command {
 		ctx, timeline := trace.Start(cmd.Context())
 		cmd.SetContext(ctx)
 		runErr := run(cmd, args)
-		content, renderErr := timeline.JSON()
-		_, writeErr := file.Write(content)
-		return errors.Join(runErr, renderErr, writeErr, file.Close())
+		content, err := timeline.JSON()
+		if err == nil {
+			_, err = file.Write(content)
+		}
+		return errors.Join(runErr, err, file.Close())
 	}
 	return cmd
 }

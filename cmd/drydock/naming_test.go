@@ -16,9 +16,8 @@ func store(t *testing.T, home string, names ...string) {
 	t.Helper()
 	for _, name := range names {
 		dir := filepath.Join(home, "clusters", name)
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "state.json"), []byte(`{"version": 1, "spec": {"driver": "native", "nodes": [1]}}`), 0o600)); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.MkdirAll(dir, 0o700))
+		must(t, os.WriteFile(filepath.Join(dir, "state.json"), []byte(`{"version": 1, "spec": {"driver": "native", "nodes": [1]}}`), 0o600))
 	}
 }
 

@@ -2,7 +2,6 @@
 package app
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -23,17 +22,30 @@ const Helper = "helper"
 
 // Equip completes a manager that has its Progress, and perhaps its Home. The program must have HelperCommand.
 func Equip(m *lifecycle.Manager) error {
-	var homeErr error
 	if m.Home == "" {
-		m.Home, homeErr = userdirs.Home()
+		home, err := userdirs.Home()
+		if err != nil {
+			return err
+		}
+		m.Home = home
 	}
-	cache, cacheErr := userdirs.Cache()
-	self, selfErr := os.Executable()
-	slowdown, slowdownErr := readSlowdown()
-	drivers, driversErr := all.Drivers([]string{self, Helper}, slowdown)
-	m.Images, m.Drivers, m.Slowdown = nodeimage.NewBuilder(cache, m.Progress), drivers, slowdown
+	cache, err := userdirs.Cache()
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if m.Slowdown, err = readSlowdown(); err != nil {
+		return err
+	}
+	if m.Drivers, err = all.Drivers([]string{self, Helper}, m.Slowdown); err != nil {
+		return err
+	}
+	m.Images = nodeimage.NewBuilder(cache, m.Progress)
 	m.DaemonCommand = func(cluster string) []string { return []string{self, Helper, "forward", m.Home, cluster} }
-	return cmp.Or(homeErr, cacheErr, selfErr, slowdownErr, driversErr)
+	return nil
 }
 
 // HelperCommand holds the processes that the manager starts for itself.

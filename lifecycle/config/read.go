@@ -37,7 +37,11 @@ func Read(path string) (Settings, error) {
 		return settings, fault.New(fault.BadInput, "%s: %w", path, err).Advise("%s", cmp.Or(advice, "'drydock config schema' describes the file."))
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
-	return settings, cmp.Or(err, settings.Anchor(dir))
+	if err != nil {
+		return settings, err
+	}
+	err = settings.Anchor(dir)
+	return settings, err
 }
 
 func parse(content []byte) (settings Settings, err error) {

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"errors"
 	"reflect"
 	"regexp"
@@ -76,9 +75,13 @@ func (s Spec) Apply(c Change, h History) (Spec, error) {
 	if c.Exact {
 		next.Ports, next.Mounts, next.Files, next.Mirrors, next.RegistryCA = nil, nil, nil, nil, ""
 	}
-	if err := cmp.Or(next.applySizes(c), next.applyOptions(c), next.applyNodes(c, h.Retired), next.applyVersion(c),
-		next.applyAddons(c), next.applyPorts(c), next.applyMounts(c), next.applyFiles(c), next.applyRegistries(c)); err != nil {
-		return s, err
+	for _, apply := range []func(Change) error{
+		next.applySizes, next.applyOptions, func(c Change) error { return next.applyNodes(c, h.Retired) }, next.applyVersion,
+		next.applyAddons, next.applyPorts, next.applyMounts, next.applyFiles, next.applyRegistries,
+	} {
+		if err := apply(c); err != nil {
+			return s, err
+		}
 	}
 	if next.CNI != CNIAuto && next.CNI != CNINone {
 		return s, fault.New(fault.BadInput, "--cni=%q is not a pod network", next.CNI).Advise("Choose from: %s, %s.", CNIAuto, CNINone)

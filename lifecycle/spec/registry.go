@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"crypto/x509"
 	"net/url"
 	"regexp"
@@ -54,9 +53,12 @@ func (s *Spec) applyRegistries(c Change) (err error) {
 		return slices.ContainsFunc(c.UnsetMirrors, func(registry string) bool { return strings.EqualFold(registry, m.Registry) })
 	})
 	s.Mirrors, err = setEach(s.Mirrors, c.Mirrors, "registry mirrors", MaxMirrors, ParseMirror, func(m Mirror) string { return "a mirror of " + m.Registry })
+	if err != nil {
+		return err
+	}
 	assign(&s.RegistryCA, c.RegistryCA)
 	if ca := s.RegistryCA; ca != "" && (!x509.NewCertPool().AppendCertsFromPEM([]byte(ca)) || strings.Contains(ca, "PRIVATE KEY")) {
-		return cmp.Or(err, error(fault.New(fault.BadInput, "the registries' CA must hold PEM certificates, and no key")))
+		return fault.New(fault.BadInput, "the registries' CA must hold PEM certificates, and no key")
 	}
-	return err
+	return nil
 }

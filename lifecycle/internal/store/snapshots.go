@@ -76,7 +76,10 @@ func (c Cluster) existingSnapshot(name string) (dir string, err error) {
 
 // SaveSnapshot makes one appear whole or not at all. copyDisk fills an empty directory.
 func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk func(node, dir string) error) error {
-	if err := errors.Join(os.MkdirAll(c.snapshotsDir(), 0o700), removeWhere(c.snapshotsDir(), isPartial)); err != nil {
+	if err := os.MkdirAll(c.snapshotsDir(), 0o700); err != nil {
+		return err
+	}
+	if err := removeWhere(c.snapshotsDir(), isPartial); err != nil {
 		return err
 	}
 	err := atomicfile.MakeOnce(filepath.Join(c.snapshotsDir(), name), func(dir string) error {
@@ -90,7 +93,16 @@ func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk
 			}
 		}
 		content, err := json.MarshalIndent(manifest{SnapshotVersion, time.Now().UTC(), nodes}, "", "  ")
-		return errors.Join(err, copyBelongings(c, s.directory, state, nodes), s.directory.Save(state), writeTwice(s.manifestPath(), content))
+		if err != nil {
+			return err
+		}
+		if err := copyBelongings(c, s.directory, state, nodes); err != nil {
+			return err
+		}
+		if err := s.directory.Save(state); err != nil {
+			return err
+		}
+		return writeTwice(s.manifestPath(), content)
 	})
 	// Half of one may be what filled the disk.
 	return errors.Join(err, removeWhere(c.snapshotsDir(), isPartial))

@@ -111,7 +111,9 @@ func TestAnyOneDamagedFileLosesNothing(t *testing.T) {
 			must(t, damage())
 			state, stateErr := c.Load()
 			keys, keysErr := c.Keys("dev")
-			must(t, errors.Join(stateErr, keysErr, c.Save(state), c.EnsureKeys("dev")))
+			must(t, errors.Join(stateErr, keysErr))
+			must(t, c.Save(state))
+			must(t, c.EnsureKeys("dev"))
 			mended, _ := os.ReadFile(path)
 			if !cmp.Equal(want, state) || !cmp.Equal(first.Identity(), keys.Identity()) || string(mended) != string(whole) {
 				t.Errorf("%s: the state is %+v, and the file holds %q", path, state, mended)

@@ -85,8 +85,11 @@ func (c Client) call(ctx context.Context, method string, plan *Plan) (Ports, err
 	if err != nil {
 		return nil, err
 	}
+	if err := json.Unmarshal(content, &to); err != nil {
+		return nil, err
+	}
 	body, err := json.Marshal(plan)
-	if err := errors.Join(err, json.Unmarshal(content, &to)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+to.Address, bytes.NewReader(body))

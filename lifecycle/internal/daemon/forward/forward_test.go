@@ -98,7 +98,8 @@ func TestAForwarderThatNoCommandCouldReachEnds(t *testing.T) {
 	for _, path := range []func(string) string{contactPath, lockPath} {
 		dir := t.TempDir()
 		ports, err := serve(t, dir).Ensure(t.Context(), nil, Plan{Routes: map[string]Route{"a": {NodePort: echo(t)}}})
-		must(t, errors.Join(err, os.Remove(path(dir))))
+		must(t, err)
+		must(t, os.Remove(path(dir)))
 		must(t, wait.Waiter{Timeout: 10 * time.Second}.For(t.Context(), "its port to close", func(ctx context.Context) error {
 			if conn, err := dial(ctx, drivers.Machine{}, ports["a"]); err == nil {
 				return errors.Join(errors.New("it is open"), conn.Close())
