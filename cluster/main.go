@@ -10,8 +10,9 @@ import (
 	"github.com/drydock/drydock/internal/cmdline"
 )
 
-// Main calls run with a Manager, and returns the exit code that run returns. Call it first in main or TestMain:
-// a cluster has processes of its own, which are this program started again, and in those Main serves instead.
+// Main calls run with a Manager, and returns the exit code that run returns. Call it first in main or TestMain. A
+// cluster's background processes are started by re-executing the current binary, and in those processes Main runs the
+// background service instead of calling run.
 func Main(run func(Manager) int) int {
 	if len(os.Args) < 2 || os.Args[1] != app.Helper {
 		return run(Manager{fromMain: true})

@@ -1,7 +1,7 @@
 // Package cluster gives a Go program or test real Kubernetes clusters. The directory examples/gotest shows how.
 //
-// They are the clusters of the drydock command, which can inspect, change and delete them.
-// It reads the same variables, but leaves the user's kubeconfig alone.
+// They are the same clusters that the drydock command manages, so the command can inspect, change and delete them. The
+// package reads the same environment variables as the command, but does not modify the user's kubeconfig.
 package cluster
 
 import (
@@ -21,10 +21,10 @@ import (
 
 // Manager acts on clusters by name. Get it from [Main]. It is safe for concurrent use.
 type Manager struct {
-	// Home holds the clusters. The default is the command's. Those that a test starts in another
-	// still show in "drydock list" and go with "drydock delete --all", in case the test times out.
+	// Home is the state directory. Empty means the drydock command's. Clusters that a test starts in another directory are
+	// still covered by "drydock list" and "drydock delete --all", in case the test times out.
 	Home string
-	// Progress, if set, gets a line for each step.
+	// Progress, if set, receives a line for each step.
 	Progress io.Writer
 
 	fromMain bool
@@ -40,22 +40,23 @@ func (m Manager) with(ctx context.Context, act func(*lifecycle.Manager) error) (
 			return err
 		}
 	}
-	if err := app.Equip(inner); err != nil {
+	if err := app.Configure(inner); err != nil {
 		return err
 	}
 	inner.KubeconfigPath = filepath.Join(inner.Home, "contexts")
 	return fault.IfInterrupted(ctx, act(inner))
 }
 
-// Start creates, starts, changes or repairs the cluster. When it is usable, Start returns the path of a kubeconfig that holds it alone.
-// A cluster that failed to start is left for inspection, so delete it in either case.
+// Start creates, starts, changes or repairs the cluster. Once the cluster is usable, Start returns the path of a
+// kubeconfig for that cluster only. A cluster that failed to start is left for inspection, so delete it in either
+// case.
 func (m Manager) Start(ctx context.Context, name string, options Options) (kubeconfig string, err error) {
 	err = m.with(ctx, func(inner *lifecycle.Manager) error {
 		change, err := options.change(ctx)
 		if err != nil {
 			return err
 		}
-		if err := showToCommand(inner); err != nil {
+		if err := linkTestHome(inner); err != nil {
 			return err
 		}
 		if _, err := inner.Start(ctx, name, change); err != nil {
@@ -67,16 +68,18 @@ func (m Manager) Start(ctx context.Context, name string, options Options) (kubec
 	return kubeconfig, err
 }
 
-// showToCommand is for a test, whose clean-up does not run if it times out or is killed.
-func showToCommand(inner *lifecycle.Manager) error {
-	// Without a home, there is no command to show it to.
+// linkTestHome makes a test's clusters visible to the drydock command, because a test's cleanup does not run if it
+// times out or is killed.
+func linkTestHome(inner *lifecycle.Manager) error {
+	// If the default state directory cannot be determined, there is nowhere to put the link.
 	if home, err := userdirs.Home(); err == nil && testing.Testing() {
 		return inner.ShowIn(home)
 	}
 	return nil
 }
 
-// LoadImage gives every node an image: an archive, an OCI layout, or a name in Docker, Podman or a registry.
+// LoadImage loads an image onto every node. The image is an archive, an OCI layout, or a name in Docker, Podman or a
+// registry.
 func (m Manager) LoadImage(ctx context.Context, name, image string) error {
 	return m.with(ctx, func(inner *lifecycle.Manager) error {
 		_, err := inner.LoadImage(ctx, name, lifecycle.ImageSource{Text: image})
@@ -84,7 +87,8 @@ func (m Manager) LoadImage(ctx context.Context, name, image string) error {
 	})
 }
 
-// Stop gives each pod its preStop hook and its grace period, powers the nodes off, and keeps their data.
+// Stop terminates the pods, honouring their preStop hooks and grace periods, and powers the nodes off. Their data is
+// kept.
 func (m Manager) Stop(ctx context.Context, name string) error {
 	return m.with(ctx, func(inner *lifecycle.Manager) error { return inner.Stop(ctx, name) })
 }

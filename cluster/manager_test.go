@@ -32,7 +32,7 @@ func TestMistakesAreRefusedBeforeAnythingIsMade(t *testing.T) {
 	}
 }
 
-func TestOptionsAreLaidOverTheFile(t *testing.T) {
+func TestOptionsOverrideTheFile(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "drydock.yaml")
 	if err := os.WriteFile(file, []byte("version: 1\ndriver: QEMU\nnodes: 2\nextraConfig: [apiserver.v=1, scheduler.v=1]\n"), 0o600); err != nil {
 		t.Fatal(err)

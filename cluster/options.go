@@ -8,9 +8,10 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Options mean what the flags of "drydock start" do. A zero field keeps the stored value, or takes the default.
+// Options correspond to the flags of "drydock start". A zero field keeps the stored value, or takes the default.
 type Options struct {
-	// File is the path of a drydock.yaml, which can say all the rest. The other fields are laid over it, and its name is not used.
+	// File is the path of a drydock.yaml, which supports every setting. The other fields override it, and its name key is
+	// ignored.
 	File   string
 	Driver string
 	Nodes  int

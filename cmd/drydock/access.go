@@ -42,24 +42,24 @@ func (a *cli) kubectlCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			program, err := a.manager.Kubectl(cmd.Context(), a.cluster)
+			binary, err := a.manager.Kubectl(cmd.Context(), a.cluster)
 			if err != nil {
 				return err
 			}
-			return a.runKubectl(cmd.Context(), program, config, args)
+			return a.runKubectl(cmd.Context(), binary, config, args)
 		},
 	}
 }
 
-func (a *cli) runKubectl(ctx context.Context, program, config string, args []string) error {
-	// Not through KUBECONFIG, which would split a path that has a colon.
-	kubectl := exec.CommandContext(ctx, program, append([]string{"--kubeconfig=" + config}, args...)...)
+func (a *cli) runKubectl(ctx context.Context, binary, config string, args []string) error {
+	// The path is passed as a flag because KUBECONFIG would split it at a colon.
+	kubectl := exec.CommandContext(ctx, binary, append([]string{"--kubeconfig=" + config}, args...)...)
 	kubectl.Stdin, kubectl.Stdout, kubectl.Stderr = a.in, a.out, a.err
-	// Asked rather than killed, so that it can restore the terminal.
+	// kubectl is interrupted rather than killed, so that it can restore the terminal.
 	kubectl.Cancel = func() error { return kubectl.Process.Signal(os.Interrupt) }
 	err := kubectl.Run()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit{code: max(failed.ExitCode(), 1)}
+		return exitError{code: max(failed.ExitCode(), 1)}
 	}
 	return err
 }
@@ -70,7 +70,7 @@ func (a *cli) copyCommand() *cobra.Command {
 		Long:    "A path on a node is NODE:/PATH, or :/PATH on the first. If neither has a colon, the target is on the first node.",
 		Example: "  drydock cp ./seed m02:/srv\n  drydock cp :/etc/kubernetes/manifests .",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			source, target := location(args[0]), location(args[1])
+			source, target := parseLocation(args[0]), parseLocation(args[1])
 			target.OnNode = target.OnNode || !source.OnNode
 			for _, l := range []lifecycle.Location{source, target} {
 				if l.Path == "" || (l.OnNode && !path.IsAbs(l.Path)) {
@@ -88,8 +88,8 @@ func (a *cli) copyCommand() *cobra.Command {
 	}
 }
 
-// location takes a colon after a slash, or after a drive's letter, for part of a path.
-func location(text string) lifecycle.Location {
+// parseLocation parses [NODE:]PATH. A colon after a slash or after a Windows drive letter is part of the path.
+func parseLocation(text string) lifecycle.Location {
 	if node, rest, found := strings.Cut(text, ":"); found && !strings.ContainsAny(node, `/\`) && filepath.VolumeName(text) == "" {
 		return lifecycle.Location{OnNode: true, Node: node, Path: rest}
 	}

@@ -15,18 +15,18 @@ import (
 func (a *cli) addonsCommand() *cobra.Command {
 	var image string
 	enable := &cobra.Command{
-		Use: "enable ADDON", Short: "Enable an addon and wait until it serves", Args: cmdline.Named,
-		Example: "  drydock addons enable metrics-server", ValidArgsFunction: a.first(fixed(spec.AddonNames()...)),
+		Use: "enable ADDON", Short: "Enable an addon and wait until it is ready", Args: cmdline.Named,
+		Example: "  drydock addons enable metrics-server", ValidArgsFunction: a.completeFirstArg(fixed(spec.AddonNames()...)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.showAddons(a.manager.EnableAddon(cmd.Context(), a.cluster, spec.Addon{Name: args[0], Image: image}))
 		},
 	}
-	enable.Flags().StringVar(&image, "image", "", "run this image instead of the addon's own")
+	enable.Flags().StringVar(&image, "image", "", "run this image instead of the addon's default")
 	return cmdline.Group("addons", "List, enable and disable addons",
-		a.waiting(enable),
-		a.waiting(&cobra.Command{
+		a.withWaitTimeout(enable),
+		a.withWaitTimeout(&cobra.Command{
 			Use: "disable ADDON", Short: "Remove everything that an addon made", Args: cmdline.Named,
-			Example: "  drydock addons disable ingress", ValidArgsFunction: a.first(fixed(spec.AddonNames()...)),
+			Example: "  drydock addons disable ingress", ValidArgsFunction: a.completeFirstArg(fixed(spec.AddonNames()...)),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showAddons(a.manager.DisableAddon(cmd.Context(), a.cluster, args[0]))
 			},

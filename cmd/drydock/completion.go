@@ -9,23 +9,23 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// lister returns the words that a shell may complete. An error means none.
+// lister returns the candidates for shell completion. Its errors are not shown.
 type lister func() ([]string, error)
 
-func (a *cli) completing(list lister) cobra.CompletionFunc {
+func (a *cli) completeFrom(list lister) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		words, _ := list()
 		return words, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-// first completes a command's only argument.
-func (a *cli) first(list lister) cobra.CompletionFunc {
+// completeFirstArg completes the argument of a command that takes only one.
+func (a *cli) completeFirstArg(list lister) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return a.completing(list)(cmd, args, typed)
+		return a.completeFrom(list)(cmd, args, typed)
 	}
 }
 
@@ -42,17 +42,18 @@ func (a *cli) snapshotNames() (names []string, err error) {
 	return names, err
 }
 
-// complete gives flags of one name the same words in every command, and a group the examples of its commands.
-func (a *cli) complete(cmd *cobra.Command) {
+// addCompletionsAndExamples walks the command tree. It registers completions for the shared flags, and gives a command
+// group that has no example the first example of each subcommand.
+func (a *cli) addCompletionsAndExamples(cmd *cobra.Command) {
 	for name, list := range map[string]lister{
 		"profile": a.manager.Names, "node": a.nodeNames, "addons": fixed(spec.AddonNames()...), "output": fixed("text", "json"),
 		"driver": func() ([]string, error) { return a.manager.DriverNames(), nil }, "cni": fixed(string(spec.CNIAuto), string(spec.CNINone)),
 	} {
-		_ = cmd.RegisterFlagCompletionFunc(name, a.completing(list)) // It may have no such flag, or inherit it.
+		_ = cmd.RegisterFlagCompletionFunc(name, a.completeFrom(list)) // This fails if the command lacks the flag or inherits it.
 	}
 	var examples []string
 	for _, child := range cmd.Commands() {
-		a.complete(child)
+		a.addCompletionsAndExamples(child)
 		if line, _, _ := strings.Cut(child.Example, "\n"); line != "" {
 			examples = append(examples, line)
 		}

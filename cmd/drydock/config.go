@@ -42,9 +42,9 @@ func (a *cli) configCommand() *cobra.Command {
 
 const addressFlag = "ssh-ip-address"
 
-// optional adds a flag whose field stays nil unless the flag is given.
-func optional[T comparable](cmd *cobra.Command, field **T, name, shorthand string, standard T, usage string, define func(name, shorthand string, value T, usage string) *T) func() {
-	value := define(name, shorthand, standard, usage)
+// optional adds a flag. The returned function, called after parsing, sets the field only if the flag was given.
+func optional[T comparable](cmd *cobra.Command, field **T, name, shorthand string, defaultValue T, usage string, define func(name, shorthand string, value T, usage string) *T) func() {
+	value := define(name, shorthand, defaultValue, usage)
 	return func() {
 		if cmd.Flags().Changed(name) {
 			*field = value
@@ -52,7 +52,8 @@ func optional[T comparable](cmd *cobra.Command, field **T, name, shorthand strin
 	}
 }
 
-// settingsFlags adds a flag for all that drydock.yaml can say. The result reads them.
+// settingsFlags adds the flags that correspond to the keys of drydock.yaml. The returned function reads them after
+// parsing.
 func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
 	var s config.Settings
 	flags, defaults := cmd.Flags(), spec.Default("", "")
@@ -65,10 +66,10 @@ func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
 		optional(cmd, &s.Memory, "memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory of each node, such as 2048m or 4g", flags.StringP),
 		optional(cmd, &s.DiskSize, "disk-size", "", "", "the disk size of each virtual machine; it can grow but not shrink (default 20g)", flags.StringP),
 		optional(cmd, &s.KubernetesVersion, "kubernetes-version", "", "", "the Kubernetes release; a newer one upgrades the cluster (default: the one in 'drydock version')", flags.StringP),
-		optional(cmd, &s.KubernetesDir, "kubernetes-dir", "", "", "take Kubernetes' programs from this `directory`", flags.StringP),
+		optional(cmd, &s.KubernetesDir, "kubernetes-dir", "", "", "take the Kubernetes binaries from this `directory`", flags.StringP),
 		optional(cmd, &s.BinaryMirror, "binary-mirror", "", "", "download Kubernetes from this `URL`", flags.StringP),
 		optional(cmd, &s.CNI, "cni", "", string(defaults.CNI), "the pod network: auto, or none to install your own", flags.StringP),
-		optional(cmd, &s.Offline, "offline", "", false, "let nothing leave the cluster's network", flags.BoolP),
+		optional(cmd, &s.Offline, "offline", "", false, "block outbound traffic from the cluster's network", flags.BoolP),
 		optional(cmd, &s.NoKubernetes, "no-kubernetes", "", false, "boot the nodes and install nothing", flags.BoolP),
 		optional(cmd, &s.RegistryCA, "registry-ca", "", "", "trust the PEM certificates in this `file` for registries; an empty name trusts none", flags.StringP),
 		optional(cmd, &s.SSH.User, "ssh-user", "", "", "the user to log in as: root, or one with sudo (default root)", flags.StringP),
@@ -79,9 +80,9 @@ func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
 	flags.StringArrayVar(&s.ExtraConfig, "extra-config", nil,
 		"set `COMPONENT.KEY=VALUE` for apiserver, controller-manager, scheduler, etcd, kubelet, kube-proxy or kubeadm; repeatable")
 	flags.StringSliceVar(&s.Addons, "addons", nil, "enable these `addons` too")
-	flags.StringSliceVar(&s.Ports, "ports", nil, "lead the host's TCP port to the nodes', as `[ADDRESS:]HOST:NODE`; repeatable")
-	flags.StringArrayVar(&s.Mounts, "mount", nil, "show the host's directory on every node, as `HOST:NODE`; repeatable")
-	flags.StringSliceVar(&s.RegistryMirrors, "registry-mirror", nil, "ask `[REGISTRY=]URL` for a registry's images first; repeatable")
+	flags.StringSliceVar(&s.Ports, "ports", nil, "forward a TCP port on the host to the nodes, as `[ADDRESS:]HOST:NODE`; repeatable")
+	flags.StringArrayVar(&s.Mounts, "mount", nil, "mount a host directory on every node, as `HOST:NODE`; repeatable")
+	flags.StringSliceVar(&s.RegistryMirrors, "registry-mirror", nil, "pull through the mirror `[REGISTRY=]URL` before trying the upstream registry; repeatable")
 	flags.StringSliceVar(&s.SSH.Addresses, addressFlag, nil, "for the ssh driver, a machine for each node, as `[USER@]HOST[:PORT]`; the first is a control plane")
 	files := flags.StringArray("component-file", nil, "place the file `[NAME=]PATH` in "+spec.FilesDir+" for components; repeatable")
 	return func() (_ config.Settings, err error) {
@@ -98,18 +99,18 @@ func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
 		if s.Driver, err = driver(); err != nil {
 			return s, err
 		}
-		// A command with no relative path works in a directory that is gone.
+		// The error is ignored so that a command without relative paths works in a deleted working directory.
 		dir, _ := os.Getwd()
-		return s, s.Anchor(dir)
+		return s, s.ResolvePaths(dir)
 	}
 }
 
-// unsetFlags adds the flags that take things away. The result has nothing else.
+// unsetFlags adds the --unset-* flags. They fill the Unset fields of the returned Change, and no others.
 func unsetFlags(cmd *cobra.Command) *spec.Change {
 	var c spec.Change
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.UnsetOptions, "unset-extra-config", nil, "remove the option `COMPONENT.KEY`; repeatable")
-	flags.StringSliceVar(&c.UnsetPorts, "unset-ports", nil, "close these `ports` of the host")
+	flags.StringSliceVar(&c.UnsetPorts, "unset-ports", nil, "stop forwarding these host `ports`")
 	flags.StringArrayVar(&c.UnsetMounts, "unset-mount", nil, "remove the mount at the nodes' `path`; repeatable")
 	flags.StringSliceVar(&c.UnsetFiles, "unset-component-file", nil, "remove the files of these `names`")
 	flags.StringSliceVar(&c.UnsetMirrors, "unset-registry-mirror", nil, "remove the mirrors of these `registries`")

@@ -19,9 +19,9 @@ import (
 
 type diagnosis struct {
 	Drivers lifecycle.Verdicts `json:"drivers"`
-	// Default is the driver that a new cluster would get, or "".
+	// Default is the driver that a new cluster would use. It is empty if there is none.
 	Default string `json:"default"`
-	// Image says why that driver's node image can be neither found nor built, or is "".
+	// Image says why the default driver's node image can be neither found nor built. It is empty if there is no problem.
 	Image string `json:"image"`
 }
 
@@ -32,7 +32,7 @@ func (a *cli) doctorCommand() *cobra.Command {
 	}
 	driver := driverFlag(cmd, "check only this driver")
 	memory := cmd.Flags().StringP("memory", "m", "", "check for nodes of this size")
-	offline := cmd.Flags().Bool("offline", false, "check for a cluster that needs no way out")
+	offline := cmd.Flags().Bool("offline", false, "check for a cluster without outbound network access")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		change := spec.Change{Offline: offline}
 		if cmd.Flags().Changed("memory") {
@@ -55,7 +55,7 @@ func (a *cli) doctorCommand() *cobra.Command {
 		if err := show(a, d, d.print); err != nil || d.Default != "" || (len(d.Drivers) == 1 && d.Drivers[0].Usable) {
 			return err
 		}
-		return exit{code: 1}
+		return exitError{code: 1}
 	}
 	return cmd
 }
@@ -113,7 +113,7 @@ func (a *cli) logsCommand() *cobra.Command {
 			return err
 		}
 		return show(a, map[string][]lifecycle.Log{"logs": logs}, func(io.Writer) {
-			// Past the table, which would rearrange a log's tabs.
+			// Logs bypass the tabwriter, which would realign the tabs in them.
 			for _, log := range logs {
 				fmt.Fprintf(a.out, "==> %s: %s <==\n%s\n\n", log.Node, log.Source, log.Text)
 			}

@@ -18,8 +18,8 @@ func nodeFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().StringP("node", "n", "", "the node (default: the first)")
 }
 
-// waiting gives a command --wait-timeout.
-func (a *cli) waiting(cmd *cobra.Command) *cobra.Command {
+// withWaitTimeout adds --wait-timeout to a command.
+func (a *cli) withWaitTimeout(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", 0, "the longest that any one wait may take (default: 3m times the driver's slowdown)")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if cmd.Flags().Changed("wait-timeout") && a.manager.WaitTimeout <= 0 {
@@ -30,10 +30,10 @@ func (a *cli) waiting(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// stopping gives --grace-period to a command that may power nodes off.
-func (a *cli) stopping(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Func("grace-period", "the longest `duration` that a pod gets to end if its node stops, such as 10s (default: the pod's own)", func(text string) error {
-		// kubectl's flag of this name takes seconds.
+// withGracePeriod adds --grace-period to a command that may power nodes off.
+func (a *cli) withGracePeriod(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Func("grace-period", "the longest `duration` that a pod gets to terminate if its node stops, such as 10s (default: the pod's own)", func(text string) error {
+		// A bare number means seconds, as it does in kubectl's --grace-period.
 		if _, err := strconv.Atoi(text); err == nil {
 			text += "s"
 		}
@@ -47,7 +47,8 @@ func (a *cli) stopping(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// driverFlag adds --driver and its old spelling. The result is nil if it is left out.
+// driverFlag adds --driver and its alias --vm-driver. The returned function gives the driver's canonical name, or nil
+// if the flag was not given.
 func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
 	flags := cmd.Flags()
 	value := flags.StringP("driver", "d", "", usage)
@@ -66,8 +67,8 @@ func driverFlag(cmd *cobra.Command, usage string) func() (*string, error) {
 	}
 }
 
-// traced gives a command --trace. The file is written even if the command fails.
-func traced(cmd *cobra.Command) *cobra.Command {
+// withTrace adds --trace to a command. The file is written even if the command fails.
+func withTrace(cmd *cobra.Command) *cobra.Command {
 	path, run := cmd.Flags().String("trace", "", "write the timeline to this `file`, for Perfetto or chrome://tracing"), cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !cmd.Flags().Changed("trace") {

@@ -25,8 +25,8 @@ func (a *cli) imageCommand() *cobra.Command {
 			},
 		},
 		&cobra.Command{
-			Use: "remove NAME", Short: "Take a loaded image from every node", Args: cmdline.Named,
-			Example: "  drydock image remove shop:dev", ValidArgsFunction: a.first(a.imageNames),
+			Use: "remove NAME", Short: "Remove a loaded image from every node", Args: cmdline.Named,
+			Example: "  drydock image remove shop:dev", ValidArgsFunction: a.completeFirstArg(a.imageNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				if err := a.manager.RemoveImage(cmd.Context(), a.cluster, args[0]); err != nil {
 					return err
@@ -39,7 +39,7 @@ func (a *cli) imageCommand() *cobra.Command {
 func (a *cli) imageLoadCommand() *cobra.Command {
 	var source lifecycle.ImageSource
 	cmd := &cobra.Command{
-		Use: "load FILE|DIRECTORY|NAME", Short: "Give every node an image, also the nodes that are added later", Args: cmdline.Named,
+		Use: "load FILE|DIRECTORY|NAME", Short: "Load an image onto every node, including nodes that are added later", Args: cmdline.Named,
 		Long:    "A file is an archive as from 'docker save', and a directory an OCI layout.\nA name is looked for in Docker, in Podman and then in its registry.",
 		Example: "  drydock image load shop:dev\n  drydock image load shop.tar\n  drydock image load ./layout --name shop:dev",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -97,7 +97,7 @@ func (a *cli) imageBuildCommand() *cobra.Command {
 	return cmd
 }
 
-// addonsFlag adds --addons. The result returns their names.
+// addonsFlag adds --addons. The returned function validates the names and returns them sorted, without duplicates.
 func addonsFlag(cmd *cobra.Command, usage string) func() ([]string, error) {
 	names := cmd.Flags().StringSlice("addons", nil, usage)
 	return func() ([]string, error) {
@@ -111,7 +111,7 @@ func addonsFlag(cmd *cobra.Command, usage string) func() ([]string, error) {
 }
 
 func (a *cli) bundleCommand() *cobra.Command {
-	return cmdline.Group("bundle", "Carry the node image to a host that cannot build it", a.bundleExportCommand(), &cobra.Command{
+	return cmdline.Group("bundle", "Transfer the node image to a host that cannot build it", a.bundleExportCommand(), &cobra.Command{
 		Use: "import FILE", Short: "Check a bundle and add its images to the cache", Args: cmdline.Named,
 		Example: "  drydock bundle import drydock.bundle",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -129,8 +129,8 @@ func (a *cli) bundleExportCommand() *cobra.Command {
 		Use: "export FILE", Short: "Build the images, if need be, and write them to a new file", Args: cmdline.Named,
 		Example: "  drydock bundle export drydock.bundle --driver=virtualbox --addons=ingress",
 	}
-	driver := driverFlag(cmd, "only the image of this driver (default: those of all)")
-	addons := addonsFlag(cmd, "the images of these `addons` too")
+	driver := driverFlag(cmd, "export only this driver's image (default: all drivers' images)")
+	addons := addonsFlag(cmd, "export the images of these `addons` too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, driverErr := driver()
 		wanted, addonsErr := addons()

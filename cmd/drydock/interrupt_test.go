@@ -16,7 +16,7 @@ import (
 //go:embed testdata/hanging-docker.sh
 var hangingDocker string
 
-// The engine stands for any child that the interruption kills.
+// The fake docker stands for any child process that the interruption kills.
 func TestAnInterruptedCommandSaysSo(t *testing.T) {
 	dir := sandbox(t)
 	started := filepath.Join(dir, "started")

@@ -33,17 +33,17 @@ type streams struct {
 	out, err io.Writer
 }
 
-// cli is what every command shares.
+// cli holds the streams, the global flags and the manager, which all commands share.
 type cli struct {
 	streams
 	cluster string
-	// file is the path of a drydock.yaml, or nil.
+	// file is the value of --file, or nil if the flag was not given.
 	file    *string
 	output  string
 	manager lifecycle.Manager
 }
 
-// run is the whole program, and returns its exit code.
+// run executes a command line and returns its exit code.
 func run(ctx context.Context, args []string, s streams) int {
 	a := &cli{streams: s}
 	root := cmdline.Group("drydock", "Manage local Kubernetes clusters that survive restarts and changes",
@@ -51,7 +51,7 @@ func run(ctx context.Context, args []string, s streams) int {
 		a.sshCommand(), a.sshConfigCommand(), a.copyCommand(), a.kubectlCommand(), a.logsCommand(), a.doctorCommand(), a.versionCommand(),
 		a.configCommand(), a.snapshotCommand(), a.nodeCommand(), a.addonsCommand(), a.imageCommand(), a.bundleCommand(),
 		app.HelperCommand(), cmdline.Reference())
-	root.PersistentFlags().StringVarP(&a.cluster, "profile", "p", "drydock", "the cluster's name; without it, that in --file or else in DRYDOCK_PROFILE")
+	root.PersistentFlags().StringVarP(&a.cluster, "profile", "p", "drydock", "the cluster's name; if omitted, it comes from --file or else DRYDOCK_PROFILE")
 	file := root.PersistentFlags().StringP("file", "f", "", "the cluster's drydock.yaml `file`: start applies it, and other commands take the name from it")
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "text", "the format of results: text or json")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -61,7 +61,7 @@ func run(ctx context.Context, args []string, s streams) int {
 		return a.setUp(cmd)
 	}
 	root.Example = "  drydock start --addons ingress\n  drydock kubectl -- get nodes\n  drydock stop"
-	a.complete(root)
+	a.addCompletionsAndExamples(root)
 	root.SetIn(s.in)
 	root.SetOut(s.out)
 	root.SetErr(s.err)
@@ -76,10 +76,10 @@ func (a *cli) setUp(cmd *cobra.Command) error {
 		return err
 	}
 	a.manager.Progress = progress.New(a.err, terminalWidth(a.err))
-	return app.Equip(&a.manager)
+	return app.Configure(&a.manager)
 }
 
-// chooseCluster takes the name from --profile, the file or the environment, in that order.
+// chooseCluster takes the cluster's name from --profile, --file or DRYDOCK_PROFILE, in that order.
 func (a *cli) chooseCluster(cmd *cobra.Command) error {
 	var file config.Settings
 	if a.file != nil {
@@ -96,7 +96,7 @@ func (a *cli) chooseCluster(cmd *cobra.Command) error {
 	return nil
 }
 
-// terminalWidth is 0 unless the stream is a terminal that can redraw a line.
+// terminalWidth returns 0 unless the stream is a terminal that can redraw a line.
 func terminalWidth(stream io.Writer) int {
 	file, ok := stream.(*os.File)
 	if !ok || os.Getenv("TERM") == "dumb" {

@@ -17,7 +17,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// sandbox points every directory at an empty one, which it returns.
+// sandbox points drydock's home, cache and kubeconfig into an empty temporary directory, which it returns.
 func sandbox(t *testing.T) string {
 	dir := t.TempDir()
 	for _, variable := range []string{"DRYDOCK_HOME", "DRYDOCK_CACHE", "KUBECONFIG"} {
@@ -35,7 +35,7 @@ func drydock(t *testing.T, line string) (code int, stdout, stderr string) {
 
 func TestMistakesExitBeforeAnythingIsMade(t *testing.T) {
 	dir := sandbox(t)
-	t.Setenv("PATH", t.TempDir()) // No hypervisor.
+	t.Setenv("PATH", t.TempDir()) // With an empty PATH, no hypervisor is found.
 	for _, c := range []struct {
 		line string
 		code int
@@ -144,7 +144,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 		_, listed, _ := strings.Cut(help, "Available Commands:\n")
 		listed, _, _ = strings.Cut(listed, "\n\n")
 		for line := range strings.Lines(listed) {
-			// These two are cobra's.
+			// cobra adds these two commands itself.
 			if name := strings.Fields(line)[0]; name != "help" && name != "completion" {
 				visit(command + " " + name)
 			}

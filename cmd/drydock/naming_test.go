@@ -58,7 +58,7 @@ func TestTheClusterOfAGoTestIsListedAndDeleted(t *testing.T) {
 	home := t.TempDir()
 	cluster.Main(func(manager cluster.Manager) int {
 		manager.Home = home
-		// Refused, so that no node boots. Only its having been tried matters.
+		// The unknown driver keeps any node from booting. The attempt alone links the home directory.
 		if _, err := manager.Start(t.Context(), "left", cluster.Options{Driver: "missing"}); err == nil {
 			t.Error("the start was not refused")
 		}

@@ -14,7 +14,7 @@ func (a *cli) nodeCommand() *cobra.Command {
 	named := func(verb, short string, act func(ctx context.Context, cluster, node string) (lifecycle.Status, error)) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " NODE", Short: short, Args: cmdline.Named,
-			Example: "  drydock node " + verb + " m02", ValidArgsFunction: a.first(a.nodeNames),
+			Example: "  drydock node " + verb + " m02", ValidArgsFunction: a.completeFirstArg(a.nodeNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(act(cmd.Context(), a.cluster, args[0]))
 			},
@@ -32,10 +32,10 @@ func (a *cli) nodeCommand() *cobra.Command {
 	})
 	remove.Flags().BoolVar(&deleteVolumes, "delete-volumes", false, "also delete the volumes on the node, and their claims; without this, a node that has any is refused")
 	return cmdline.Group("node", "Add, delete, start, stop and list nodes",
-		a.waiting(add),
-		a.stopping(a.waiting(remove)),
-		a.waiting(named("start", "Start one node", a.manager.StartNode)),
-		a.stopping(named("stop", "End one node's pods and power it off", a.manager.StopNode)),
+		a.withWaitTimeout(add),
+		a.withGracePeriod(a.withWaitTimeout(remove)),
+		a.withWaitTimeout(named("start", "Start one node", a.manager.StartNode)),
+		a.withGracePeriod(named("stop", "Terminate one node's pods and power it off", a.manager.StopNode)),
 		&cobra.Command{
 			Use: "list", Short: "List the nodes", Args: cobra.NoArgs, Example: "  drydock node list",
 			RunE: func(cmd *cobra.Command, _ []string) error {

@@ -12,19 +12,19 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Exit codes of status, beside those in package cli.
+// These exit codes of "drydock status" add to those of cmdline.ExitCode.
 const (
 	exitNotRunning = 3
 	exitNotFound   = 4
 )
 
-// exit asks for a code of its own. With no cause, nothing more is printed.
-type exit struct {
+// exitError makes drydock exit with a specific code. If cause is nil, no error is printed.
+type exitError struct {
 	code  int
 	cause error
 }
 
-func (e exit) Error() string { return fmt.Sprintf("exit status %d", e.code) }
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code) }
 
 type failure struct {
 	Reason fault.Reason `json:"reason"`
@@ -34,11 +34,11 @@ type failure struct {
 
 // finish reports the error, if any, and picks the exit code.
 func (a *cli) finish(ctx context.Context, err error) int {
-	if _, ownCode := errors.AsType[exit](err); !ownCode {
+	if _, ownCode := errors.AsType[exitError](err); !ownCode {
 		err = fault.IfInterrupted(ctx, err)
 	}
 	code := cmdline.ExitCode(err)
-	if special, ok := errors.AsType[exit](err); ok {
+	if special, ok := errors.AsType[exitError](err); ok {
 		code, err = special.code, special.cause
 	}
 	if err == nil {
@@ -52,7 +52,8 @@ func (a *cli) finish(ctx context.Context, err error) int {
 	return code
 }
 
-// show prints a result as JSON, or has text print it with tab-separated columns.
+// show prints result as JSON with --output=json. Otherwise it calls text, and aligns the tab-separated columns that
+// text writes.
 func show[T any](a *cli, result T, text func(w io.Writer)) error {
 	if a.output == "json" {
 		encoder := json.NewEncoder(a.out)
@@ -65,7 +66,7 @@ func show[T any](a *cli, result T, text func(w io.Writer)) error {
 	return table.Flush()
 }
 
-// showList prints a result that is one list: in JSON under the key, or a line each.
+// showList prints a list, either as JSON under key or with one item on each line.
 func showList(a *cli, key string, items []string) error {
 	return show(a, map[string][]string{key: items}, func(w io.Writer) {
 		for _, item := range items {
@@ -74,7 +75,7 @@ func showList(a *cli, key string, items []string) error {
 	})
 }
 
-// showText prints a result that is a file: in JSON under the key, or byte for byte.
+// showText prints a file's content, either as JSON under key or unchanged.
 func showText(a *cli, key, text string) error {
 	if a.output == "json" {
 		return show(a, map[string]string{key: text}, nil)

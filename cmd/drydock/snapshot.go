@@ -13,24 +13,24 @@ import (
 )
 
 func (a *cli) snapshotCommand() *cobra.Command {
-	return cmdline.Group("snapshot", "Save all nodes at one moment, and go back to it",
-		a.stopping(a.waiting(&cobra.Command{
+	return cmdline.Group("snapshot", "Save and restore snapshots of all nodes",
+		a.withGracePeriod(a.withWaitTimeout(&cobra.Command{
 			Use: "save NAME", Short: "Stop the nodes, copy their disks and start them again", Args: cmdline.Named,
 			Example: "  drydock snapshot save seeded",
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(a.manager.SaveSnapshot(cmd.Context(), a.cluster, args[0]))
 			},
 		})),
-		a.stopping(a.waiting(&cobra.Command{
-			Use: "restore NAME", Short: "Go back to a snapshot, giving up all that has happened since", Args: cmdline.Named,
-			Example: "  drydock snapshot restore seeded", ValidArgsFunction: a.first(a.snapshotNames),
+		a.withGracePeriod(a.withWaitTimeout(&cobra.Command{
+			Use: "restore NAME", Short: "Restore a snapshot, discarding all later changes", Args: cmdline.Named,
+			Example: "  drydock snapshot restore seeded", ValidArgsFunction: a.completeFirstArg(a.snapshotNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showChanged(a.manager.RestoreSnapshot(cmd.Context(), a.cluster, args[0]))
 			},
 		})),
 		&cobra.Command{
 			Use: "delete NAME", Short: "Remove a snapshot", Args: cmdline.Named,
-			Example: "  drydock snapshot delete seeded", ValidArgsFunction: a.first(a.snapshotNames),
+			Example: "  drydock snapshot delete seeded", ValidArgsFunction: a.completeFirstArg(a.snapshotNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				if err := a.manager.DeleteSnapshot(cmd.Context(), a.cluster, args[0]); err != nil {
 					return err

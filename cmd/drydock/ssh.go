@@ -21,7 +21,7 @@ func (a *cli) sshCommand() *cobra.Command {
 		Example: "  drydock ssh -n m02 -- crictl ps\n  drydock ssh -- 'journalctl -u kubelet | tail'\n  drydock ssh -t -- top",
 	}
 	node := nodeFlag(cmd)
-	tty := cmd.Flags().BoolP("tty", "t", false, "give the command your terminal, as a shell has it")
+	tty := cmd.Flags().BoolP("tty", "t", false, "allocate a terminal for the command")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := context.WithCancel(cmd.Context())
 		defer stop()
@@ -35,22 +35,22 @@ func (a *cli) sshCommand() *cobra.Command {
 				return err
 			}
 			defer func() { _ = term.Restore(int(in.Fd()), before) }()
-			// Windows knows the size only of the output.
+			// Windows reports a console's size only on its output handle.
 			out, _ := a.out.(*os.File)
-			session.Terminal = followTerminal(ctx, in, out)
+			session.Terminal = watchTerminal(ctx, in, out)
 		}
 		err := a.manager.SSH(ctx, a.cluster, *node, session)
-		// Only the user's own command ends unwrapped.
+		// Only the user's command returns an unwrapped ExitStatus. A wrapped one comes from a command that drydock ran.
 		if remote, ok := err.(drivers.ExitStatus); ok { //nolint:errorlint // See above.
-			return exit{code: int(remote)}
+			return exitError{code: int(remote)}
 		}
 		return err
 	}
 	return cmd
 }
 
-// followTerminal looks for a new size now and then, since not every system has a signal for it.
-func followTerminal(ctx context.Context, files ...*os.File) *drivers.Terminal {
+// watchTerminal reports the terminal's size and its changes. It polls, because Windows has no SIGWINCH.
+func watchTerminal(ctx context.Context, files ...*os.File) *drivers.Terminal {
 	measure := func() drivers.Size {
 		for _, file := range files {
 			if width, height, err := term.GetSize(int(file.Fd())); err == nil {
@@ -61,17 +61,17 @@ func followTerminal(ctx context.Context, files ...*os.File) *drivers.Terminal {
 	}
 	first, resized := measure(), make(chan drivers.Size)
 	go func() {
-		for told, ticks := first, time.Tick(200*time.Millisecond); ; {
-			var news chan<- drivers.Size
+		for reported, ticks := first, time.Tick(200*time.Millisecond); ; {
+			var notify chan<- drivers.Size
 			size := measure()
-			if size != told {
-				news = resized
+			if size != reported {
+				notify = resized
 			}
 			select {
 			case <-ctx.Done():
 				return
-			case news <- size:
-				told = size
+			case notify <- size:
+				reported = size
 			case <-ticks:
 			}
 		}

@@ -32,7 +32,7 @@ func (a *cli) startCommand() *cobra.Command {
 			return err
 		}
 		if a.file != nil && !reflect.ValueOf(*unset).IsZero() {
-			return fault.New(fault.BadInput, "the --unset flags do not go with a file").Advise("Take the line out of the file instead.")
+			return fault.New(fault.BadInput, "the --unset flags cannot be combined with a file").Advise("Take the line out of the file instead.")
 		}
 		change, err := app.Change(cmd.Context(), a.file, asked)
 		if err != nil {
@@ -45,7 +45,7 @@ func (a *cli) startCommand() *cobra.Command {
 		}
 		return a.showChanged(a.manager.Start(cmd.Context(), a.cluster, change))
 	}
-	return a.stopping(a.waiting(traced(cmd)))
+	return a.withGracePeriod(a.withWaitTimeout(withTrace(cmd)))
 }
 
 func (a *cli) showPreview(p lifecycle.Preview, err error) error {

@@ -21,14 +21,14 @@ func (a *cli) statusCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			status, err := a.manager.Status(cmd.Context(), a.cluster)
 			if reason, _ := fault.Explain(err); reason == fault.NotFound {
-				return exit{exitNotFound, err}
+				return exitError{exitNotFound, err}
 			} else if err != nil {
 				return err
 			}
 			if err := show(a, status, func(w io.Writer) { printStatus(w, status) }); err != nil || status.State == lifecycle.Running {
 				return err
 			}
-			return exit{code: exitNotRunning}
+			return exitError{code: exitNotRunning}
 		},
 	}
 }
@@ -72,11 +72,11 @@ func printNodes(w io.Writer, s lifecycle.Status) {
 		if n.Paused {
 			n.State = "Paused"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Role, n.State, ready, n.Address, cmp.Or(n.SSH, "-"), sumUp(n.Components))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Role, n.State, ready, n.Address, cmp.Or(n.SSH, "-"), summarizeComponents(n.Components))
 	}
 }
 
-func sumUp(components []lifecycle.ComponentStatus) string {
+func summarizeComponents(components []lifecycle.ComponentStatus) string {
 	var failing []string
 	for _, component := range components {
 		if !component.Healthy {
@@ -114,8 +114,8 @@ func (a *cli) listCommand() *cobra.Command {
 	}
 }
 
-// changed is the result of every command that changes a cluster and leaves it in place.
-type changed struct {
+// changeResult is the output of every command that changes a cluster without stopping or deleting it.
+type changeResult struct {
 	lifecycle.Status
 	Steps []progress.Timing `json:"steps"`
 }
@@ -124,5 +124,5 @@ func (a *cli) showChanged(status lifecycle.Status, err error) error {
 	if err != nil {
 		return err
 	}
-	return show(a, changed{status, a.manager.Progress.Timings()}, func(w io.Writer) { printStatus(w, status) })
+	return show(a, changeResult{status, a.manager.Progress.Timings()}, func(w io.Writer) { printStatus(w, status) })
 }

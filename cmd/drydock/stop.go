@@ -15,17 +15,17 @@ import (
 )
 
 func (a *cli) stopCommand() *cobra.Command {
-	return a.stopping(a.sweepCommand("stop", "End a cluster's pods, power it off and keep its data", "stopped",
+	return a.withGracePeriod(a.oneOrAllCommand("stop", "Terminate a cluster's pods, power it off and keep its data", "stopped",
 		func(ctx context.Context, c lifecycle.Located) (bool, error) { return true, c.Stop(ctx, c.Name) }))
 }
 
 func (a *cli) deleteCommand() *cobra.Command {
-	return a.sweepCommand("delete", "Remove a cluster with all its data", "deleted",
+	return a.oneOrAllCommand("delete", "Remove a cluster with all its data", "deleted",
 		func(ctx context.Context, c lifecycle.Located) (bool, error) { return c.Delete(ctx, c.Name) })
 }
 
-// sweepCommand acts on one cluster or, with --all, on each.
-func (a *cli) sweepCommand(verb, short, done string, act func(context.Context, lifecycle.Located) (existed bool, err error)) *cobra.Command {
+// oneOrAllCommand returns a command that acts on one cluster or, with --all, on every cluster.
+func (a *cli) oneOrAllCommand(verb, short, done string, act func(context.Context, lifecycle.Located) (existed bool, err error)) *cobra.Command {
 	cmd := &cobra.Command{Use: verb, Short: short, Args: cobra.NoArgs, Example: "  drydock " + verb + " -p dev\n  drydock " + verb + " -f drydock.yaml\n  drydock " + verb + " --all"}
 	all := cmd.Flags().Bool("all", false, verb+" every cluster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -46,7 +46,7 @@ func (a *cli) sweepCommand(verb, short, done string, act func(context.Context, l
 				finished = append(finished, target.Name)
 			}
 		}
-		existing, listErr := a.existing()
+		existing, listErr := a.clusterNames()
 		if err := cmp.Or(err, listErr); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (a *cli) sweepCommand(verb, short, done string, act func(context.Context, l
 	return cmd
 }
 
-func (a *cli) existing() ([]string, error) {
+func (a *cli) clusterNames() ([]string, error) {
 	all, err := a.manager.All()
 	names := []string{}
 	for _, found := range all {
@@ -75,7 +75,7 @@ func (a *cli) existing() ([]string, error) {
 
 func (a *cli) pauseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "pause", Short: "Hold the pods and Kubernetes still, so that they use no CPU", Args: cobra.NoArgs, Example: "  drydock pause",
+		Use: "pause", Short: "Freeze the pods and Kubernetes, so that they use no CPU", Args: cobra.NoArgs, Example: "  drydock pause",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.showChanged(a.manager.Pause(cmd.Context(), a.cluster))
 		},
@@ -83,8 +83,8 @@ func (a *cli) pauseCommand() *cobra.Command {
 }
 
 func (a *cli) unpauseCommand() *cobra.Command {
-	return a.waiting(&cobra.Command{
-		Use: "unpause", Short: "Let a paused cluster go on", Args: cobra.NoArgs, Example: "  drydock unpause",
+	return a.withWaitTimeout(&cobra.Command{
+		Use: "unpause", Short: "Resume a paused cluster", Args: cobra.NoArgs, Example: "  drydock unpause",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.showChanged(a.manager.Unpause(cmd.Context(), a.cluster))
 		},

@@ -1,6 +1,7 @@
 //go:build contract
 
-// Package gotest_test gets a cluster in a test. The build tag keeps it out of the unit tests; "make examples" runs it.
+// Package gotest_test shows how a Go test starts a cluster. The build tag keeps it out of the unit tests; "make
+// examples" runs it.
 package gotest_test
 
 import (

@@ -1,4 +1,4 @@
-// Package app puts the manager together with its drivers and the processes that it starts for itself.
+// Package app wires a lifecycle.Manager to its drivers, its image builder and its background processes.
 package app
 
 import (
@@ -17,11 +17,12 @@ import (
 	"github.com/drydock/drydock/lifecycle"
 )
 
-// Helper is the first argument with which the manager starts the present program again.
+// Helper is the first argument with which the manager re-executes the current binary to start a background process.
 const Helper = "helper"
 
-// Equip completes a manager that has its Progress, and perhaps its Home. The program must have HelperCommand.
-func Equip(m *lifecycle.Manager) error {
+// Configure fills in a manager whose Progress, and optionally Home, the caller has set. The current binary must
+// dispatch the Helper argument to HelperCommand.
+func Configure(m *lifecycle.Manager) error {
 	if m.Home == "" {
 		home, err := userdirs.Home()
 		if err != nil {
@@ -48,31 +49,31 @@ func Equip(m *lifecycle.Manager) error {
 	return nil
 }
 
-// HelperCommand holds the processes that the manager starts for itself.
+// HelperCommand returns the hidden command whose subcommands are the manager's background processes.
 func HelperCommand() *cobra.Command {
 	helper := cmdline.Group(Helper, "Processes that drydock starts for itself", append(all.HelperCommands(), &cobra.Command{
 		Use: "forward HOME CLUSTER", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			m := lifecycle.Manager{Home: filepath.Clean(args[0]), Progress: progress.New(cmd.ErrOrStderr(), 0)}
-			if err := Equip(&m); err != nil {
+			if err := Configure(&m); err != nil {
 				return err
 			}
 			return m.ServeDaemon(cmd.Context(), args[1])
 		},
 	})...)
 	helper.Hidden = true
-	// In place of the program's own: a node's init has none of the user's environment.
+	// This overrides the root command's hook, which needs the user's environment. A node's init process has none of it.
 	helper.PersistentPreRun = func(*cobra.Command, []string) {}
 	return helper
 }
 
-// readSlowdown returns 0 if the user has set none.
+// readSlowdown parses DRYDOCK_SLOWDOWN. It returns 0 if the variable is not set.
 func readSlowdown() (int, error) {
-	const most = 100
+	const limit = 100
 	text := os.Getenv("DRYDOCK_SLOWDOWN")
 	slowdown, err := strconv.Atoi(text)
-	if text != "" && (err != nil || slowdown < 1 || slowdown > most) {
-		return 0, fault.New(fault.BadInput, "DRYDOCK_SLOWDOWN=%q is out of range", text).Advise("Give a whole number from 1 to %d.", most)
+	if text != "" && (err != nil || slowdown < 1 || slowdown > limit) {
+		return 0, fault.New(fault.BadInput, "DRYDOCK_SLOWDOWN=%q is out of range", text).Advise("Give a whole number from 1 to %d.", limit)
 	}
 	return slowdown, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Change returns what the settings ask for. Given the path of a drydock.yaml, it lays them over that.
+// Change converts settings to a spec.Change. If path is not nil, it names a drydock.yaml that the settings override.
 func Change(ctx context.Context, path *string, settings config.Settings) (change spec.Change, err error) {
 	if path != nil {
 		file, err := config.Read(*path)

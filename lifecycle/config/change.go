@@ -16,14 +16,15 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Anchor makes every path absolute, from dir. An empty one stays, and clears its setting.
-func (s *Settings) Anchor(dir string) error {
+// ResolvePaths makes every path absolute, resolving relative ones against dir. An empty path stays empty, because it
+// clears its setting.
+func (s *Settings) ResolvePaths(dir string) error {
 	home, homeErr := os.UserHomeDir()
 	var err error
-	anchor := func(path *string) {
+	resolve := func(path *string) {
 		switch {
 		case path == nil || *path == "":
-		// A shell does not expand this after an equals sign.
+		// A shell does not expand the tilde in --flag=~/path.
 		case *path == "~" || strings.HasPrefix(*path, "~/"):
 			*path, err = filepath.Join(home, (*path)[1:]), cmp.Or(err, homeErr)
 		case filepath.IsAbs(*path):
@@ -33,20 +34,20 @@ func (s *Settings) Anchor(dir string) error {
 		}
 	}
 	for _, path := range []*string{s.KubernetesDir, s.RegistryCA, s.SSH.Key, s.SSH.Config} {
-		anchor(path)
+		resolve(path)
 	}
 	for i := range s.Files {
-		anchor(&s.Files[i].Path)
+		resolve(&s.Files[i].Path)
 	}
 	for i, text := range s.Mounts {
 		mount, parseErr := spec.ParseMount(text)
-		anchor(&mount.Host)
+		resolve(&mount.Host)
 		s.Mounts[i], err = mount.String(), cmp.Or(err, parseErr)
 	}
 	return err
 }
 
-// Change reads the files that anchored settings name, and returns what they ask for.
+// Change converts the settings to a spec.Change, reading the files that they name. Call ResolvePaths first.
 func (s Settings) Change(ctx context.Context) (spec.Change, error) {
 	c := spec.Change{
 		Driver: s.Driver, Nodes: s.Nodes, HA: s.HA, ControlPlanes: s.ControlPlanes, CPUs: s.CPUs, Memory: s.Memory, DiskSize: s.DiskSize,
@@ -103,7 +104,8 @@ func (s Settings) readFiles(c *spec.Change) error {
 	return nil
 }
 
-// readBytes takes the file as it is, and one byte more than the limit, for which it is refused.
+// readBytes reads a file unchanged. It reads up to one byte over the size limit, so that validation rejects a file
+// that is too large.
 func readBytes(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {

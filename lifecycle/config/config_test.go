@@ -25,8 +25,8 @@ func sample(t testing.TB) string {
 	return string(content)
 }
 
-// reshow reads a file, makes a spec of it, and renders that.
-func reshow(t *testing.T, content string) (string, error) {
+// roundTrip reads a file, applies it to the default spec, and renders the result.
+func roundTrip(t *testing.T, content string) (string, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "drydock.yaml")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -56,7 +56,7 @@ func TestFormatOneOpensWholeHoweverItWasSaved(t *testing.T) {
 		"markers":   "---\n# mine\n" + clean + "---\n",
 		"spellings": strings.NewReplacer("2048m", "2G", "v1.34.3", `"1.34.3"`, "offline: false", "offline: No", "127.0.0.1:8080", "8080", "docker.io=", "").Replace(clean),
 	} {
-		shown, err := reshow(t, content)
+		shown, err := roundTrip(t, content)
 		if diff := cmp.Diff(clean, shown); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -79,7 +79,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"version: 1\n---\nversion: 1":       "line 3: a second document",
 		"version: 1\nfiles: [{name: a}]":    "either a path or a content",
 	} {
-		_, err := reshow(t, content)
+		_, err := roundTrip(t, content)
 		if reason, advice := fault.Explain(err); reason != fault.BadInput || !strings.Contains(err.Error()+" "+advice, says) {
 			t.Errorf("%q: got %s: %v %s", content, reason, err, advice)
 		}
@@ -87,16 +87,16 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 }
 
 func TestSchemaHasExactlyTheSettings(t *testing.T) {
-	var top shape
+	var top schema
 	if err := json.Unmarshal([]byte(Schema), &top); err != nil {
 		t.Fatal(err)
 	}
-	same := func(what string, s shape, keys []string) {
+	same := func(what string, s schema, keys []string) {
 		if diff := cmp.Diff(slices.Sorted(slices.Values(keys)), slices.Sorted(maps.Keys(s.Properties))); diff != "" {
 			t.Errorf("%s: %s", what, diff)
 		}
 	}
-	for fields, s := range map[reflect.Type]shape{reflect.TypeFor[Settings](): top, reflect.TypeFor[SSH](): top.Properties["ssh"], reflect.TypeFor[File](): *top.Properties["files"].Items} {
+	for fields, s := range map[reflect.Type]schema{reflect.TypeFor[Settings](): top, reflect.TypeFor[SSH](): top.Properties["ssh"], reflect.TypeFor[File](): *top.Properties["files"].Items} {
 		var keys []string
 		for field := range fields.Fields() {
 			keys = append(keys, strings.TrimSuffix(field.Tag.Get("yaml"), ",omitempty"))
@@ -106,10 +106,10 @@ func TestSchemaHasExactlyTheSettings(t *testing.T) {
 	same("addons", top.Properties["addonImages"], spec.AddonNames())
 }
 
-func TestAFlagReplacesTheFilesOptionAndPathsCountFromTheFile(t *testing.T) {
+func TestAFlagReplacesTheFilesOptionAndPathsAreRelativeToTheFile(t *testing.T) {
 	file := Settings{Nodes: new(2), CPUs: new(3), ExtraConfig: []string{"a.b=1", "a.c=1"}, Mounts: []string{"src:/mnt/src"}, Ports: []string{"80:1", "81:1"}}
 	dir := t.TempDir()
-	if err := file.Anchor(dir); err != nil {
+	if err := file.ResolvePaths(dir); err != nil {
 		t.Fatal(err)
 	}
 	want := Settings{Nodes: new(4), CPUs: new(3), ExtraConfig: []string{"a.c=1", "a.b=2"}, Mounts: []string{filepath.Join(dir, "src") + ":/mnt/src"}, Ports: []string{"81:1", "80:2"}}
@@ -118,7 +118,7 @@ func TestAFlagReplacesTheFilesOptionAndPathsCountFromTheFile(t *testing.T) {
 	}
 }
 
-// Any bytes may be a file's content, and come back from what is shown.
+// A component file may contain any bytes, and they must survive Render and parse.
 func FuzzFile(f *testing.F) {
 	for _, seed := range []string{sample(f), "version: 1\nports: &a [*a]", " a\r\n\tb \n\n", "\xff\x00"} {
 		f.Add([]byte(seed))

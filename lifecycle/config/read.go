@@ -17,15 +17,15 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Schema is the file's JSON Schema. Its keys and types are also what Read holds a file to.
+// Schema is the JSON Schema of drydock.yaml. Read also validates a file's keys and types against it.
 //
 //go:embed schema.json
 var Schema string
 
-// maxBytes has room for the contents of as many files as a cluster takes.
+// maxBytes limits the size of drydock.yaml. It leaves room to inline the maximum number of component files.
 const maxBytes = 2 * spec.MaxFiles * spec.MaxFileBytes
 
-// Read returns a file's settings, anchored at its directory.
+// Read returns a file's settings, with relative paths resolved against the file's directory.
 func Read(path string) (Settings, error) {
 	content, err := textfile.Read(path, maxBytes)
 	if err != nil {
@@ -40,7 +40,7 @@ func Read(path string) (Settings, error) {
 	if err != nil {
 		return settings, err
 	}
-	err = settings.Anchor(dir)
+	err = settings.ResolvePaths(dir)
 	return settings, err
 }
 
@@ -49,12 +49,12 @@ func parse(content []byte) (settings Settings, err error) {
 	if err != nil {
 		return settings, err
 	}
-	// The version comes first: a later format has other keys.
+	// The version is checked first, because a later format may have keys that this schema rejects.
 	var header struct{ Version int }
 	if root.Decode(&header) == nil && header.Version > Version {
 		return settings, fault.New(fault.BadInput, "it is format %d, and this drydock reads format %d", header.Version, Version).Advise("Use a later drydock.")
 	}
-	var top shape
+	var top schema
 	if err := json.Unmarshal([]byte(Schema), &top); err != nil {
 		return settings, err
 	}

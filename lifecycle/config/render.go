@@ -10,7 +10,7 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Render returns a file that makes a cluster like this one. It holds the contents of the cluster's files.
+// Render returns a drydock.yaml that recreates the cluster. The contents of component files are inlined.
 func Render(name string, s spec.Spec) ([]byte, error) {
 	size := func(mib int) *string {
 		if mib == 0 {

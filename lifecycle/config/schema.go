@@ -15,16 +15,16 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// shape is as much of a JSON Schema as says which keys there are and what kind of value each has.
-// Unlike a validator of JSON, it can name the line.
-type shape struct {
-	// Type is a name, or a list of them for text that may look like a number.
-	Type       json.RawMessage  `json:"type"`
-	Properties map[string]shape `json:"properties"`
-	Items      *shape           `json:"items"`
+// schema is the subset of JSON Schema that declares keys and their types. It validates YAML nodes directly so that
+// errors can give a line number, which a JSON validator cannot.
+type schema struct {
+	// Type is a type's name, or a list of names for a string that may look like a number.
+	Type       json.RawMessage   `json:"type"`
+	Properties map[string]schema `json:"properties"`
+	Items      *schema           `json:"items"`
 }
 
-func (s shape) check(node *yaml.Node, name string) error {
+func (s schema) check(node *yaml.Node, name string) error {
 	line := node.Line
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
@@ -48,7 +48,7 @@ func (s shape) check(node *yaml.Node, name string) error {
 		}
 		return err
 	case `"integer"`:
-		// YAML would take 010 for eight.
+		// Leading zeros are rejected because YAML reads 010 as octal.
 		return want("a whole number, without quotes or leading zeros", node.ShortTag() == "!!int" && regexp.MustCompile(`^(0|-?[1-9]\d{0,8})$`).MatchString(node.Value))
 	case `"boolean"`:
 		return want("true or false, without quotes", node.Decode(new(bool)) == nil)
@@ -56,7 +56,7 @@ func (s shape) check(node *yaml.Node, name string) error {
 	return want("text; put it in quotes if it has ': '", node.Kind == yaml.ScalarNode && !isNull(node))
 }
 
-func (s shape) checkKeys(node *yaml.Node) error {
+func (s schema) checkKeys(node *yaml.Node) error {
 	seen := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
@@ -66,7 +66,7 @@ func (s shape) checkKeys(node *yaml.Node) error {
 			return fault.New(fault.BadInput, "line %d: there is no key %q", key.Line, key.Value).Advise("%s", s.suggest(key.Value))
 		case seen[key.Value] != 0:
 			return fault.New(fault.BadInput, "line %d: %s was given on line %d already", key.Line, key.Value, seen[key.Value]).Advise("Leave one of them out.")
-		// A list whose every item is commented out.
+		// A list or mapping whose items are all commented out is null, and counts as empty.
 		case isNull(value) && (inner.Items != nil || inner.Properties != nil):
 		case value.Kind == yaml.ScalarNode && (isNull(value) || (key.Value == "name" && value.Value == "")):
 			return fault.New(fault.BadInput, "line %d: %s has no value", key.Line, key.Value).Advise("Give it one, or leave the line out.")
@@ -80,7 +80,7 @@ func (s shape) checkKeys(node *yaml.Node) error {
 	return nil
 }
 
-func (s shape) suggest(typed string) string {
+func (s schema) suggest(typed string) string {
 	const longest = 100
 	bare := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(typed[:min(len(typed), longest)]))
 	distance := func(key string) int { return levenshtein.ComputeDistance(bare, strings.ToLower(key)) }

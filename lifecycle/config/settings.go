@@ -1,4 +1,4 @@
-// Package config reads and writes drydock.yaml, which says all that the flags of "start" can.
+// Package config reads and writes drydock.yaml, which supports every setting that the flags of "drydock start" do.
 package config
 
 import (
@@ -10,10 +10,11 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Version is the format of the file.
+// Version is the format version of drydock.yaml.
 const Version = 1
 
-// Settings is a file's content, or the flags'. What is nil was left out. schema.json describes each field.
+// Settings holds the values from a drydock.yaml or from flags. A nil field was not given. schema.json describes each
+// field.
 type Settings struct {
 	Version           int               `yaml:"version"`
 	Name              string            `yaml:"name,omitempty"`
@@ -42,7 +43,7 @@ type Settings struct {
 	SSH               SSH               `yaml:"ssh,omitempty"`
 }
 
-// UnlessZero returns a setting that is left out if the value is zero.
+// UnlessZero returns a pointer to value, or nil if value is zero.
 func UnlessZero[T comparable](value T) *T {
 	if value == *new(T) {
 		return nil
@@ -50,7 +51,7 @@ func UnlessZero[T comparable](value T) *T {
 	return &value
 }
 
-// File is given by its path on the host, or by its content.
+// File is a component file, given either by its path on the host or by its content.
 type File struct {
 	Name    string `yaml:"name,omitempty"`
 	Path    string `yaml:"path,omitempty"`
@@ -59,7 +60,7 @@ type File struct {
 
 func (f File) name() string { return cmp.Or(f.Name, filepath.Base(f.Path)) }
 
-// SSH is how to log in to the machines of the ssh driver.
+// SSH holds the login settings for the machines of the ssh driver.
 type SSH struct {
 	Addresses []string `yaml:"addresses,omitempty"`
 	User      *string  `yaml:"user,omitempty"`
@@ -68,7 +69,7 @@ type SSH struct {
 	Config    *string  `yaml:"config,omitempty"`
 }
 
-// With returns a file's settings with the flags' laid over them. The paths of both are absolute.
+// With returns a file's settings, overridden by those from flags. The paths in both must be absolute.
 func (s Settings) With(flags Settings) Settings {
 	if flags.HA != nil || flags.ControlPlanes != nil {
 		s.HA, s.ControlPlanes = flags.HA, flags.ControlPlanes
@@ -88,7 +89,7 @@ func (s Settings) With(flags Settings) Settings {
 	s.SSH.User, s.SSH.Port = cmp.Or(flags.SSH.User, s.SSH.User), cmp.Or(flags.SSH.Port, s.SSH.Port)
 	s.SSH.Key, s.SSH.Config = cmp.Or(flags.SSH.Key, s.SSH.Key), cmp.Or(flags.SSH.Config, s.SSH.Config)
 	s.Addons = slices.Concat(s.Addons, flags.Addons)
-	// What does not parse has one key with its like, and is refused later.
+	// Parse errors are ignored here: malformed items share the zero key, and validation rejects them later.
 	s.ExtraConfig = overlay(s.ExtraConfig, flags.ExtraConfig, func(text string) string { name, _, _ := strings.Cut(text, "="); return name })
 	s.Ports = overlay(s.Ports, flags.Ports, func(text string) uint16 { port, _ := spec.ParsePort(text); return port.Host.Port() })
 	s.Mounts = overlay(s.Mounts, flags.Mounts, func(text string) string { mount, _ := spec.ParseMount(text); return mount.Node })
@@ -97,7 +98,8 @@ func (s Settings) With(flags Settings) Settings {
 	return s
 }
 
-// overlay leaves out the file's items whose key a flag has.
+// overlay returns the file's items followed by the flags' items. A flag's item replaces any file item with the same
+// key.
 func overlay[Item any, Key comparable](file, flags []Item, key func(Item) Key) []Item {
 	return append(slices.DeleteFunc(slices.Clone(file), func(own Item) bool {
 		return slices.ContainsFunc(flags, func(given Item) bool { return key(given) == key(own) })

@@ -10,7 +10,7 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// The addons.
+// These are the names of the addons.
 const (
 	// Ingress serves Ingress objects.
 	Ingress = "ingress"
@@ -24,7 +24,7 @@ func AddonNames() []string { return []string{Ingress, Metrics} }
 // Addon is an enabled addon.
 type Addon struct {
 	Name string `json:"name"`
-	// Image replaces the addon's own image, if set.
+	// Image, if set, overrides the addon's default image.
 	Image string `json:"image,omitempty"`
 }
 

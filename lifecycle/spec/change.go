@@ -12,7 +12,7 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Change is what a start asks for, as the user wrote it. A nil field keeps its value.
+// Change holds the settings given to a start, as the user wrote them. A nil field keeps the current value.
 type Change struct {
 	Driver            *string
 	KubernetesVersion *string
@@ -27,14 +27,15 @@ type Change struct {
 	HA                *bool
 	BinaryMirror      *string
 	Local             *LocalBuild
-	// Exact makes the lists below the whole truth, as a file does. It never removes a node.
+	// Exact makes the lists below replace the stored ones instead of adding to them, as drydock.yaml does. It never
+	// removes a node.
 	Exact bool
 	// SetOptions holds COMPONENT.KEY=VALUE, and UnsetOptions COMPONENT.KEY.
 	SetOptions   []string
 	UnsetOptions []string
-	// Addons are enabled beside those that already are.
+	// Addons are enabled in addition to those that already are.
 	Addons []string
-	// AddonImages holds, by addon, an image in place of its own.
+	// AddonImages maps an addon's name to an image that overrides its default.
 	AddonImages map[string]string
 	// Ports holds [ADDRESS:]HOST:NODE, and UnsetPorts the host's ports.
 	Ports, UnsetPorts []string
@@ -46,25 +47,25 @@ type Change struct {
 	// Mirrors holds [REGISTRY=]URL, and UnsetMirrors registries. RegistryCA is PEM.
 	Mirrors, UnsetMirrors []string
 	RegistryCA            *string
-	// SSHAddresses has one for each node. The two files' paths are absolute.
+	// SSHAddresses holds one address for each node. SSHKey and SSHConfig are absolute paths.
 	SSHAddresses               []string
 	SSHUser, SSHKey, SSHConfig *string
 	SSHPort                    *int
 }
 
-// History is what has happened to a cluster, as far as it limits a change.
+// History holds the facts about a cluster's past that restrict which changes are allowed.
 type History struct {
 	Exists bool
 	// Registered is true once a node may have registered with the API.
 	Registered bool
-	// ProvenVersion is the Kubernetes that last worked, while a change is unfinished.
+	// ProvenVersion is the last Kubernetes version that worked. It is set only while a change is unfinished.
 	ProvenVersion string
-	// Retired numbers are not given to new nodes.
+	// Retired holds the numbers of deleted nodes, which must not be given to new ones.
 	Retired []int
 }
 
-// Apply returns the spec with the change made. New and existing clusters take
-// the same path; an existing one then refuses what it could not apply.
+// Apply returns the spec with the change made. New and existing clusters share this code; for an existing one, it also
+// rejects changes to settings that are immutable.
 func (s Spec) Apply(c Change, h History) (Spec, error) {
 	next := s.Clone()
 	assign(&next.Driver, c.Driver)
@@ -156,13 +157,13 @@ func (s *Spec) applyOptions(c Change) error {
 	return s.Options.check()
 }
 
-// CanBeUndone reports whether the change names any of what goes back if it does not work.
+// CanBeUndone reports whether the change touches options, addons or files, which are rolled back if the start fails.
 func (c Change) CanBeUndone() bool {
 	return c.Exact || len(c.SetOptions)+len(c.UnsetOptions)+len(c.Addons)+len(c.Files)+len(c.UnsetFiles) > 0
 }
 
-// parseMiB reads a size. As in minikube, every unit is binary and a bare number is MiB.
-func parseMiB(flag, text string, least int) (int, error) {
+// parseMiB parses a size. As in minikube, every unit is a power of 1024 and a bare number is MiB.
+func parseMiB(flag, text string, minimum int) (int, error) {
 	match := regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([mgt])i?b?)?$`).FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if match == nil {
 		return 0, fault.New(fault.BadInput, "%s=%q is not a size", flag, text).
@@ -170,16 +171,16 @@ func parseMiB(flag, text string, least int) (int, error) {
 	}
 	number, _ := strconv.ParseFloat(match[1], 64) // Overflow gives infinity, refused below.
 	mib := number * map[string]float64{"": 1, "m": 1, "g": 1 << 10, "t": 1 << 20}[match[2]]
-	if mib < float64(least) || mib > MaxSizeMiB {
+	if mib < float64(minimum) || mib > MaxSizeMiB {
 		return 0, fault.New(fault.BadInput, "%s=%s is out of range", flag, text).
-			Advise("Give between %dm and %dt. A bare number counts MiB.", least, MaxSizeMiB>>20)
+			Advise("Give between %dm and %dt. A bare number counts MiB.", minimum, MaxSizeMiB>>20)
 	}
 	return int(mib), nil
 }
 
-// setEach puts each given item in the place of the one with its key. The result is sorted by key,
-// so that the order in which they were given restarts nothing.
-func setEach[Text, Item any](list []Item, given []Text, plural string, limit int, parse func(Text) (Item, error), key func(Item) string) ([]Item, error) {
+// upsert parses the given items and adds them to list, replacing those with the same key. The result is sorted by key,
+// so that giving the same items in another order restarts nothing.
+func upsert[Text, Item any](list []Item, given []Text, plural string, limit int, parse func(Text) (Item, error), key func(Item) string) ([]Item, error) {
 	tooMany := fault.New(fault.BadInput, "a cluster takes at most %d %s", limit, plural)
 	if len(given) > limit {
 		return nil, tooMany

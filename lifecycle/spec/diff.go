@@ -9,7 +9,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// Diff describes, a line each, how next differs from s.
+// Diff returns one line for each setting in which next differs from s.
 func (s Spec) Diff(next Spec) []string {
 	var lines []string
 	compare := func(name, from, to string) {
@@ -57,7 +57,7 @@ func quoteAll(values []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// diffList has one line, or none, with only what leaves and what comes.
+// diffList returns one line that names the removed and added items, or nil if there are none.
 func diffList[T fmt.Stringer](name string, from, to []T) []string {
 	var changes []string
 	only := func(verb string, these, others []T) {
@@ -75,14 +75,15 @@ func diffList[T fmt.Stringer](name string, from, to []T) []string {
 	return []string{name + ": " + strings.Join(changes, ", ")}
 }
 
-// Restarts names what a running cluster restarts on its way to next.
+// Restarts names the components that a running cluster restarts to get from s to next.
 func (s Spec) Restarts(next Spec) []string {
 	var names []string
 	for _, c := range []Component{Etcd, APIServer, ControllerManager, Scheduler, Kubelet, KubeProxy} {
 		upgraded := s.Release() != next.Release() && c != Etcd
-		// It is restarted with its etcd. The rest of the control plane changes its elections.
-		drawnIn := (c == APIServer && !s.SameFor(Etcd, next)) || (s.HA() != next.HA() && c != Kubelet && c != KubeProxy)
-		if !s.NoKubernetes && (upgraded || drawnIn || !s.SameFor(c, next)) {
+		// The API server is restarted whenever etcd is. Switching HA on or off changes leader election, and restarts the whole
+		// control plane.
+		indirectly := (c == APIServer && !s.SameFor(Etcd, next)) || (s.HA() != next.HA() && c != Kubelet && c != KubeProxy)
+		if !s.NoKubernetes && (upgraded || indirectly || !s.SameFor(c, next)) {
 			names = append(names, string(c))
 		}
 	}

@@ -10,16 +10,17 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// FilesDir is where every node, and every component whose options name it, has the cluster's files.
+// FilesDir is the directory of the cluster's component files, on every node and in every component whose options refer
+// to it.
 const FilesDir = "/etc/drydock/files"
 
-// Limits on files.
+// These limits apply to component files.
 const (
 	MaxFiles     = 32
 	MaxFileBytes = 1 << 20
 )
 
-// File is a file for components, such as an audit policy.
+// File is a file that a Kubernetes component reads, such as an audit policy.
 type File struct {
 	Name    string `json:"name"`
 	Content []byte `json:"content"`
@@ -44,7 +45,7 @@ func checkFile(f File) (File, error) {
 
 func (s *Spec) applyFiles(c Change) (err error) {
 	s.Files = slices.DeleteFunc(s.Files, func(f File) bool { return slices.Contains(c.UnsetFiles, f.Name) })
-	if s.Files, err = setEach(s.Files, c.Files, "files", MaxFiles, checkFile, func(f File) string { return "the file " + f.Name }); err != nil {
+	if s.Files, err = upsert(s.Files, c.Files, "files", MaxFiles, checkFile, func(f File) string { return "the file " + f.Name }); err != nil {
 		return err
 	}
 	for _, option := range s.Options {
@@ -57,7 +58,8 @@ func (s *Spec) applyFiles(c Change) (err error) {
 	return nil
 }
 
-// FilesOf returns the files that a component may read: all, if an option names one, since one can name another.
+// FilesOf returns the files that a component may read. If any of its options refers to FilesDir, that is all of them,
+// because one file can refer to another.
 func (s Spec) FilesOf(c Component) []File {
 	if slices.ContainsFunc(s.Options.For(c), func(o Option) bool { return strings.Contains(o.Value, FilesDir) }) {
 		return s.Files
@@ -65,7 +67,7 @@ func (s Spec) FilesOf(c Component) []File {
 	return nil
 }
 
-// SameFor reports whether a component would run as it does under the other spec.
+// SameFor reports whether a component has the same options and files in both specs.
 func (s Spec) SameFor(c Component, other Spec) bool {
 	return slices.Equal(s.Options.For(c), other.Options.For(c)) && fmt.Sprint(s.FilesOf(c)) == fmt.Sprint(other.FilesOf(c))
 }

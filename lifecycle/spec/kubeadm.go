@@ -21,14 +21,14 @@ const (
 // Phase is a phase of "kubeadm init" that may be skipped.
 type Phase string
 
-// The phases. "addon" stands for both of its parts.
+// These phases can be skipped. Skipping "addon" skips both of its subphases.
 const (
 	PhasePreflight Phase = "preflight"
 	PhaseCoreDNS   Phase = "addon/coredns"
 	PhaseKubeProxy Phase = "addon/kube-proxy"
 )
 
-// Skips reports whether the user left the phase out.
+// Skips reports whether kubeadm.skip-phases names the phase or its parent.
 func (o Options) Skips(phase Phase) bool {
 	parent, _, _ := strings.Cut(string(phase), "/")
 	skipped := o.List(skipPhasesKey)
@@ -38,13 +38,13 @@ func (o Options) Skips(phase Phase) bool {
 // IgnoredPreflightErrors returns the checks that the user turned into warnings.
 func (o Options) IgnoredPreflightErrors() []string { return o.List(ignorePreflightKey) }
 
-// PodRange returns the addresses of all pods.
+// PodRange returns the pod CIDR.
 func (o Options) PodRange() netip.Prefix {
 	prefix, _ := netip.ParsePrefix(o.Last(podRangeKey, "10.244.0.0/16"))
 	return prefix
 }
 
-// ServiceRange returns the addresses of all Services.
+// ServiceRange returns the Service CIDR.
 func (o Options) ServiceRange() netip.Prefix {
 	prefix, _ := netip.ParsePrefix(o.Last(serviceRangeKey, "10.96.0.0/12"))
 	return prefix
@@ -72,7 +72,7 @@ func (o Options) checkKubeadm() error {
 		return fault.New(fault.BadInput, "%s=%q is not a domain name", dnsDomainKey, o.DNSDomain()).
 			Advise("Use lower-case letters, digits, dashes and dots, such as cluster.local.")
 	}
-	// kubeadm's bounds: each node takes a /24 of the pod range, and DNS the tenth Service address.
+	// The bounds are kubeadm's: each node takes a /24 of the pod range, and cluster DNS takes the tenth Service address.
 	if err := o.checkRange(podRangeKey, o.PodRange(), 8, 24); err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 // MaxMounts limits the mounts of a cluster.
 const MaxMounts = 32
 
-// ParseMount reads HOST:NODE. The host's directory may hold colons, as on Windows.
+// ParseMount parses HOST:NODE. The host's directory may contain colons, as on Windows.
 func ParseMount(text string) (drivers.Mount, error) {
 	i := strings.LastIndex(text, ":")
 	if i < 1 || !path.IsAbs(text[i+1:]) || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
@@ -29,7 +29,8 @@ func within(dir, parent string) bool {
 }
 
 func checkMount(mount drivers.Mount) (drivers.Mount, error) {
-	// systemd sets the modes of these at boot, and clears out the temporary ones. It would do that to the host's files.
+	// systemd-tmpfiles resets the modes of these directories at boot and empties the temporary ones. Through a mount, it
+	// would do that to the host's files.
 	if slices.Contains([]string{"/home", "/srv", "/var/cache", "/var/spool"}, mount.Node) || within(mount.Node, "/tmp") || within(mount.Node, "/var/tmp") {
 		return mount, fault.New(fault.BadInput, "the node tidies %s, and would change the host's files there", mount.Node).Advise("Choose a path such as /mnt/data.")
 	}
@@ -47,9 +48,9 @@ func (s *Spec) applyMounts(c Change) (err error) {
 		dir = path.Clean(dir[strings.LastIndex(dir, ":")+1:])
 		s.Mounts = slices.DeleteFunc(s.Mounts, func(m drivers.Mount) bool { return m.Node == dir })
 	}
-	s.Mounts, err = setEach(s.Mounts, c.Mounts, "mounts", MaxMounts, checkMount, func(m drivers.Mount) string { return "the mount at " + m.Node })
+	s.Mounts, err = upsert(s.Mounts, c.Mounts, "mounts", MaxMounts, checkMount, func(m drivers.Mount) string { return "the mount at " + m.Node })
 	for i, inner := range s.Mounts {
-		// Its mount point would be made in the host's directory.
+		// The inner mount point would be created in the outer mount's directory on the host.
 		if j := slices.IndexFunc(s.Mounts[:i], func(outer drivers.Mount) bool { return within(inner.Node, outer.Node) }); j >= 0 {
 			return fault.New(fault.BadInput, "the mount at %s lies within the one at %s", inner.Node, s.Mounts[j].Node).Advise("Put them side by side.")
 		}

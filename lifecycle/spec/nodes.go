@@ -8,16 +8,16 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Numbers of control planes. Beyond the most, etcd gains nothing.
+// HAControlPlanes is the number that --ha asks for. MaxControlPlanes is the largest size that is useful for etcd.
 const (
 	HAControlPlanes  = 3
 	MaxControlPlanes = 7
 )
 
-// ControlPlanes returns the numbers of all control planes, the first node's first.
+// ControlPlanes returns the node numbers of all control planes, beginning with FirstNode.
 func (s Spec) ControlPlanes() []int { return append([]int{FirstNode}, s.MoreControlPlanes...) }
 
-// IsControlPlane reports whether the node is one.
+// IsControlPlane reports whether the node with this number is a control plane.
 func (s Spec) IsControlPlane(number int) bool { return slices.Contains(s.ControlPlanes(), number) }
 
 // HA reports whether there are several control planes.
@@ -32,14 +32,15 @@ func (s Spec) WithoutNode(number int) Spec {
 	return s
 }
 
-// applyNodes adds what is missing. A node never changes its role, so each further control plane is a new node.
+// applyNodes adds the nodes that the change asks for. A node never changes its role, so each further control plane is
+// a new node.
 func (s *Spec) applyNodes(c Change, retired []int) error {
-	former, planes := slices.Clone(s.Nodes), len(s.ControlPlanes())
-	wanted, err := c.controlPlanes(planes)
+	former, controlPlanes := slices.Clone(s.Nodes), len(s.ControlPlanes())
+	wanted, err := c.controlPlanes(controlPlanes)
 	if err != nil {
 		return err
 	}
-	count := len(s.Nodes) + wanted - planes
+	count := len(s.Nodes) + wanted - controlPlanes
 	if c.Nodes != nil && *c.Nodes >= len(s.Nodes) && *c.Nodes < count && !c.Exact {
 		return fault.New(fault.BadInput, "--nodes=%d leaves no room for %d control planes", *c.Nodes, wanted).Advise("Give %d or more, or leave it out.", count)
 	}
@@ -55,7 +56,7 @@ func (s *Spec) applyNodes(c Change, retired []int) error {
 		return err
 	}
 	added := slices.DeleteFunc(slices.Clone(s.Nodes), func(n int) bool { return slices.Contains(former, n) })
-	s.MoreControlPlanes = slices.Sorted(slices.Values(append(s.MoreControlPlanes, added[:wanted-planes]...)))
+	s.MoreControlPlanes = slices.Sorted(slices.Values(append(s.MoreControlPlanes, added[:wanted-controlPlanes]...)))
 	return nil
 }
 
@@ -88,7 +89,7 @@ func (s *Spec) growTo(count int, retired []int) error {
 		return fault.New(fault.Unchangeable, "--nodes=%d would remove nodes from the %d that exist", count, len(s.Nodes)).
 			Advise("Name the ones to remove with 'drydock node delete'.")
 	}
-	// Count on from the last node, as minikube does, and fill gaps only at the end.
+	// Numbering continues from the highest node, as in minikube. Gaps are reused only after drivers.MaxIndex is reached.
 	for number := slices.Max(s.Nodes); len(s.Nodes) < count; {
 		number = number%drivers.MaxIndex + 1
 		if !slices.Contains(s.Nodes, number) && !slices.Contains(retired, number) {
@@ -99,7 +100,7 @@ func (s *Spec) growTo(count int, retired []int) error {
 	return nil
 }
 
-// Keeps says which nodes the spec has beyond those that the change, which was applied, asks for.
+// Keeps describes the nodes that s keeps although c, which has been applied to it, asks for fewer.
 func (s Spec) Keeps(c Change) (lines []string) {
 	const how = "; only 'drydock node delete' removes one"
 	if c.Nodes != nil && *c.Nodes < len(s.Nodes) {

@@ -10,10 +10,10 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Component is a program that takes options.
+// Component is a Kubernetes component, or kubeadm, that --extra-config can configure.
 type Component string
 
-// The components, spelled as in --extra-config.
+// The components are spelled as in --extra-config.
 const (
 	APIServer         Component = "apiserver"
 	ControllerManager Component = "controller-manager"
@@ -24,7 +24,7 @@ const (
 	Kubeadm           Component = "kubeadm"
 )
 
-// Limits on options.
+// These limits apply to --extra-config.
 const (
 	MaxOptions     = 256
 	MaxOptionBytes = 8192
@@ -95,7 +95,7 @@ func (o Options) Values(name string) []string {
 	return values
 }
 
-// Last returns the value of COMPONENT.KEY that wins, or fallback.
+// Last returns the last value given for COMPONENT.KEY, or fallback if there is none.
 func (o Options) Last(name, fallback string) string {
 	values := append([]string{fallback}, o.Values(name)...)
 	return values[len(values)-1]
@@ -125,8 +125,8 @@ func (o Options) merge(set Options) Options {
 	return merged
 }
 
-// outputDirs returns the directories in which an option has its component write.
-// They are the parents of its paths, since logs are rotated, and etcd's WAL is made, by renaming.
+// outputDirs returns the directories that an option makes its component write to. They are the parents of the option's
+// paths, because log rotation and the creation of etcd's WAL both rename the path itself.
 func (o Option) outputDirs() (dirs []string) {
 	var paths []string
 	switch o.Name() {
@@ -143,8 +143,9 @@ func (o Option) outputDirs() (dirs []string) {
 	return dirs
 }
 
-// canKeep reports whether the node's directory lasts, and can be mounted without hiding what a component needs.
-func canKeep(dir string) bool {
+// canPersist reports whether a directory on the node survives a reboot, and can be mounted into a component's pod
+// without hiding files that the component needs.
+func canPersist(dir string) bool {
 	return path.IsAbs(dir) && dir != "/" && dir != "/etc" && !slices.ContainsFunc([]string{
 		"/bin", "/dev", "/lib", "/lib64", "/opt", "/proc", "/run", "/sbin", "/sys", "/usr", "/var/run",
 		"/etc/ca-certificates", "/etc/drydock", "/etc/kubernetes/manifests", "/etc/kubernetes/pki", "/etc/pki", "/etc/ssl",
@@ -153,7 +154,7 @@ func canKeep(dir string) bool {
 
 func (o Option) checkOutput() error {
 	for _, dir := range o.outputDirs() {
-		if !canKeep(dir) {
+		if !canPersist(dir) {
 			return fault.New(fault.BadInput, "%s would write to %q, where the node cannot keep it", o.Name(), dir).
 				Advise("Give an absolute path below /var/log or /var/lib.")
 		}
@@ -161,10 +162,11 @@ func (o Option) checkOutput() error {
 	return nil
 }
 
-// OutputDirs returns the node's directories that a component must be able to write to, so that its files outlast its container.
+// OutputDirs returns the node's directories to mount writable into a component's pod, so that the files it writes
+// outlast its container.
 func (s Spec) OutputDirs(c Component) (dirs []string) {
 	for _, option := range s.Options.For(c) {
-		dirs = append(dirs, slices.DeleteFunc(option.outputDirs(), func(dir string) bool { return !canKeep(dir) })...)
+		dirs = append(dirs, slices.DeleteFunc(option.outputDirs(), func(dir string) bool { return !canPersist(dir) })...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }

@@ -67,7 +67,7 @@ func FuzzOption(f *testing.F) {
 	})
 }
 
-// What is accepted is stored and shown as text, and must mean the same when it is given back.
+// An accepted value is stored and shown as text, and that text must parse to the same value.
 func FuzzPortsMountsAndMirrors(f *testing.F) {
 	for _, seed := range []string{"80", "0.0.0.0:8080:80/TCP", "[::1]:1:2", `C:\src:/mnt/a b`, "quay.test:5000=https://m.test/v2/", "http://a"} {
 		f.Add(seed)

@@ -15,7 +15,7 @@ import (
 // MaxPorts limits the ports of a cluster.
 const MaxPorts = 256
 
-// Port leads from a TCP port of the host to one of the nodes.
+// Port is a TCP port on the host that is forwarded to a port on the nodes.
 type Port struct {
 	Host netip.AddrPort `json:"host"`
 	Node uint16         `json:"node"`
@@ -54,6 +54,6 @@ func (s *Spec) applyPorts(c Change) (err error) {
 		}
 		s.Ports = slices.DeleteFunc(s.Ports, func(p Port) bool { return p.Host.Port() == port.Host.Port() })
 	}
-	s.Ports, err = setEach(s.Ports, c.Ports, "ports", MaxPorts, ParsePort, func(p Port) string { return fmt.Sprint("the host's port ", p.Host.Port()) })
+	s.Ports, err = upsert(s.Ports, c.Ports, "ports", MaxPorts, ParsePort, func(p Port) string { return fmt.Sprint("the host's port ", p.Host.Port()) })
 	return err
 }

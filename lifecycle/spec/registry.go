@@ -13,10 +13,10 @@ import (
 // MaxMirrors limits the registry mirrors of a cluster.
 const MaxMirrors = 64
 
-// DefaultRegistry is that of an image, or a mirror, that names none.
+// DefaultRegistry is assumed for an image or a mirror that names no registry.
 const DefaultRegistry = "docker.io"
 
-// Mirror is asked for a registry's images before the registry itself.
+// Mirror is a server that is tried before the upstream registry when an image is pulled.
 type Mirror struct {
 	Registry string `json:"registry"`
 	URL      string `json:"url"`
@@ -41,7 +41,7 @@ func parseURL(what, text string) (string, error) {
 	parsed, err := url.Parse(strings.TrimSpace(text))
 	switch {
 	case err == nil && parsed.User != nil:
-		return "", fault.New(fault.BadInput, "%s %s holds a login", what, parsed.Redacted()).Advise("Leave it out: drydock would store and show it.")
+		return "", fault.New(fault.BadInput, "%s %s contains credentials", what, parsed.Redacted()).Advise("Leave them out: drydock would store and show them.")
 	case err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" || strings.ContainsAny(text, "?#"):
 		return "", fault.New(fault.BadInput, "%s %q is not a URL", what, text).Advise("Begin it with https:// or http://.")
 	}
@@ -52,7 +52,7 @@ func (s *Spec) applyRegistries(c Change) (err error) {
 	s.Mirrors = slices.DeleteFunc(s.Mirrors, func(m Mirror) bool {
 		return slices.ContainsFunc(c.UnsetMirrors, func(registry string) bool { return strings.EqualFold(registry, m.Registry) })
 	})
-	s.Mirrors, err = setEach(s.Mirrors, c.Mirrors, "registry mirrors", MaxMirrors, ParseMirror, func(m Mirror) string { return "a mirror of " + m.Registry })
+	s.Mirrors, err = upsert(s.Mirrors, c.Mirrors, "registry mirrors", MaxMirrors, ParseMirror, func(m Mirror) string { return "a mirror of " + m.Registry })
 	if err != nil {
 		return err
 	}

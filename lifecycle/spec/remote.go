@@ -13,11 +13,11 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Remote is how to log in to the machines that the user brought.
+// Remote holds the login settings for existing machines, which the ssh driver uses as nodes.
 type Remote struct {
 	// Addresses holds [USER@]HOST[:PORT] for each node's number.
 	Addresses map[int]string `json:"addresses"`
-	// User and Port are for an address that has none. The paths are absolute.
+	// User and Port are the defaults for an address that omits them. KeyFile and ConfigFile are absolute paths.
 	User       string `json:"user"`
 	Port       int    `json:"port"`
 	KeyFile    string `json:"keyFile"`
@@ -29,7 +29,7 @@ func (r Remote) IsZero() bool {
 	return len(r.Addresses) == 0 && r.User == "" && r.Port == 0 && r.KeyFile == "" && r.ConfigFile == ""
 }
 
-// Login returns the way in to a node.
+// Login returns the SSH login settings for a node.
 func (r Remote) Login(number int) drivers.Login {
 	own, _ := parseAddress(r.Addresses[number]) // It was checked when it was given.
 	return drivers.Login{
@@ -46,8 +46,8 @@ func (r Remote) AddressList() []string {
 	return list
 }
 
-// isWord admits nothing that a ProxyCommand's shell, or ssh itself, could take for more than a name.
-func isWord(text string) bool { return regexp.MustCompile(`^\w[\w.-]{0,252}$`).MatchString(text) }
+// isPlainName rejects anything that ssh could take for an option, or that the shell of a ProxyCommand would interpret.
+func isPlainName(text string) bool { return regexp.MustCompile(`^\w[\w.-]{0,252}$`).MatchString(text) }
 
 func parseAddress(text string) (login drivers.Login, err error) {
 	bad := fault.New(fault.BadInput, "--ssh-ip-address=%q is not a machine's address", text).
@@ -63,14 +63,14 @@ func parseAddress(text string) (login drivers.Login, err error) {
 			return drivers.Login{}, bad
 		}
 	}
-	// The parser has checked what is in brackets.
-	if (!strings.HasPrefix(parsed.Host, "[") && !isWord(login.Address)) || (parsed.User != nil && !isWord(login.User)) {
+	// url.Parse has already validated an IPv6 address in brackets.
+	if (!strings.HasPrefix(parsed.Host, "[") && !isPlainName(login.Address)) || (parsed.User != nil && !isPlainName(login.User)) {
 		return drivers.Login{}, bad
 	}
 	return login, nil
 }
 
-// applyRemote gives the addresses to the nodes in order, and adds a node for each one more.
+// applyRemote assigns the addresses to the nodes in order, and adds a node for each address that is left over.
 func (s *Spec) applyRemote(c Change, former, retired []int) error {
 	r := &s.Remote
 	assign(&r.User, c.SSHUser)
@@ -80,7 +80,7 @@ func (s *Spec) applyRemote(c Change, former, retired []int) error {
 	switch count := len(c.SSHAddresses); {
 	case c.SSHPort != nil && (r.Port < 1 || r.Port > 65535):
 		return fault.New(fault.BadInput, "--ssh-port=%d is out of range", r.Port).Advise("Give between 1 and 65535.")
-	case c.SSHUser != nil && !isWord(r.User):
+	case c.SSHUser != nil && !isPlainName(r.User):
 		return fault.New(fault.BadInput, "--ssh-user=%q is not a user's name", r.User).Advise("Use letters, digits, dots, dashes and underscores.")
 	case count == 0:
 		return nil

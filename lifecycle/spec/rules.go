@@ -8,7 +8,7 @@ import (
 	"github.com/drydock/drydock/lifecycle/internal/proxyconfig"
 )
 
-// reserved says why an option belongs to drydock, or returns "".
+// reserved returns the reason why users may not set an option, or "" if they may.
 func reserved(name string) string {
 	switch name {
 	case "kubelet.hostname-override", "kubelet.node-ip", "kube-proxy.hostnameOverride", "apiserver.advertise-address", "etcd.name",
@@ -43,9 +43,9 @@ func (o Options) check() error {
 	return o.checkKubeadm()
 }
 
-const anew = "Delete the cluster to change it, or start another with -p."
+const recreateAdvice = "Delete the cluster to change it, or start another with -p."
 
-// checkTransition refuses, by name, what an existing cluster could not apply.
+// checkTransition rejects a change that an existing cluster cannot apply, and names the setting.
 func checkTransition(from, to Spec, h History) error {
 	refuse := func(name, advice string) error {
 		return fault.New(fault.Unchangeable, "%s cannot change on an existing cluster", name).Advise("%s", advice)
@@ -53,19 +53,19 @@ func checkTransition(from, to Spec, h History) error {
 	differs := func(name string) bool { return !slices.Equal(from.Options.Values(name), to.Options.Values(name)) }
 	switch {
 	case to.Driver != from.Driver:
-		return refuse("--driver", "It is "+from.Driver+". "+anew)
+		return refuse("--driver", "It is "+from.Driver+". "+recreateAdvice)
 	case from.NoKubernetes:
-		return nil // Nothing below has been applied yet.
+		return nil // Kubernetes is not installed yet, so its settings can still change.
 	case to.NoKubernetes:
-		return refuse("--no-kubernetes", "The cluster has Kubernetes. "+anew)
+		return refuse("--no-kubernetes", "The cluster has Kubernetes. "+recreateAdvice)
 	case from.CNI == CNIAuto && to.CNI == CNINone:
-		return refuse("--cni", "Pods are already on drydock's network. "+anew)
+		return refuse("--cni", "Pods are already on drydock's network. "+recreateAdvice)
 	case to.Options.PodRange() != from.Options.PodRange():
-		return refuse(podRangeKey, "It is "+from.Options.PodRange().String()+". "+anew)
+		return refuse(podRangeKey, "It is "+from.Options.PodRange().String()+". "+recreateAdvice)
 	case to.Options.ServiceRange() != from.Options.ServiceRange():
-		return refuse(serviceRangeKey, "It is "+from.Options.ServiceRange().String()+". "+anew)
+		return refuse(serviceRangeKey, "It is "+from.Options.ServiceRange().String()+". "+recreateAdvice)
 	case to.Options.DNSDomain() != from.Options.DNSDomain():
-		return refuse(dnsDomainKey, "It is "+from.Options.DNSDomain()+". "+anew)
+		return refuse(dnsDomainKey, "It is "+from.Options.DNSDomain()+". "+recreateAdvice)
 	}
 	for name, advice := range fixedOnceRegistered() {
 		if h.Registered && differs(name) {
@@ -75,16 +75,16 @@ func checkTransition(from, to Spec, h History) error {
 	return checkUpgrade(from, to, Spec{KubernetesVersion: cmp.Or(h.ProvenVersion, from.KubernetesVersion)})
 }
 
-// fixedOnceRegistered says, for each option that cannot change once the API has been up, why not.
+// fixedOnceRegistered maps each option that is immutable once a node has registered to the advice for the user.
 func fixedOnceRegistered() map[string]string {
 	const first, data = "A kubelet reads it only when it first registers. ", "It would leave the cluster's data behind. "
 	return map[string]string{
 		"kubelet.node-labels": first + "Use 'kubectl label nodes'.", "kubelet.register-with-taints": first + "Use 'kubectl taint nodes'.",
-		"kubelet.provider-id": first + anew, "apiserver.etcd-prefix": data + anew, "etcd.wal-dir": data + anew,
+		"kubelet.provider-id": first + recreateAdvice, "apiserver.etcd-prefix": data + recreateAdvice, "etcd.wal-dir": data + recreateAdvice,
 	}
 }
 
-// Fixed returns kubeadm's options, and those that can no longer be taken away.
+// Fixed returns kubeadm's options and, if a node has registered, the options that have become immutable.
 func (o Options) Fixed(registered bool) Options {
 	return slices.DeleteFunc(slices.Clone(o), func(option Option) bool {
 		return option.Component != Kubeadm && (!registered || fixedOnceRegistered()[option.Name()] == "")

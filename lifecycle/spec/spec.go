@@ -1,4 +1,4 @@
-// Package spec is what a user asks of a cluster, and the rules for changing it.
+// Package spec defines a cluster's desired state and the rules for changing it.
 package spec
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Spec is a cluster as it is meant to be. It holds nothing that was observed.
+// Spec is the desired state of a cluster. It holds no observed state.
 type Spec struct {
 	Driver            string `json:"driver"`
 	KubernetesVersion string `json:"kubernetesVersion"`
@@ -27,23 +27,23 @@ type Spec struct {
 	Options Options `json:"options"`
 	Addons  []Addon `json:"addons"`
 	Remote  Remote  `json:"remote,omitzero"`
-	// MoreControlPlanes holds the numbers of the control planes beside the first node, in order.
+	// MoreControlPlanes holds the sorted node numbers of the control planes other than the first node.
 	MoreControlPlanes []int `json:"moreControlPlanes,omitempty"`
-	// BinaryMirror stands in for the official downloads, and Local for any download.
+	// BinaryMirror replaces the upstream download URL. Local, if set, is used instead of downloading.
 	BinaryMirror string          `json:"binaryMirror,omitempty"`
 	Local        LocalBuild      `json:"local,omitzero"`
 	Ports        []Port          `json:"ports,omitempty"`
 	Mounts       []drivers.Mount `json:"mounts,omitempty"`
 	Files        []File          `json:"files,omitempty"`
 	Mirrors      []Mirror        `json:"mirrors,omitempty"`
-	// RegistryCA holds, as PEM, the authorities that are trusted for registries beside the system's.
+	// RegistryCA holds the PEM CA certificates that are trusted for registries in addition to the system's.
 	RegistryCA string `json:"registryCA,omitempty"`
 }
 
 // CNI says who supplies the pod network.
 type CNI string
 
-// The pod networks.
+// With CNIAuto drydock sets up the pod network; with CNINone the user installs one.
 const (
 	CNIAuto CNI = "auto"
 	CNINone CNI = "none"
@@ -52,7 +52,7 @@ const (
 // FirstNode is the number of the first node, which is always a control plane.
 const FirstNode = 1
 
-// Limits on what a spec may ask for.
+// These limits apply to every spec.
 const (
 	MaxNameLength = 50
 	MaxNodes      = 32
@@ -70,7 +70,7 @@ func Default(driver, kubernetesVersion string) Spec {
 	}
 }
 
-// Clone returns a spec that shares nothing with s.
+// Clone returns a copy of s whose slices and maps can be changed independently.
 func (s Spec) Clone() Spec {
 	s.Nodes, s.Options, s.Addons = slices.Clone(s.Nodes), slices.Clone(s.Options), slices.Clone(s.Addons)
 	s.MoreControlPlanes, s.Ports, s.Mounts = slices.Clone(s.MoreControlPlanes), slices.Clone(s.Ports), slices.Clone(s.Mounts)
@@ -87,7 +87,7 @@ func NodeName(cluster string, number int) string {
 	return fmt.Sprintf("%s-m%02d", cluster, number)
 }
 
-// CheckName refuses a name that could not be a host name, a directory and a context.
+// CheckName rejects a name that is not valid as a host name, a directory name and a kubeconfig context.
 func CheckName(name string) error {
 	switch {
 	case !regexp.MustCompile(`^[a-z]([a-z0-9-]*[a-z0-9])?$`).MatchString(name), len(name) > MaxNameLength:

@@ -9,17 +9,17 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// The minor versions of Kubernetes 1 whose kubeadm and components drydock knows how to set up.
+// drydock can set up Kubernetes 1.oldestMinor to 1.newestMinor.
 const (
 	oldestMinor = 33
 	newestMinor = 37
 )
 
-// LocalBuild is Kubernetes from a directory of the user's.
+// LocalBuild is a directory of Kubernetes binaries that the user supplies.
 type LocalBuild struct {
 	// Dir is absolute.
 	Dir string `json:"dir"`
-	// ID differs between builds that do.
+	// ID identifies the build, and changes when its binaries do.
 	ID string `json:"id"`
 }
 
@@ -29,10 +29,10 @@ func (s Spec) Minor() int {
 	return minor
 }
 
-// Release differs between specs that run different Kubernetes programs.
+// Release identifies the Kubernetes binaries: the version, followed by the ID of a local build if there is one.
 func (s Spec) Release() string { return strings.TrimSpace(s.KubernetesVersion + " " + s.Local.ID) }
 
-// ImageTag is that of the components' images, as kubeadm spells it.
+// ImageTag returns the tag of the components' images, as kubeadm spells it.
 func (s Spec) ImageTag() string { return strings.ReplaceAll(s.KubernetesVersion, "+", "_") }
 
 func (s *Spec) applyVersion(c Change) (err error) {

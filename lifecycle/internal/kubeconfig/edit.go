@@ -17,15 +17,16 @@ import (
 	"github.com/drydock/drydock/internal/wait"
 )
 
-// staleLock is long beside the moment for which kubectl or drydock holds a file's lock.
+// staleLock is how long an unchanged lock file is respected. kubectl and drydock hold one only for an instant.
 const staleLock = 3 * time.Second
 
-// edit changes one file, unless the change leaves it as it is. clientcmd.ModifyConfig
-// writes in place, so that a kill or a full disk would cost the user the whole file.
+// edit applies change to one file, and replaces the file atomically if the result differs. It avoids
+// clientcmd.ModifyConfig, which in client-go v0.37.2 writes in place, so that a kill or a full disk can destroy the
+// file.
 func edit(ctx context.Context, path string, change func(*api.Config)) error {
 	_, differs, err := render(path, change)
 	if err == nil && differs {
-		err = locked(ctx, path, func() error {
+		err = withLock(ctx, path, func() error {
 			content, _, err := render(path, change)
 			if err != nil {
 				return err
@@ -52,8 +53,9 @@ func render(path string, change func(*api.Config)) (content []byte, differs bool
 	return content, !bytes.Equal(before, content), errors.Join(beforeErr, err)
 }
 
-// locked holds kubectl's lock, which is a file that a killed holder leaves behind.
-func locked(ctx context.Context, path string, fn func() error) error {
+// withLock runs fn while holding kubectl's lock, the file PATH.lock. A killed process leaves that file behind, so a
+// stale one is removed.
+func withLock(ctx context.Context, path string, fn func() error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

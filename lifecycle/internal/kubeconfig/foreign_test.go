@@ -14,7 +14,7 @@ const (
 	foreignDev = "contexts: [{name: dev, context: {cluster: 'arn:dev', user: dev}}]\n" + devUser
 )
 
-// withDev returns a file that holds the cluster alone.
+// withDev returns the path of a kubeconfig that holds only the cluster "dev".
 func withDev(t *testing.T) string {
 	t.Helper()
 	path := write(t, "")
@@ -35,7 +35,7 @@ func expectContent(t *testing.T, path, want string) {
 	}
 }
 
-func TestRemoveSparesWhatOnlySharesTheName(t *testing.T) {
+func TestRemoveKeepsWhatOnlySharesTheName(t *testing.T) {
 	for _, contents := range [][]string{{devCurrent + foreignDev}, {devUser}, {devCurrent, foreignDev}} {
 		var paths []string
 		for _, content := range contents {
@@ -60,7 +60,7 @@ func TestRemoveFindsEntriesThatWereMovedToAnotherFile(t *testing.T) {
 	}
 }
 
-func TestMergeRefusesAForeignUserThatHidesItsOwn(t *testing.T) {
+func TestMergeRefusesAForeignUserThatShadowsItsOwn(t *testing.T) {
 	foreign := write(t, devUser)
 	if _, err := use(t, foreign, withDev(t)).Merge(t.Context(), dev(), []byte(admin), "https://127.0.0.1:1", false); err == nil {
 		t.Error("merged")

@@ -17,14 +17,14 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// extension marks a cluster entry as drydock's, and says whose.
+// extension names the kubeconfig extension that marks a cluster entry as drydock's and records its state directory.
 const extension = "drydock"
 
 type mark struct {
 	Dir string `json:"dir"`
 }
 
-// Entry is the cluster, user and context of one name.
+// Entry identifies a cluster's three kubeconfig entries (cluster, user and context), which share one name.
 type Entry struct {
 	Name string
 	// Dir is the cluster's state directory.
@@ -34,10 +34,10 @@ type Entry struct {
 // Files is a set of kubeconfig files, merged as kubectl merges them.
 type Files struct{ access *clientcmd.PathOptions }
 
-// Default means what KUBECONFIG means to kubectl.
+// Default returns the files that kubectl would use: those in KUBECONFIG, or else ~/.kube/config.
 func Default() Files { return Files{clientcmd.NewDefaultPathOptions()} }
 
-// File is one file.
+// File returns a set that holds only the given file.
 func File(path string) Files {
 	access := clientcmd.NewDefaultPathOptions()
 	access.EnvVar, access.GlobalFile = "", path
@@ -66,7 +66,7 @@ func owner(config *api.Config, name string) string {
 	return m.Dir
 }
 
-// Check says whether Merge could succeed without overwriting someone else's entry.
+// Check returns an error if Merge would overwrite an entry that does not belong to this cluster.
 func (f Files) Check(e Entry) error {
 	config, err := f.load()
 	if err != nil {
@@ -83,29 +83,30 @@ func (e Entry) check(config *api.Config) error {
 		return fault.New(fault.BadInput, "your kubeconfig's context %q belongs to the cluster in %s", e.Name, dir).
 			Advise("Choose another name with -p, or point KUBECONFIG at another file.")
 	}
-	if taken && (dir == "" || e.hidden(config)) {
+	if taken && (dir == "" || e.shadowed(config)) {
 		return fault.New(fault.BadInput, "your kubeconfig has a cluster, user or context %q that is not drydock's", e.Name).
 			Advise("Choose another name with -p, or remove the entry with 'kubectl config'.")
 	}
 	return nil
 }
 
-// hidden reports whether a file before the marked cluster's has someone else's context or user of the name.
-func (e Entry) hidden(config *api.Config) bool {
+// shadowed reports whether an earlier file has someone else's context or user of the same name, which would take
+// precedence.
+func (e Entry) shadowed(config *api.Config) bool {
 	marked := config.Clusters[e.Name].LocationOfOrigin
-	if e.leadsElsewhere(config) && config.Contexts[e.Name].LocationOfOrigin != marked {
+	if e.contextUsesOtherCluster(config) && config.Contexts[e.Name].LocationOfOrigin != marked {
 		return true
 	}
 	if user := config.AuthInfos[e.Name]; user == nil || user.LocationOfOrigin == marked {
 		return false
 	}
-	// A user that was moved to another file is no longer beside its cluster.
+	// If the cluster's own file has no such user, the entry in the other file is drydock's and was only moved there.
 	own, err := File(marked).load()
 	return err != nil || own.AuthInfos[e.Name] != nil
 }
 
-// credentials are what an admin.conf holds.
-type credentials struct{ authority, certificate, key []byte }
+// credentials are the CA certificate, client certificate and client key from kubeadm's admin.conf.
+type credentials struct{ ca, certificate, key []byte }
 
 func readCredentials(admin []byte) (credentials, error) {
 	issued, err := clientcmd.Load(admin)
@@ -120,7 +121,7 @@ func readCredentials(admin []byte) (credentials, error) {
 	return credentials{issued.Clusters[source.Cluster].CertificateAuthorityData, user.ClientCertificateData, user.ClientKeyData}, nil
 }
 
-// Alone returns a kubeconfig that holds nothing but the admin's credentials for server.
+// Alone returns a standalone kubeconfig with only the admin's credentials for server.
 func Alone(e Entry, admin []byte, server string) ([]byte, error) {
 	c, err := readCredentials(admin)
 	if err != nil {
@@ -134,12 +135,12 @@ func Alone(e Entry, admin []byte, server string) ([]byte, error) {
 	return clientcmd.Write(*config)
 }
 
-// The setters edit an entry that exists, which keeps what the user set in it.
+// setCluster, like setUser and setContext, updates an existing entry in place, to keep the user's own edits to it.
 func (e Entry) setCluster(config *api.Config, c credentials, server string) {
 	cluster := cmp.Or(config.Clusters[e.Name], api.NewCluster())
 	raw, _ := json.Marshal(mark{Dir: e.Dir}) // Any string can be marshalled.
 	// client-go refuses an entry that has both a file and data.
-	cluster.Server, cluster.CertificateAuthority, cluster.CertificateAuthorityData = server, "", c.authority
+	cluster.Server, cluster.CertificateAuthority, cluster.CertificateAuthorityData = server, "", c.ca
 	cluster.Extensions[extension] = &runtime.Unknown{Raw: raw, ContentType: runtime.ContentTypeJSON}
 	config.Clusters[e.Name] = cluster
 }
@@ -154,8 +155,8 @@ func (e Entry) setContext(config *api.Config) {
 	config.Contexts[e.Name] = cmp.Or(config.Contexts[e.Name], &api.Context{Cluster: e.Name, AuthInfo: e.Name})
 }
 
-// Merge stores the admin's credentials for server, and returns the file that holds them. It refuses what Check does.
-// As with kubectl, an entry stays in its file, and what is new goes to the first that exists.
+// Merge stores the admin's credentials for server, and returns the path of the file that holds them. It fails if Check
+// would. As with kubectl, an existing entry stays in its file, and a new one goes to the first file that exists.
 func (f Files) Merge(ctx context.Context, e Entry, admin []byte, server string, makeCurrent bool) (string, error) {
 	c, err := readCredentials(admin)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package proxyconfig builds kube-proxy's configuration. Its options are fields
-// of that file, because kube-proxy ignores most flags once it has one.
+// Package proxyconfig builds kube-proxy's configuration file. The --extra-config options for kube-proxy set fields of
+// that file, because kube-proxy ignores most flags when it is given --config.
 package proxyconfig
 
 import (
@@ -25,14 +25,14 @@ func New(podRange netip.Prefix) *proxyv1.KubeProxyConfiguration {
 		ClusterCIDR: podRange.String(),
 		// At the default of 1 s, a new Service or endpoint can wait that long for its rules.
 		NFTables: proxyv1.KubeProxyNFTablesConfiguration{MinSyncPeriod: metav1.Duration{Duration: 100 * time.Millisecond}},
-		// Zero leaves the kernel's values alone; a node may share them with the host.
+		// Zero leaves the kernel's conntrack settings unchanged, because a node may share them with the host.
 		Conntrack: proxyv1.KubeProxyConntrackConfiguration{
 			MaxPerCore: new(int32(0)), TCPEstablishedTimeout: &metav1.Duration{}, TCPCloseWaitTimeout: &metav1.Duration{},
 		},
 	}
 }
 
-// Set gives the field at a dotted path, such as nftables.syncPeriod, a value.
+// Set assigns a value to the field at a dotted path, such as nftables.syncPeriod.
 func Set(config *proxyv1.KubeProxyConfiguration, key, value string) error {
 	field := reflect.ValueOf(config).Elem()
 	path := strings.Split(key, ".")
@@ -59,7 +59,7 @@ func Set(config *proxyv1.KubeProxyConfiguration, key, value string) error {
 	return parse(field, key, value)
 }
 
-// child finds a field by its JSON name, and lists the names that there are.
+// child finds a struct field by its JSON name, and also returns the names of all settable fields.
 func child(parent reflect.Value, name string) (found reflect.Value, choices []string) {
 	if parent.Kind() != reflect.Struct {
 		return found, nil

@@ -1,4 +1,4 @@
-// Package registries renders mirrors and authorities as containerd's hosts.toml files.
+// Package registries renders registry mirrors and CA certificates as containerd's hosts.toml files.
 package registries
 
 import (
@@ -9,7 +9,7 @@ import (
 )
 
 type hosts struct {
-	// CA is for the registry itself.
+	// CA applies to the upstream registry, as opposed to its mirrors.
 	CA   string          `toml:"ca,omitempty"`
 	Host map[string]host `toml:"host,omitempty"`
 }
@@ -19,7 +19,8 @@ type host struct {
 	CA           string   `toml:"ca,omitempty"`
 }
 
-// Files returns all that nodeimage.RegistriesDir should hold. containerd reads them at each pull.
+// Files returns the files that belong in nodeimage.RegistriesDir, by relative path. containerd rereads them at each
+// pull.
 func Files(s spec.Spec) (map[string][]byte, error) {
 	files, configs := map[string][]byte{}, map[string]hosts{}
 	var ca string

@@ -9,21 +9,22 @@ import (
 	"github.com/drydock/drydock/internal/atomicfile"
 )
 
-// spareSuffix marks the second copy of each file that could not be made again.
-const spareSuffix = ".spare"
+// backupSuffix marks the backup that is kept of each file that cannot be regenerated. It is part of the stored format.
+const backupSuffix = ".spare"
 
-// errFormat is not damage: the spare would only hide what a later release wrote.
+// errFormat means that a later release wrote the file. That is not corruption, so the backup must not be read instead.
 var errFormat = errors.New("it has another format")
 
-// writeTwice writes the spare first, so that it is never the older of the two.
-func writeTwice(path string, content []byte) error {
-	if err := writePrivate(path+spareSuffix, content); err != nil {
+// writeWithBackup writes the backup first, so that it is never older than the file.
+func writeWithBackup(path string, content []byte) error {
+	if err := writePrivate(path+backupSuffix, content); err != nil {
 		return err
 	}
 	return writePrivate(path, content)
 }
 
-// writePrivate leaves a file alone that is right already, which works on a full disk too.
+// writePrivate atomically writes a file that only the user can read. It skips the write if the content is unchanged,
+// and so succeeds on a full disk in that case.
 func writePrivate(path string, content []byte) error {
 	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, content) {
 		return nil
@@ -34,12 +35,12 @@ func writePrivate(path string, content []byte) error {
 	return atomicfile.Write(path, content, 0o600)
 }
 
-// readEither parses the file or else its spare. The error is always the file's own.
-func readEither[T any](path string, parse func([]byte) (T, error)) (T, error) {
+// readWithBackup parses the file or, failing that, its backup. If both fail, it returns the error for the file.
+func readWithBackup[T any](path string, parse func([]byte) (T, error)) (T, error) {
 	value, err := read(path, parse)
 	if err != nil && !errors.Is(err, errFormat) {
-		if spare, spareErr := read(path+spareSuffix, parse); spareErr == nil {
-			return spare, nil
+		if backup, backupErr := read(path+backupSuffix, parse); backupErr == nil {
+			return backup, nil
 		}
 	}
 	return value, err

@@ -11,12 +11,13 @@ import (
 	"slices"
 )
 
-// linksDir holds a file for each other home whose clusters this one shows. The file holds that home's path.
+// linksDir is a directory in a home (a state directory, as in DRYDOCK_HOME). Each file in it holds the path of another
+// home, whose clusters are listed together with this one's.
 const linksDir = "linked-homes"
 
-// LinkHome makes the clusters in other known to those who use home.
+// LinkHome makes the clusters in other visible to commands that use home.
 func LinkHome(home, other string) error {
-	// Nothing else runs when a test has ended, so this is where the links of earlier ones go.
+	// Nothing removes a link when its test ends, so links to deleted directories are removed here.
 	links, err := readLinks(home)
 	for file, linked := range links {
 		if _, statErr := os.Stat(linked); errors.Is(statErr, fs.ErrNotExist) {
@@ -26,14 +27,14 @@ func LinkHome(home, other string) error {
 	if err != nil || home == other {
 		return err
 	}
-	// It must exist, or another test would take its link for a stale one.
+	// The directory must exist first, or a concurrent test would remove the link as stale.
 	if err := os.MkdirAll(other, 0o700); err != nil {
 		return err
 	}
 	return writePrivate(filepath.Join(home, linksDir, fmt.Sprintf("%x", sha256.Sum256([]byte(other)))), []byte(other))
 }
 
-// LinkedHomes returns the homes that LinkHome has made known to this one.
+// LinkedHomes returns the homes that LinkHome has linked to this one.
 func LinkedHomes(home string) ([]string, error) {
 	links, err := readLinks(home)
 	return slices.Compact(slices.Sorted(maps.Values(links))), err
@@ -46,7 +47,7 @@ func readLinks(home string) (map[string]string, error) {
 	}
 	links := map[string]string{}
 	for _, entry := range entries {
-		// Another test may be writing or removing it.
+		// A read error is ignored, because another test may be writing or removing the file.
 		file := filepath.Join(home, linksDir, entry.Name())
 		if content, _ := os.ReadFile(file); filepath.IsAbs(string(content)) {
 			links[file] = string(content)

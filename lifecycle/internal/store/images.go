@@ -10,9 +10,9 @@ import (
 
 // Archive is a file of images that the user has loaded.
 type Archive struct {
-	// File is its name in the cluster's directory of images. Its content never changes.
+	// File is the archive's name in the cluster's images directory. Its content never changes.
 	File string `json:"file"`
-	// Names are those of its images that were neither removed nor replaced since.
+	// Names lists the archive's images that have not since been removed or replaced.
 	Names []string `json:"names"`
 }
 
@@ -21,7 +21,7 @@ const imagesDir = "images"
 // ArchivePath returns where an archive is kept.
 func (c Cluster) ArchivePath(file string) string { return filepath.Join(c.Dir, imagesDir, file) }
 
-// WithoutImages returns the archives as they are once the names are gone.
+// WithoutImages returns the archives without the named images, dropping any archive that has none left.
 func WithoutImages(archives []Archive, names []string) (kept []Archive) {
 	for _, archive := range archives {
 		archive.Names = slices.DeleteFunc(slices.Clone(archive.Names), func(name string) bool { return slices.Contains(names, name) })
@@ -32,7 +32,7 @@ func WithoutImages(archives []Archive, names []string) (kept []Archive) {
 	return kept
 }
 
-// KeepArchives removes all others, and what a killed command left among them.
+// KeepArchives removes every other file from the images directory, including partial files left by a killed command.
 func (c Cluster) KeepArchives(archives []Archive) error {
 	return removeWhere(c.ArchivePath(""), func(file string) bool {
 		return !slices.ContainsFunc(archives, func(a Archive) bool { return a.File == file })

@@ -16,13 +16,13 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// Keys are the two ends of a login to one node.
+// Keys are the SSH client key and host key for one node.
 type Keys struct {
 	Client, Host ssh.Signer
 	hostPEM      []byte
 }
 
-// Identity is what the driver hands the node at every boot.
+// Identity returns the machine ID and keys that the driver passes to the node at every boot.
 func (k Keys) Identity() drivers.Identity {
 	id := sha256.Sum256(k.Host.PublicKey().Marshal())
 	return drivers.Identity{
@@ -33,12 +33,13 @@ func (k Keys) Identity() drivers.Identity {
 // ClientKey is the path of the key that logs in to every node.
 func (c Cluster) ClientKey() string { return filepath.Join(c.Dir, "id_ed25519") }
 
-// KnownHosts is the path of the nodes' public keys, for OpenSSH.
+// KnownHosts is the path of the OpenSSH known_hosts file with the nodes' host keys.
 func (c Cluster) KnownHosts() string { return filepath.Join(c.Dir, "known_hosts") }
 
 func (c Cluster) hostKey(node string) string { return filepath.Join(c.Dir, "host-keys", node) }
 
-// EnsureKeys makes a node's keys unless they exist, and mends a copy that is damaged. The caller holds the lock.
+// EnsureKeys generates a node's keys unless they exist, and repairs a damaged key file or backup. The caller holds the
+// cluster's lock.
 func (c Cluster) EnsureKeys(node string) error {
 	for _, path := range []string{c.ClientKey(), c.hostKey(node)} {
 		found, err := readKey(path)
@@ -48,7 +49,7 @@ func (c Cluster) EnsureKeys(node string) error {
 		if err != nil {
 			return err
 		}
-		if err := writeTwice(path, found.pem); err != nil {
+		if err := writeWithBackup(path, found.pem); err != nil {
 			return err
 		}
 	}
@@ -62,9 +63,9 @@ func (c Cluster) Keys(node string) (Keys, error) {
 	return Keys{Client: client.signer, Host: host.signer, hostPEM: host.pem}, cmp.Or(clientErr, hostErr)
 }
 
-// ForgetKeys makes sure that a later node of this name is another machine.
+// ForgetKeys deletes a node's host key, so that a later node of the same name gets a new identity.
 func (c Cluster) ForgetKeys(node string) error {
-	return errors.Join(os.RemoveAll(c.hostKey(node)+spareSuffix), os.RemoveAll(c.hostKey(node)))
+	return errors.Join(os.RemoveAll(c.hostKey(node)+backupSuffix), os.RemoveAll(c.hostKey(node)))
 }
 
 type key struct {
@@ -73,7 +74,7 @@ type key struct {
 }
 
 func readKey(path string) (key, error) {
-	found, err := readEither(path, func(content []byte) (key, error) {
+	found, err := readWithBackup(path, func(content []byte) (key, error) {
 		signer, err := ssh.ParsePrivateKey(content)
 		return key{signer, content}, err
 	})

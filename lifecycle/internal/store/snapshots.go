@@ -16,23 +16,23 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 )
 
-// SnapshotVersion is the format of snapshot.json and of the directory around it.
+// SnapshotVersion is the format version of snapshot.json and of the directory that contains it.
 const SnapshotVersion = 1
 
 // MaxSnapshots limits the snapshots of a cluster.
 const MaxSnapshots = 100
 
-// Snapshot is a cluster as it was. Its directory is laid out like the cluster's, and never changes.
+// Snapshot is a saved copy of a cluster. Its directory is laid out like the cluster's, and never changes.
 type Snapshot struct {
 	Name    string
 	Created time.Time
 	State   State
-	// Disks holds the names of the nodes that had one.
+	// Disks holds the names of the nodes whose disks were copied.
 	Disks     []string
 	directory Cluster
 }
 
-// manifest is snapshot.json. The state has a version of its own.
+// manifest is the content of snapshot.json. The state.json beside it is versioned separately.
 type manifest struct {
 	Version int       `json:"version"`
 	Created time.Time `json:"created"`
@@ -46,7 +46,7 @@ func (s Snapshot) DiskDir(node string) string { return filepath.Join(s.directory
 
 func (c Cluster) snapshotsDir() string { return filepath.Join(c.Dir, "snapshots") }
 
-// isPartial knows the names of directories that are being made or removed.
+// isPartial reports whether name is that of a temporary directory for a snapshot that is being saved or deleted.
 func isPartial(name string) bool { return strings.Contains(name, ".partial") }
 
 // FindSnapshot checks the name, and reports whether there is such a snapshot.
@@ -59,7 +59,7 @@ func (c Cluster) FindSnapshot(name string) (exists bool, err error) {
 	return slices.Contains(names, name), err
 }
 
-// Snapshots lists the names.
+// Snapshots lists the names of the cluster's snapshots.
 func (c Cluster) Snapshots() ([]string, error) {
 	names, err := directories(c.snapshotsDir())
 	return slices.DeleteFunc(names, isPartial), err
@@ -74,7 +74,7 @@ func (c Cluster) existingSnapshot(name string) (dir string, err error) {
 	return filepath.Join(c.snapshotsDir(), name), err
 }
 
-// SaveSnapshot makes one appear whole or not at all. copyDisk fills an empty directory.
+// SaveSnapshot creates a snapshot atomically. It calls copyDisk for each node, with an empty directory to fill.
 func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk func(node, dir string) error) error {
 	if err := os.MkdirAll(c.snapshotsDir(), 0o700); err != nil {
 		return err
@@ -96,26 +96,26 @@ func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk
 		if err != nil {
 			return err
 		}
-		if err := copyBelongings(c, s.directory, state, nodes); err != nil {
+		if err := copyKeysAndImages(c, s.directory, state, nodes); err != nil {
 			return err
 		}
 		if err := s.directory.Save(state); err != nil {
 			return err
 		}
-		return writeTwice(s.manifestPath(), content)
+		return writeWithBackup(s.manifestPath(), content)
 	})
-	// Half of one may be what filled the disk.
+	// A partial snapshot is removed at once, since it may be what filled the disk.
 	return errors.Join(err, removeWhere(c.snapshotsDir(), isPartial))
 }
 
-// copyBelongings copies the host keys, which make the nodes themselves, and the loaded images.
-func copyBelongings(from, to Cluster, state State, nodes []string) error {
+// copyKeysAndImages copies the host keys, from which the nodes' identities derive, and the archives of loaded images.
+func copyKeysAndImages(from, to Cluster, state State, nodes []string) error {
 	for _, node := range nodes {
 		found, err := readKey(from.hostKey(node))
 		if err != nil {
 			return err
 		}
-		if err := writeTwice(to.hostKey(node), found.pem); err != nil {
+		if err := writeWithBackup(to.hostKey(node), found.pem); err != nil {
 			return err
 		}
 	}
@@ -132,7 +132,7 @@ func copyBelongings(from, to Cluster, state State, nodes []string) error {
 	return nil
 }
 
-// Snapshot reads one, and checks that all its parts are there.
+// Snapshot reads the named snapshot, and checks that all its files are present.
 func (c Cluster) Snapshot(name string) (Snapshot, error) {
 	dir, err := c.existingSnapshot(name)
 	if err != nil {
@@ -147,7 +147,7 @@ func (c Cluster) Snapshot(name string) (Snapshot, error) {
 }
 
 func (s *Snapshot) read() error {
-	found, err := readEither(s.manifestPath(), func(content []byte) (m manifest, err error) {
+	found, err := readWithBackup(s.manifestPath(), func(content []byte) (m manifest, err error) {
 		if err = json.Unmarshal(content, &m); m.Version > SnapshotVersion {
 			err = fmt.Errorf("%w: it is format %d, and this drydock reads format %d", errFormat, m.Version, SnapshotVersion)
 		} else if err == nil && len(m.Disks) == 0 {
@@ -159,7 +159,7 @@ func (s *Snapshot) read() error {
 		return err
 	}
 	s.Created, s.Disks = found.Created, found.Disks
-	s.State, err = readEither(s.directory.statePath(), decode)
+	s.State, err = readWithBackup(s.directory.statePath(), decode)
 	for _, node := range s.Disks {
 		if files, _ := os.ReadDir(s.DiskDir(node)); len(files) == 0 {
 			return fmt.Errorf("the disk of %s is missing", node)
@@ -174,12 +174,12 @@ func (s *Snapshot) read() error {
 	return err
 }
 
-// RestoreBelongings gives the cluster the snapshot's keys and images.
+// RestoreBelongings copies the snapshot's host keys and image archives back into the cluster's directory.
 func (c Cluster) RestoreBelongings(s Snapshot) error {
-	return copyBelongings(s.directory, c, s.State, s.Disks)
+	return copyKeysAndImages(s.directory, c, s.State, s.Disks)
 }
 
-// DeleteSnapshot removes one, damaged or not.
+// DeleteSnapshot removes the named snapshot, even if it is damaged.
 func (c Cluster) DeleteSnapshot(name string) error {
 	dir, err := c.existingSnapshot(name)
 	if err != nil {
@@ -188,7 +188,8 @@ func (c Cluster) DeleteSnapshot(name string) error {
 	return errors.Join(atomicfile.Discard(dir), removeWhere(c.snapshotsDir(), isPartial))
 }
 
-// DiscardPartial removes the halves of archives and snapshots that killed commands have left. The caller holds the lock.
+// DiscardPartial removes the incomplete archives and snapshots that killed commands have left. The caller holds the
+// cluster's lock.
 func (c Cluster) DiscardPartial(state State) error {
 	return errors.Join(c.KeepArchives(state.Images), removeWhere(c.snapshotsDir(), isPartial))
 }

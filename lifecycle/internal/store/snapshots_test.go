@@ -13,7 +13,8 @@ import (
 	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
-// withSample gives a cluster the stored snapshot "old", and the key that could not be stored with it.
+// withSample returns a cluster with the snapshot from testdata, named "old". Its host key is generated, because
+// private keys are not committed.
 func withSample(t *testing.T) (c store.Cluster, dir string) {
 	t.Helper()
 	c, _ = open(t)

@@ -5,26 +5,28 @@ import (
 	"path/filepath"
 )
 
-// stopping marks a node that was told to power off and has not been seen to.
-func (c Cluster) stopping(node string) string { return filepath.Join(c.Dir, node+".stopping") }
+// stoppingPath is the path of a marker file. It exists from when a node is told to power off until it is seen to be
+// off.
+func (c Cluster) stoppingPath(node string) string { return filepath.Join(c.Dir, node+".stopping") }
 
-// MarkStopping has the next start finish the stop, should this command not.
+// MarkStopping records that a node is stopping, so that the next start finishes the stop if this command does not.
 func (c Cluster) MarkStopping(node string) {
 	// A full disk must not keep a cluster from stopping.
-	_ = os.WriteFile(c.stopping(node), nil, 0o600)
+	_ = os.WriteFile(c.stoppingPath(node), nil, 0o600)
 }
 
-// WhileStopping runs stop, and leaves the mark unless it succeeds.
+// WhileStopping marks the node as stopping and calls stop. It clears the marker only if stop succeeds.
 func (c Cluster) WhileStopping(node string, stop func() error) error {
 	c.MarkStopping(node)
 	if err := stop(); err != nil {
 		return err
 	}
-	return os.RemoveAll(c.stopping(node))
+	return os.RemoveAll(c.stoppingPath(node))
 }
 
-// Stopping reports whether a node that runs may be on its way down.
+// Stopping reports whether the node is marked as stopping, in which case it may be shutting down although it still
+// runs.
 func (c Cluster) Stopping(node string) bool {
-	_, err := os.Stat(c.stopping(node))
+	_, err := os.Stat(c.stoppingPath(node))
 	return err == nil
 }

@@ -1,4 +1,4 @@
-// Package store keeps each cluster's intent and keys in a private directory.
+// Package store keeps each cluster's desired state, keys, images and snapshots in a private directory on the host.
 package store
 
 import (
@@ -16,51 +16,52 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// Version is the format of state.json and of the directory around it.
+// Version is the format version of state.json and of the directory that contains it.
 const Version = 1
 
-// State is all that drydock remembers of a cluster.
+// State is the content of state.json.
 type State struct {
 	Version int       `json:"version"`
 	Spec    spec.Spec `json:"spec"`
-	// Fallback is set while the spec's options, files or addons have yet to prove themselves.
+	// Fallback is set until the cluster has started successfully with the spec's options, files and addons.
 	Fallback *Fallback `json:"fallback,omitempty"`
-	// Joining is the number of a node that "node add" has not finished with.
+	// Joining is the number of a node that "drydock node add" has not finished adding.
 	Joining int `json:"joining,omitempty"`
-	// Retired holds the numbers of deleted nodes until the API has forgotten them too.
+	// Retired holds the numbers of deleted nodes until they have been removed from the Kubernetes API too.
 	Retired []int `json:"retired,omitempty"`
-	// Ports holds the last loopback port of each route, to be asked for again.
+	// Ports holds the loopback port that each forwarded route last had, so that the next start can reuse it.
 	Ports map[string]uint16 `json:"ports,omitempty"`
-	// Kubeconfigs lists the user's files that were given the cluster's context.
+	// Kubeconfigs lists the user's kubeconfig files to which the cluster's entries were written.
 	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
-	// Images are those that every node should have, the latest last.
+	// Images lists the archives to load onto every node, oldest first.
 	Images []Archive `json:"images,omitempty"`
-	// Restoring names the snapshot that the disks are on their way back to. Nothing may boot until they are there.
+	// Restoring names the snapshot that is being restored. No node may boot until all disks are restored.
 	Restoring string `json:"restoring,omitempty"`
-	// MayBePaused spares other clusters the question. Only a node knows.
+	// MayBePaused is set before a pause. Only the nodes know whether they are paused; when it is false, they need not be
+	// asked.
 	MayBePaused bool `json:"mayBePaused,omitempty"`
 }
 
-// Fallback is what a cluster goes back to if a change does not work.
+// Fallback holds the last working settings, which a cluster is rolled back to if a change fails.
 type Fallback struct {
 	Options spec.Options `json:"options"`
 	Addons  []spec.Addon `json:"addons"`
 	Files   []spec.File  `json:"files,omitempty"`
-	// KubernetesVersion is never gone back to, but the next upgrade counts from it.
+	// KubernetesVersion is the last version that worked. It is never rolled back to, but it limits the next upgrade.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
-	// New means that Kubernetes has never been usable, so there is nothing to go back to.
+	// New means that Kubernetes has never been usable, so there is nothing to roll back to.
 	New bool `json:"new,omitempty"`
 }
 
 // Cluster is one cluster's directory, which may not exist.
 type Cluster struct{ Name, Dir string }
 
-// Open checks the name and touches nothing.
+// Open validates the name and returns the cluster's location. It does not access the disk.
 func Open(home, name string) (Cluster, error) {
 	return Cluster{Name: name, Dir: filepath.Join(home, "clusters", name)}, spec.CheckName(name)
 }
 
-// Names lists the clusters, damaged ones too.
+// Names lists the clusters in home, including damaged ones.
 func Names(home string) ([]string, error) {
 	return directories(filepath.Join(home, "clusters"))
 }
@@ -79,14 +80,15 @@ func directories(dir string) ([]string, error) {
 	return names, nil
 }
 
-// Lock gives the caller the sole right to change the cluster. If it has to wait, it says for whom.
+// Lock takes the exclusive lock for changing the cluster. If it has to wait, it calls contended with a description of
+// the holder.
 func (c Cluster) Lock(ctx context.Context, contended func(holder string)) (release func(), err error) {
 	release, err = lockfile.Acquire(ctx, c.lockPath(), func() {
 		holder, _ := os.ReadFile(c.lockPath())
 		contended(cmp.Or(string(holder), "another drydock command"))
 	})
 	if err == nil {
-		// Only a courtesy, which a full disk must not turn into a failure.
+		// The description is only for messages, so failing to write it, as on a full disk, is not an error.
 		_ = os.WriteFile(c.lockPath(), fmt.Appendf(nil, "the drydock command with process ID %d", os.Getpid()), 0o600)
 	}
 	return release, err
@@ -102,14 +104,14 @@ func (c Cluster) Exists() bool {
 
 func (c Cluster) statePath() string { return filepath.Join(c.Dir, "state.json") }
 
-// Kubeconfig is the path of a kubeconfig that holds this cluster alone.
+// Kubeconfig is the path of the standalone kubeconfig for this cluster.
 func (c Cluster) Kubeconfig() string { return filepath.Join(c.Dir, "kubeconfig") }
 
 // Load reads the state. If there is none, the reason is fault.NotFound.
 func (c Cluster) Load() (State, error) {
-	state, err := readEither(c.statePath(), decode)
+	state, err := readWithBackup(c.statePath(), decode)
 	if errors.Is(err, fs.ErrNotExist) {
-		// With disks and no state, a fresh start would apply defaults to them.
+		// Machines without a state file count as damage, because a fresh start would apply default settings to their disks.
 		if machines, _ := c.Machines(); len(machines) == 0 {
 			return State{}, fault.New(fault.NotFound, "there is no cluster %q", c.Name).
 				Advise("Create it with 'drydock start -p %s', or see 'drydock list'.", c.Name)
@@ -123,7 +125,7 @@ func (c Cluster) Load() (State, error) {
 }
 
 func decode(content []byte) (State, error) {
-	// The version comes first: a later format may not fit State at all.
+	// The version is checked first, because a later format may not decode into State.
 	var header struct{ Version int }
 	if err := json.Unmarshal(content, &header); err != nil {
 		return State{}, err
@@ -141,7 +143,8 @@ func decode(content []byte) (State, error) {
 	return state, nil
 }
 
-// Damage says why Load has to take the state from its spare, if it does.
+// Damage returns the reason why state.json is unusable, which makes Load read the backup. It returns nil if the file
+// is intact.
 func (c Cluster) Damage() error {
 	if _, err := read(c.statePath(), decode); err != nil {
 		return fmt.Errorf("cannot use %s: %w", c.statePath(), err)
@@ -159,8 +162,8 @@ func (c Cluster) Save(state State) error {
 	if err != nil {
 		return err
 	}
-	return writeTwice(c.statePath(), append(content, '\n'))
+	return writeWithBackup(c.statePath(), append(content, '\n'))
 }
 
-// Remove deletes the directory. The machines must be gone.
+// Remove deletes the cluster's directory. The caller must have deleted the machines first.
 func (c Cluster) Remove() error { return os.RemoveAll(c.Dir) }

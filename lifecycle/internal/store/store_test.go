@@ -114,16 +114,16 @@ func TestAnyOneDamagedFileLosesNothing(t *testing.T) {
 			must(t, errors.Join(stateErr, keysErr))
 			must(t, c.Save(state))
 			must(t, c.EnsureKeys("dev"))
-			mended, _ := os.ReadFile(path)
-			if !cmp.Equal(want, state) || !cmp.Equal(first.Identity(), keys.Identity()) || string(mended) != string(whole) {
-				t.Errorf("%s: the state is %+v, and the file holds %q", path, state, mended)
+			repaired, _ := os.ReadFile(path)
+			if !cmp.Equal(want, state) || !cmp.Equal(first.Identity(), keys.Identity()) || string(repaired) != string(whole) {
+				t.Errorf("%s: the state is %+v, and the file holds %q", path, state, repaired)
 			}
 		}
 		return nil
 	}))
 }
 
-func TestTheSpareDoesNotHideALaterFormat(t *testing.T) {
+func TestTheBackupDoesNotHideALaterFormat(t *testing.T) {
 	c, path := open(t)
 	must(t, c.Save(store.State{Spec: spec.Default("native", "v1")}))
 	must(t, os.WriteFile(path, []byte(`{"version": 2}`), 0o600))

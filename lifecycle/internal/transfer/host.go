@@ -55,7 +55,7 @@ func (h Host) pack(_ context.Context, out io.Writer) error {
 	return archive.Close()
 }
 
-func (h Host) place(_ context.Context, base string) (dir, name string, err error) {
+func (h Host) destination(_ context.Context, base string) (dir, name string, err error) {
 	if info, err := os.Stat(string(h)); (err == nil && info.IsDir()) || os.IsPathSeparator(h[len(h)-1]) {
 		return string(h), base, nil
 	}
@@ -63,7 +63,7 @@ func (h Host) place(_ context.Context, base string) (dir, name string, err error
 }
 
 func (Host) unpack(_ context.Context, dir string, in io.Reader) error {
-	// Read first, so that a source that is missing makes no directory.
+	// The first header is read before dir is created, so that a missing source leaves no directory behind.
 	archive := tar.NewReader(in)
 	header, err := archive.Next()
 	if err != nil {
@@ -72,7 +72,8 @@ func (Host) unpack(_ context.Context, dir string, in io.Reader) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	// No link that the node sent is followed: each is made last, and within a root.
+	// Symlinks from the archive are created last, so that no entry is written through one. os.Root confines all writes to
+	// dir.
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -90,7 +91,7 @@ func (Host) unpack(_ context.Context, dir string, in io.Reader) error {
 		return err
 	}
 	for name, target := range links {
-		_ = root.Remove(name) // If it matters, the next call says so.
+		_ = root.Remove(name) // If this fails and the name exists, Symlink reports it.
 		if err := root.Symlink(target, name); err != nil {
 			return err
 		}
@@ -103,7 +104,8 @@ func extract(root *os.Root, header *tar.Header, content io.Reader) error {
 	case tar.TypeDir:
 		return root.MkdirAll(header.Name, mode|0o700)
 	case tar.TypeReg:
-		// Through a mount, the target may be the very file that is being read.
+		// The file is written under a temporary name, because through a host mount the target may be the file that is being
+		// read.
 		partial := path.Join(path.Dir(header.Name), ".drydock-"+rand.Text())
 		file, err := root.OpenFile(partial, os.O_CREATE|os.O_WRONLY|os.O_EXCL, mode)
 		if err != nil {

@@ -25,12 +25,12 @@ var packScript string
 //go:embed unpack.sh
 var unpackScript string
 
-// End is a path on the host or on a node.
+// End is the source or the target of a copy: a path on the host or on a node.
 type End interface {
-	// pack writes the file or directory. The first part of each entry's name is of no account.
+	// pack writes the file or directory as a tar stream. Copy replaces the first component of each entry's name.
 	pack(ctx context.Context, out io.Writer) error
-	// place says in which directory, and under which name, a copy of something called base goes.
-	place(ctx context.Context, base string) (dir, name string, err error)
+	// destination returns the directory and the name for a copy of a source whose base name is base.
+	destination(ctx context.Context, base string) (dir, name string, err error)
 	unpack(ctx context.Context, dir string, in io.Reader) error
 	base() string
 }
@@ -42,7 +42,7 @@ func Copy(ctx context.Context, source, target End) error {
 	if slices.Contains([]string{"..", "/", `\`}, base) {
 		base = "."
 	}
-	dir, name, err := target.place(ctx, base)
+	dir, name, err := target.destination(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func Copy(ctx context.Context, source, target End) error {
 		renaming.CloseWithError(err)
 	}()
 	err = target.unpack(ctx, dir, renamed)
-	// An archive ends before its stream does.
+	// tar may stop reading at the end-of-archive marker, so the stream is drained to let the source finish.
 	if err == nil {
 		_, _ = io.Copy(io.Discard, renamed)
 	}
@@ -72,7 +72,8 @@ func rename(in io.Reader, out io.Writer, name string) error {
 	for {
 		header, err := from.Next()
 		if errors.Is(err, io.EOF) {
-			// The source's own failure comes after its last entry.
+			// An error from the source arrives after its last entry. The archive is ended even then, so that the target keeps the
+			// entries that did arrive.
 			_, err = io.Copy(io.Discard, in)
 			closeErr := to.Close()
 			return cmp.Or(err, closeErr)
@@ -110,7 +111,7 @@ func (n Node) pack(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-func (n Node) place(ctx context.Context, base string) (dir, name string, err error) {
+func (n Node) destination(ctx context.Context, base string) (dir, name string, err error) {
 	out, err := n.Shell.Run(ctx, "sh", "-c", `[ ! -d "$0" ] || echo directory`, n.Path)
 	if out != "" || strings.HasSuffix(n.Path, "/") {
 		return n.Path, base, err

@@ -17,7 +17,7 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// local is a node that is this machine's shell.
+// local is a fake node that runs commands in the local shell.
 type local struct{ drivers.Conn }
 
 func (local) Attach(ctx context.Context, s drivers.Session) error {
@@ -44,7 +44,7 @@ func TestADirectoryComesBackAsItWent(t *testing.T) {
 	must(t, os.MkdirAll(filepath.Join(source, "sub"), 0o755))
 	must(t, os.WriteFile(filepath.Join(source, script), []byte("text"), 0o700))
 	must(t, os.Symlink(script, filepath.Join(source, "link")))
-	// Into a directory, under a new name, and into a directory that has yet to be made.
+	// The copies go into a directory, to a new name, and into a directory that does not exist yet.
 	must(t, Copy(t.Context(), Host(source), onNode(dir+"/node/")))
 	must(t, Copy(t.Context(), onNode(dir+"/node/"+odd), onNode(dir+"/other/renamed")))
 	must(t, Copy(t.Context(), onNode(dir+"/other/renamed"), Host(dir+"/back/")))

@@ -20,16 +20,16 @@ import (
 
 const controlTimeout = 15 * time.Second
 
-// Client controls the forwarder of the cluster in Dir.
+// Client controls the port forwarder of the cluster whose state directory is Dir.
 type Client struct{ Dir string }
 
-// Ensure starts command, which must call Serve, unless the forwarder runs. It
-// then gives it exactly this plan.
+// Ensure makes the forwarder serve exactly this plan. If none is running, it first starts command, which must call
+// Serve.
 func (c Client) Ensure(ctx context.Context, command []string, plan Plan) (Ports, error) {
 	var exited <-chan error
 	var ports Ports
 	err := wait.Waiter{Timeout: controlTimeout}.For(ctx, "the port forwarder", func(ctx context.Context) (err error) {
-		// Asked each time: the one that holds the lock may be on its way out.
+		// The lock is checked on every attempt, because the forwarder that holds it may be exiting.
 		if exited == nil && !lockfile.Held(lockPath(c.Dir)) {
 			if exited, err = c.launch(ctx, command); err != nil {
 				return fault.New(fault.Failed, "start the port forwarder: %w", err)
@@ -38,7 +38,7 @@ func (c Client) Ensure(ctx context.Context, command []string, plan Plan) (Ports,
 		ports, err = c.call(ctx, http.MethodPut, &plan)
 		select {
 		case ended := <-exited:
-			// It has lost to one that a killed command had just launched.
+			// The new process lost the lock to another forwarder, which a command launched just before it was killed.
 			if lockfile.Held(lockPath(c.Dir)) {
 				exited = nil
 				return err
@@ -55,7 +55,7 @@ func (c Client) Ensure(ctx context.Context, command []string, plan Plan) (Ports,
 // Ports asks the running forwarder which ports it has open.
 func (c Client) Ports(ctx context.Context) (Ports, error) { return c.call(ctx, http.MethodGet, nil) }
 
-// Stop ends the forwarder, if it runs, and returns when its ports are closed.
+// Stop stops the forwarder, if it is running, and returns when its ports are closed.
 func (c Client) Stop(ctx context.Context) error {
 	return wait.Waiter{Timeout: controlTimeout}.For(ctx, "the port forwarder to end", func(ctx context.Context) error {
 		_, err := c.call(ctx, http.MethodDelete, nil)
@@ -69,8 +69,8 @@ func (c Client) Stop(ctx context.Context) error {
 func (c Client) logPath() string { return filepath.Join(c.Dir, "forward.log") }
 
 func (c Client) launch(ctx context.Context, command []string) (<-chan error, error) {
-	// The last forwarder's port may be someone else's by now.
-	if err := os.RemoveAll(contactPath(c.Dir)); err != nil {
+	// The previous forwarder's control port may belong to another process by now.
+	if err := os.RemoveAll(endpointPath(c.Dir)); err != nil {
 		return nil, err
 	}
 	return detach.Start(ctx, command, c.Dir, c.logPath())
@@ -80,24 +80,24 @@ func (c Client) call(ctx context.Context, method string, plan *Plan) (Ports, err
 	if !lockfile.Held(lockPath(c.Dir)) {
 		return nil, errors.New("the port forwarder is not running")
 	}
-	var to contact
-	content, err := os.ReadFile(contactPath(c.Dir))
+	var endpoint controlEndpoint
+	content, err := os.ReadFile(endpointPath(c.Dir))
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(content, &to); err != nil {
+	if err := json.Unmarshal(content, &endpoint); err != nil {
 		return nil, err
 	}
 	body, err := json.Marshal(plan)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+to.Address, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+endpoint.Address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", to.Token)
-	// A transport of its own, so that the user's proxy settings do not apply.
+	request.Header.Set("Authorization", endpoint.Token)
+	// The default transport would apply the user's proxy settings.
 	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: requestTimeout}).Do(request)
 	if err != nil {
 		return nil, err

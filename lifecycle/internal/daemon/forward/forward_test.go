@@ -95,7 +95,7 @@ func TestControlNeedsTheToken(t *testing.T) {
 }
 
 func TestAForwarderThatNoCommandCouldReachEnds(t *testing.T) {
-	for _, path := range []func(string) string{contactPath, lockPath} {
+	for _, path := range []func(string) string{endpointPath, lockPath} {
 		dir := t.TempDir()
 		ports, err := serve(t, dir).Ensure(t.Context(), nil, Plan{Routes: map[string]Route{"a": {NodePort: echo(t)}}})
 		must(t, err)
@@ -118,10 +118,10 @@ func TestARouteGoesOnToTheMachineThatAnswers(t *testing.T) {
 		}
 		return &net.TCPConn{}, nil
 	}}
-	var d door
-	d.route.Store(&Route{Machine: drivers.Machine{Name: "a"}, Others: []drivers.Machine{{Name: "b"}, {Name: "c"}}})
+	var l routeListener
+	l.route.Store(&Route{Machine: drivers.Machine{Name: "a"}, Others: []drivers.Machine{{Name: "b"}, {Name: "c"}}})
 	for _, up = range []string{"b", "b", "a", "none"} {
-		if _, err := d.dial(t.Context(), nodes); (err == nil) != (up != "none") {
+		if _, err := l.dial(t.Context(), nodes); (err == nil) != (up != "none") {
 			t.Errorf("with %s up: %v", up, err)
 		}
 	}

@@ -9,32 +9,33 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// Route leads from a port of the host to a node's port.
+// Route forwards a port on the host to a port on a node.
 type Route struct {
 	Machine drivers.Machine `json:"machine"`
-	// Others take the connections that Machine does not.
+	// Others are tried in turn if Machine does not accept a connection.
 	Others []drivers.Machine `json:"others,omitempty"`
-	// InOrder tries Machine first for every connection. Otherwise the one that last answered is.
+	// InOrder tries Machine first for every connection. Otherwise the machine that last answered is tried first.
 	InOrder  bool   `json:"inOrder,omitempty"`
 	NodePort uint16 `json:"nodePort"`
-	// HostPort, on the loopback, is used if it is free; otherwise the system picks one.
+	// HostPort is the preferred loopback port. If it is zero or in use, the system picks one.
 	HostPort uint16 `json:"hostPort"`
-	// Exact, if set, is the only place to listen.
+	// Exact, if set, is the address to listen on. There is no fallback if it is in use.
 	Exact netip.AddrPort `json:"exact,omitzero"`
 }
 
-// Ports holds the host's port of each route, by name.
+// Ports maps each route's name to its port on the host.
 type Ports map[string]uint16
 
-// door is a route that is open. Its machines may change while its listener stays.
-type door struct {
+// routeListener listens for one route. The route's machines can be replaced without closing the listener.
+type routeListener struct {
 	net.Listener
 	route atomic.Pointer[Route]
-	// last is the place of the machine that last answered, which is tried first.
+	// last is the index of the machine to try first, normally the one that last answered.
 	last atomic.Int64
 }
 
-// update opens and closes listeners to match the plan, unless that is nil. Routes that stay are not disturbed.
+// update opens and closes listeners to match the plan, and returns the open ports. A nil plan changes nothing. Routes
+// that stay keep their listeners and connections.
 func (s *server) update(ctx context.Context, plan *Plan) (Ports, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,45 +46,46 @@ func (s *server) update(ctx context.Context, plan *Plan) (Ports, error) {
 		}
 	}
 	ports := Ports{}
-	for name, d := range s.doors {
-		ports[name] = netip.MustParseAddrPort(d.Addr().String()).Port()
+	for name, l := range s.listeners {
+		ports[name] = netip.MustParseAddrPort(l.Addr().String()).Port()
 	}
 	return ports, nil
 }
 
 func (s *server) updateRoutes(ctx context.Context, routes map[string]Route) error {
-	for name, d := range s.doors {
+	for name, l := range s.listeners {
 		if route, wanted := routes[name]; wanted {
-			d.route.Store(&route)
+			l.route.Store(&route)
 		} else {
-			_ = d.Close()
-			delete(s.doors, name)
+			_ = l.Close()
+			delete(s.listeners, name)
 		}
 	}
-	// Exact ports first and then former ones, or a route with none might be given another's.
-	const exact, former, anyPort = 0, 1, 2
+	// Exact ports are bound first and preferred ones second, so that the system cannot give either to a route that accepts
+	// any port.
+	const exact, preferred, anyPort = 0, 1, 2
 	for round := range 3 {
 		for name, route := range routes {
-			if s.doors[name] != nil || (round == exact) != route.Exact.IsValid() || (round == former && route.HostPort == 0) {
+			if s.listeners[name] != nil || (round == exact) != route.Exact.IsValid() || (round == preferred && route.HostPort == 0) {
 				continue
 			}
-			listener, err := Listen(ctx, [...]netip.AddrPort{exact: route.Exact, former: loopback(route.HostPort), anyPort: loopback(0)}[round])
-			if err != nil && round == former {
+			listener, err := Listen(ctx, [...]netip.AddrPort{exact: route.Exact, preferred: loopback(route.HostPort), anyPort: loopback(0)}[round])
+			if err != nil && round == preferred {
 				continue
 			} else if err != nil {
 				return err
 			}
-			d := &door{Listener: listener}
-			d.route.Store(&route)
-			s.doors[name] = d
-			go Carry(ctx, d, func(ctx context.Context) (net.Conn, error) { return d.dial(ctx, s.nodes) })
+			l := &routeListener{Listener: listener}
+			l.route.Store(&route)
+			s.listeners[name] = l
+			go Carry(ctx, l, func(ctx context.Context) (net.Conn, error) { return l.dial(ctx, s.nodes) })
 		}
 	}
 	return nil
 }
 
-func (d *door) dial(ctx context.Context, nodes Nodes) (conn net.Conn, err error) {
-	route, first := d.route.Load(), int(d.last.Load())
+func (l *routeListener) dial(ctx context.Context, nodes Nodes) (conn net.Conn, err error) {
+	route, first := l.route.Load(), int(l.last.Load())
 	if route.InOrder {
 		first = 0
 	}
@@ -91,19 +93,19 @@ func (d *door) dial(ctx context.Context, nodes Nodes) (conn net.Conn, err error)
 	for i := range machines {
 		i = (first + i) % len(machines)
 		if conn, err = nodes.Dial(ctx, machines[i], route.NodePort); err == nil {
-			d.last.Store(int64(i))
+			l.last.Store(int64(i))
 			break
 		}
-		// One that is silent has used up this connection's time, and must not that of the next.
+		// A machine that did not answer has used up this connection's timeout, so the next connection starts after it.
 		if ctx.Err() != nil {
-			d.last.Store(int64(i + 1))
+			l.last.Store(int64(i + 1))
 			break
 		}
 	}
 	return conn, err
 }
 
-// Listen listens on exactly that address: an IPv4 wildcard does not take in IPv6.
+// Listen listens on exactly that address. Unlike with the network "tcp", 0.0.0.0 does not include IPv6.
 func Listen(ctx context.Context, address netip.AddrPort) (net.Listener, error) {
 	network := "tcp4"
 	if address.Addr().Is6() {

@@ -1,5 +1,4 @@
-// Package forward carries connections from the host's loopback to the nodes,
-// in one detached process per cluster.
+// Package forward forwards TCP ports between the host and the nodes, in one background process per cluster.
 package forward
 
 import (
@@ -22,45 +21,46 @@ import (
 	"github.com/drydock/drydock/internal/lockfile"
 )
 
-// Plan is all that the forwarder should carry.
+// Plan is the complete set of routes and tunnels that the forwarder should serve.
 type Plan struct {
 	Routes  map[string]Route `json:"routes"`
 	Tunnels []Tunnel         `json:"tunnels"`
 }
 
-// Nodes is how the forwarder reaches them.
+// Nodes holds the functions with which the forwarder connects to nodes.
 type Nodes struct {
 	Dial  func(ctx context.Context, machine drivers.Machine, port uint16) (net.Conn, error)
 	LogIn func(ctx context.Context, machine drivers.Machine) (drivers.Conn, error)
 }
 
-// contact is how to reach the forwarder. It listens on loopback TCP, since a
-// Unix socket's path must be short; the token keeps other users out.
-type contact struct {
+// controlEndpoint is the content of forward.json, which tells clients where the forwarder's control API is. The API
+// uses loopback TCP because a Unix socket's path must be short; the token keeps other users out.
+type controlEndpoint struct {
 	Address string `json:"address"`
 	Token   string `json:"token"`
 }
 
 const requestTimeout = 5 * time.Second
 
-func lockPath(dir string) string    { return filepath.Join(dir, "forward.lock") }
-func contactPath(dir string) string { return filepath.Join(dir, "forward.json") }
+func lockPath(dir string) string     { return filepath.Join(dir, "forward.lock") }
+func endpointPath(dir string) string { return filepath.Join(dir, "forward.json") }
 
 type server struct {
-	nodes   Nodes
-	mu      sync.Mutex
-	doors   map[string]*door
-	tunnels map[Tunnel]context.CancelFunc
+	nodes     Nodes
+	mu        sync.Mutex
+	listeners map[string]*routeListener
+	tunnels   map[Tunnel]context.CancelFunc
 }
 
-// Serve is the forwarder of the cluster in dir. It returns when told to stop.
+// Serve runs the forwarder of the cluster in dir, until ctx ends or a client stops it.
 func Serve(ctx context.Context, dir string, nodes Nodes) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	// The lock is the sign of life. Status holds it for an instant, so wait a little.
-	patience, cancel := context.WithTimeout(ctx, time.Second)
+	// Holding the lock shows that the forwarder is running. A client takes it briefly to test that, so wait a little for
+	// it.
+	lockCtx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	release, err := lockfile.Acquire(patience, lockPath(dir), func() {})
+	release, err := lockfile.Acquire(lockCtx, lockPath(dir), func() {})
 	if err != nil {
 		return err
 	}
@@ -70,19 +70,19 @@ func Serve(ctx context.Context, dir string, nodes Nodes) error {
 	if err != nil {
 		return err
 	}
-	me := contact{Address: control.Addr().String(), Token: rand.Text()}
-	content, err := json.Marshal(me)
+	endpoint := controlEndpoint{Address: control.Addr().String(), Token: rand.Text()}
+	content, err := json.Marshal(endpoint)
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(contactPath(dir), content, 0o600); err != nil {
+	if err := atomicfile.Write(endpointPath(dir), content, 0o600); err != nil {
 		return err
 	}
-	go stopWhenLost(ctx, dir, content, stop)
+	go stopWhenUnreachable(ctx, dir, content, stop)
 
-	s := &server{nodes: nodes, doors: map[string]*door{}}
+	s := &server{nodes: nodes, listeners: map[string]*routeListener{}}
 	defer func() { _, _ = s.update(ctx, &Plan{}) }()
-	api := &http.Server{ReadHeaderTimeout: requestTimeout, Handler: s.handler(ctx, me.Token, stop)}
+	api := &http.Server{ReadHeaderTimeout: requestTimeout, Handler: s.handler(ctx, endpoint.Token, stop)}
 	context.AfterFunc(ctx, func() { _ = api.Close() })
 	if err := api.Serve(control); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -90,8 +90,9 @@ func Serve(ctx context.Context, dir string, nodes Nodes) error {
 	return nil
 }
 
-// stopWhenLost ends a forwarder whose files are damaged or gone, since no command could reach it any more.
-func stopWhenLost(ctx context.Context, dir string, contact []byte, stop func()) {
+// stopWhenUnreachable stops the forwarder if forward.json or the lock file is damaged or gone, since no client could
+// reach it any more.
+func stopWhenUnreachable(ctx context.Context, dir string, written []byte, stop func()) {
 	defer stop()
 	for {
 		select {
@@ -99,9 +100,9 @@ func stopWhenLost(ctx context.Context, dir string, contact []byte, stop func()) 
 			return
 		case <-time.After(time.Second):
 		}
-		found, err := os.ReadFile(contactPath(dir))
-		// Any other error, such as having no descriptor left, says nothing of the files.
-		if (err == nil || errors.Is(err, fs.ErrNotExist)) && (!bytes.Equal(found, contact) || !lockfile.Held(lockPath(dir))) {
+		found, err := os.ReadFile(endpointPath(dir))
+		// Other errors, such as running out of file descriptors, do not mean that the files have changed.
+		if (err == nil || errors.Is(err, fs.ErrNotExist)) && (!bytes.Equal(found, written) || !lockfile.Held(lockPath(dir))) {
 			return
 		}
 	}

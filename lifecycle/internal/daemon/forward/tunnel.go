@@ -11,36 +11,36 @@ import (
 	"github.com/drydock/drydock/drivers"
 )
 
-// Tunnel leads from a port on a node's loopback to an address on the host.
+// Tunnel forwards a port on a node's loopback interface to an address on the host.
 type Tunnel struct {
 	Machine  drivers.Machine `json:"machine"`
 	NodePort uint16          `json:"nodePort"`
 	Target   string          `json:"target"`
 }
 
-// reconnectAfter is the pause before logging in again to a node that is gone.
+// reconnectAfter is the delay before a failed tunnel is opened again.
 const reconnectAfter = 2 * time.Second
 
-// updateTunnels starts and ends tunnels to match the list. The caller holds the lock.
+// updateTunnels starts and stops tunnels to match the list. The caller holds s.mu.
 func (s *server) updateTunnels(ctx context.Context, wanted []Tunnel) {
-	former := s.tunnels
+	previous := s.tunnels
 	s.tunnels = map[Tunnel]context.CancelFunc{}
 	for _, tunnel := range wanted {
-		if s.tunnels[tunnel] = former[tunnel]; s.tunnels[tunnel] == nil {
+		if s.tunnels[tunnel] = previous[tunnel]; s.tunnels[tunnel] == nil {
 			lifetime, end := context.WithCancel(ctx)
 			s.tunnels[tunnel] = end
-			go s.keep(lifetime, tunnel)
+			go s.keepTunnelOpen(lifetime, tunnel)
 		}
-		delete(former, tunnel)
+		delete(previous, tunnel)
 	}
-	for _, end := range former {
+	for _, end := range previous {
 		end()
 	}
 }
 
-func (s *server) keep(ctx context.Context, tunnel Tunnel) {
+func (s *server) keepTunnelOpen(ctx context.Context, tunnel Tunnel) {
 	for last := ""; ; {
-		if err := s.open(ctx, tunnel); err.Error() != last {
+		if err := s.serveTunnel(ctx, tunnel); err.Error() != last {
 			last = err.Error()
 			slog.Info("a tunnel is closed", "node", tunnel.Machine.Name, "target", tunnel.Target, "cause", err)
 		}
@@ -52,20 +52,20 @@ func (s *server) keep(ctx context.Context, tunnel Tunnel) {
 	}
 }
 
-// open carries connections, and returns why it no longer does.
-func (s *server) open(ctx context.Context, tunnel Tunnel) error {
-	link, err := s.nodes.LogIn(ctx, tunnel.Machine)
+// serveTunnel logs in to the node and proxies connections until the tunnel fails. It always returns an error.
+func (s *server) serveTunnel(ctx context.Context, tunnel Tunnel) error {
+	conn, err := s.nodes.LogIn(ctx, tunnel.Machine)
 	if err != nil {
 		return err
 	}
-	defer link.Close()
-	defer context.AfterFunc(ctx, link.Close)()
-	listener, err := link.Listen(ctx, Address(tunnel.NodePort))
+	defer conn.Close()
+	defer context.AfterFunc(ctx, conn.Close)()
+	listener, err := conn.Listen(ctx, Address(tunnel.NodePort))
 	if err != nil {
 		return err
 	}
-	// With GatewayPorts, sshd would open the host's proxy to the whole network.
-	bound, err := drivers.Shell{Conn: link, Name: tunnel.Machine.Name}.Run(ctx, "ss", "-Hltn", fmt.Sprintf("sport = :%d and not src 127.0.0.1", tunnel.NodePort))
+	// With "GatewayPorts yes", sshd binds every address, which would expose the target to the node's network.
+	bound, err := drivers.Shell{Conn: conn, Name: tunnel.Machine.Name}.Run(ctx, "ss", "-Hltn", fmt.Sprintf("sport = :%d and not src 127.0.0.1", tunnel.NodePort))
 	if err != nil || bound != "" {
 		return errors.Join(fmt.Errorf("the port may be open beyond the loopback: %s", bound), err)
 	}

@@ -1,4 +1,4 @@
-// Package pullproxy gives the user's HTTP proxy to the nodes' image pulls, and to nothing else.
+// Package pullproxy applies the user's HTTP proxy settings to image pulls on the nodes, and to nothing else.
 package pullproxy
 
 import (
@@ -13,27 +13,28 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// Path is a script that containerd's service reads.
+// Path is the shell file on a node from which containerd's service takes the proxy variables.
 const Path = "/etc/drydock/proxy.sh"
 
-// firstPort is on a node's loopback, beside the ports of Kubernetes.
+// firstPort is the first port on a node's loopback interface that is tunnelled to a proxy on the host. It is next to
+// the ports of the Kubernetes components.
 const firstPort = 10280
 
-// Settings is the user's proxies, as a node must use them.
+// Settings holds the user's proxy settings, rewritten for use on a node.
 type Settings struct {
-	// Tunnels leads from ports on a node's loopback to the proxies on the host's.
+	// Tunnels maps a loopback port on the node to the proxy on the host's loopback interface that it is forwarded to.
 	Tunnels map[uint16]string
 
 	exports []string
-	except  string
+	noProxy string
 }
 
-// Read takes the settings from the environment, with the upper-case names first as in Go and Docker.
+// Read takes the settings from the environment. Upper-case names take precedence, as in Go and Docker.
 func Read(getenv func(string) string) (Settings, error) {
 	get := func(name string) string {
 		return strings.TrimSpace(cmp.Or(getenv(name), getenv(strings.ToLower(name))))
 	}
-	s := Settings{Tunnels: map[uint16]string{}, except: get("NO_PROXY")}
+	s := Settings{Tunnels: map[uint16]string{}, noProxy: get("NO_PROXY")}
 	for i, name := range []string{"HTTP_PROXY", "HTTPS_PROXY"} {
 		text := get(name)
 		if text == "" {
@@ -44,7 +45,7 @@ func Read(getenv func(string) string) (Settings, error) {
 		}
 		proxy, err := url.Parse(text)
 		if err != nil || proxy.Hostname() == "" {
-			// Without the value, which may hold a password.
+			// The message omits the value, which may contain a password.
 			return s, fault.New(fault.BadInput, "%s is not a URL", name).Advise("Write it as http://HOST:PORT, or unset it.")
 		}
 		if onLoopback(proxy.Hostname()) {
@@ -62,11 +63,12 @@ func onLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || (err == nil && (address.IsLoopback() || address.IsUnspecified()))
 }
 
-// Script returns the content of Path, which is empty without a proxy. The internal ranges and domains bypass it.
+// Script returns the content of Path, or nil if no proxy is set. The internal ranges and domains are added to
+// NO_PROXY.
 func (s Settings) Script(internal ...string) []byte {
 	if s.exports == nil {
 		return nil
 	}
-	except := strings.Trim(s.except+","+strings.Join(internal, ","), ",")
-	return []byte(shell.Join(append([]string{"export", "NO_PROXY=" + except}, s.exports...)...) + "\n")
+	noProxy := strings.Trim(s.noProxy+","+strings.Join(internal, ","), ",")
+	return []byte(shell.Join(append([]string{"export", "NO_PROXY=" + noProxy}, s.exports...)...) + "\n")
 }
