@@ -62,11 +62,14 @@ install: build ## Copy both programs to PREFIX/bin
 test: ## Run the unit tests; they need no root and no image
 	go test ./...
 
-lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the workflows, the command reference and the build for each system
+lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the shell scripts, the workflows, the command reference and the build for each system
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	go vet -tags contract ./...
 	$(GOLANGCI) run
+	@command -v shellcheck >/dev/null || { echo "shellcheck is not installed. Debian, Ubuntu and Homebrew have it under that name."; exit 1; }
+	git grep -lzE '^(#!.*sh$$|# shellcheck shell=)' -- ':!*.go' ':!*.md' | xargs -0 shellcheck
+	@unchecked=$$(git grep -LE '^(#!|# shellcheck shell=)' -- '*.sh'); [ -z "$$unchecked" ] || { echo "These scripts do not name their shell: $$unchecked"; exit 1; }
 	$(ACTIONLINT)
 	for program in $(PROGRAMS); do go run ./cmd/$$program reference | diff -u docs/$$program.md - || { echo "Run 'make docs'."; exit 1; }; done
 	for target in $(CROSS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build $(UNOPTIMISED) ./cmd/... || exit; done

@@ -5,6 +5,7 @@ package shell
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -48,7 +49,14 @@ type Error struct {
 const errorLines = 15
 
 func (e *Error) Error() string {
-	text := Join(e.Args...)
+	// The text of a script would bury the error. The argument after it names the script.
+	args := slices.Clone(e.Args)
+	for i, arg := range args {
+		if i > 0 && strings.Contains(arg, "\n") && slices.Contains([]string{"-c", "-ec"}, args[i-1]) {
+			args[i] = "..."
+		}
+	}
+	text := Join(args...)
 	if e.Node != "" {
 		text = fmt.Sprintf("on %s: %s", e.Node, text)
 	}

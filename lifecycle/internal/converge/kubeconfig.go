@@ -32,7 +32,7 @@ func serverURL(c *instance.Cluster) string {
 // writeKubeconfig writes the cluster's own kubeconfig and its context in the user's, and returns clients that use the first.
 func writeKubeconfig(ctx context.Context, c *instance.Cluster, contexts kubeconfig.Files, planes controlplane.Set, switchContext bool) (clients, error) {
 	admin := planes.Nodes[0].PKI.Admin
-	own, err := kubeconfig.Alone(c.KubeconfigEntry(), admin, serverURL(c))
+	own, err := kubeconfig.Standalone(c.KubeconfigEntry(), admin, serverURL(c))
 	if err != nil {
 		return clients{}, err
 	}

@@ -41,7 +41,7 @@ func clearStaleReady(ctx context.Context, c *instance.Cluster, planes controlpla
 
 // earlyClient does not use the stored kubeconfig, which may still name another port and key.
 func earlyClient(c *instance.Cluster, planes controlplane.Set) (kubernetes.Interface, error) {
-	alone, err := kubeconfig.Alone(c.KubeconfigEntry(), planes.Nodes[0].PKI.Admin, serverURL(c))
+	alone, err := kubeconfig.Standalone(c.KubeconfigEntry(), planes.Nodes[0].PKI.Admin, serverURL(c))
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/klog/v2"
+
 	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
 	"github.com/drydock/drydock/lifecycle/internal/daemon/loadbalancer"
 	"github.com/drydock/drydock/lifecycle/internal/instance"
@@ -27,6 +29,8 @@ func Serve(ctx context.Context, open Opener) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	// The provisioner reports failures as events, and would also log each of its endless retries.
+	klog.SetLogger(klog.Logger{})
 	provisioner := storage.Provisioner{OnNode: open.onNode, Retry: c.PollInterval(250 * time.Millisecond)}
 	balancers := loadbalancer.New(ctx, (&anyNode{open: open}).dial)
 	go keepRunning(ctx, c, "volumes", provisioner.Run)

@@ -121,8 +121,8 @@ func readCredentials(admin []byte) (credentials, error) {
 	return credentials{issued.Clusters[source.Cluster].CertificateAuthorityData, user.ClientCertificateData, user.ClientKeyData}, nil
 }
 
-// Alone returns a standalone kubeconfig with only the admin's credentials for server.
-func Alone(e Entry, admin []byte, server string) ([]byte, error) {
+// Standalone returns a standalone kubeconfig with only the admin's credentials for server.
+func Standalone(e Entry, admin []byte, server string) ([]byte, error) {
 	c, err := readCredentials(admin)
 	if err != nil {
 		return nil, err

@@ -57,7 +57,7 @@ func restore(ctx context.Context, c *instance.Cluster) error {
 		}); err != nil {
 			return err
 		}
-		if err := c.Store.RestoreBelongings(snapshot); err != nil {
+		if err := c.Store.RestoreKeysAndImages(snapshot); err != nil {
 			return err
 		}
 		if err := c.Save(); err != nil {

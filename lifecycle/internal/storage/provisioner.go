@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/workqueue"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/sig-storage-lib-external-provisioner/v13/controller"
 
 	"github.com/drydock/drydock/internal/fault"
@@ -65,8 +64,6 @@ func (p Provisioner) Run(ctx context.Context, api kubernetes.Interface) error {
 	backoff := func() workqueue.TypedRateLimiter[string] {
 		return workqueue.NewTypedItemExponentialFailureRateLimiter[string](p.Retry, max(p.Retry, longestRetry))
 	}
-	// The library reports failures as events, so its log is not needed.
-	ctx = klog.NewContext(ctx, klog.Logger{})
 	controller.NewProvisionController(ctx, api, provisioner, p,
 		controller.LeaderElection(false), controller.RateLimiter(backoff()),
 		// A node may stay stopped for any length of time, so there is no limit on retries.

@@ -14,11 +14,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 )
+
+func TestMain(m *testing.M) {
+	// The default handlers log, and sleep by the real clock, which the fake one is decades behind.
+	utilruntime.ErrorHandlers = nil
+	m.Run()
+}
 
 // provide runs the provisioner for 20 s of fake time against nodes that all give that error. It returns when each node was asked, in ms.
 func provide(t *testing.T, nodeErr error, objects ...runtime.Object) (api *fake.Clientset, asked map[string][]int64) {

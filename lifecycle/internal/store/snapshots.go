@@ -174,8 +174,8 @@ func (s *Snapshot) read() error {
 	return err
 }
 
-// RestoreBelongings copies the snapshot's host keys and image archives back into the cluster's directory.
-func (c Cluster) RestoreBelongings(s Snapshot) error {
+// RestoreKeysAndImages copies the snapshot's host keys and image archives back into the cluster's directory.
+func (c Cluster) RestoreKeysAndImages(s Snapshot) error {
 	return copyKeysAndImages(s.directory, c, s.State, s.Disks)
 }
 

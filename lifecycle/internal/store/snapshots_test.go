@@ -28,7 +28,7 @@ func TestSnapshotFormatOneOpensWhole(t *testing.T) {
 	c, dir := withSample(t)
 	s, err := c.Snapshot("old")
 	must(t, err)
-	must(t, c.RestoreBelongings(s))
+	must(t, c.RestoreKeysAndImages(s))
 	must(t, c.Save(s.State))
 	for _, file := range []string{"state.json", "host-keys/dev", "images/a.tar"} {
 		want, wantErr := os.ReadFile(filepath.Join(dir, file))

@@ -13,8 +13,8 @@ import (
 // dialTimeout is long because a driver may first have to log in to a slow, busy node.
 const dialTimeout = time.Minute
 
-// Carry proxies each of the listener's connections to one from dial, until the listener is closed.
-func Carry(ctx context.Context, listener net.Listener, dial func(context.Context) (net.Conn, error)) {
+// Proxy proxies each of the listener's connections to one from dial, until the listener is closed.
+func Proxy(ctx context.Context, listener net.Listener, dial func(context.Context) (net.Conn, error)) {
 	for {
 		client, err := listener.Accept()
 		switch {

@@ -78,7 +78,7 @@ func (s *server) updateRoutes(ctx context.Context, routes map[string]Route) erro
 			l := &routeListener{Listener: listener}
 			l.route.Store(&route)
 			s.listeners[name] = l
-			go Carry(ctx, l, func(ctx context.Context) (net.Conn, error) { return l.dial(ctx, s.nodes) })
+			go Proxy(ctx, l, func(ctx context.Context) (net.Conn, error) { return l.dial(ctx, s.nodes) })
 		}
 	}
 	return nil

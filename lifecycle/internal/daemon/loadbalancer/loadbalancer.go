@@ -130,7 +130,7 @@ func (b *Controller) serve(ctx context.Context, api kubernetes.Interface, servic
 		}
 		b.open[service.UID] = open
 		for i, listener := range open.listeners {
-			go forward.Carry(b.lifetime, listener, func(ctx context.Context) (net.Conn, error) { return b.dial(ctx, open.targets[i].String()) })
+			go forward.Proxy(b.lifetime, listener, func(ctx context.Context) (net.Conn, error) { return b.dial(ctx, open.targets[i].String()) })
 		}
 	}
 	// In the default mode, kube-proxy would capture this loopback address on the nodes.

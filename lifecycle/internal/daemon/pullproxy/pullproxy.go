@@ -13,9 +13,6 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 )
 
-// Path is the shell file on a node from which containerd's service takes the proxy variables.
-const Path = "/etc/drydock/proxy.sh"
-
 // firstPort is the first port on a node's loopback interface that is tunnelled to a proxy on the host. It is next to
 // the ports of the Kubernetes components.
 const firstPort = 10280
