@@ -80,13 +80,13 @@ func (a *cli) imageBuildCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		image, err := a.manager.Images.Exact().Node(cmd.Context(), backend.Traits().Image)
+		image, err := a.manager.Images.Node(cmd.Context(), backend.Traits().Image)
 		if err != nil {
 			return err
 		}
 		paths := []string{image.Path}
 		for _, addon := range wanted {
-			archive, err := a.manager.Images.Exact().Addon(cmd.Context(), addon)
+			archive, err := a.manager.Images.Addon(cmd.Context(), addon)
 			if err != nil {
 				return err
 			}

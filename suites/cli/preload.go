@@ -38,7 +38,7 @@ func preload(ctx context.Context, job *testhost.Job, subject subject, needs []to
 func drydockNeeds(ctx context.Context, cache string, building *progress.Reporter, needs []tool.Feature) (files []string, err error) {
 	for feature, addon := range map[tool.Feature]string{tool.IngressAddon: "ingress", tool.MetricsAddon: "metrics-server"} {
 		if slices.Contains(needs, feature) {
-			archive, err := nodeimage.NewBuilder(cache, building).Exact().Addon(ctx, addon)
+			archive, err := nodeimage.NewBuilder(cache, building).Addon(ctx, addon)
 			if err != nil {
 				return nil, err
 			}
