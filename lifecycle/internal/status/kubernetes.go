@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,6 +60,13 @@ func observeKubernetes(ctx context.Context, c *instance.Cluster, whole *Cluster)
 	}
 
 	view := c.View(slices.DeleteFunc(slices.Clone(nodes), func(n *node.Node) bool { return n == nil }), api)
+	if len(view.Nodes) > 0 {
+		group.Go(func() {
+			// All nodes have the same image. One from before this file existed has no origin to show.
+			origin, _ := view.Nodes[0].ReadFile(reaching, view.Nodes[0].OriginFile)
+			whole.ImageOrigin = strings.TrimSpace(string(origin))
+		})
+	}
 	for i, n := range nodes {
 		if n != nil {
 			defer n.Close()
