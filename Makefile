@@ -30,10 +30,10 @@ export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BASELINE RELEAS
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 
-# The suites hold the pinned sources to the promises, and reach no download server. Set it empty for the makers' releases.
+# The suites hold the pinned sources to the promises, and reach no download server. Set it empty for the upstream releases.
 export DRYDOCK_DOWNLOADS ?= off
 
-PROGRAMS := drydock drydock-conformance
+BINARIES := drydock drydock-conformance
 
 # With the host's own build, these cover every file that has a build constraint.
 CROSS := darwin/arm64 windows/amd64
@@ -52,12 +52,12 @@ help: ## List the targets
 	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, PREVIOUS=path, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
 	@echo 'Kubernetes is compiled; with DRYDOCK_DOWNLOADS= (empty) it is downloaded.'
 
-build: ## Build both programs into bin/
+build: ## Build both binaries into bin/
 	go build -o bin/ ./cmd/...
 
-install: build ## Copy both programs to PREFIX/bin
+install: build ## Copy both binaries to PREFIX/bin
 	@as=; { mkdir -p "$$PREFIX/bin" && [ -w "$$PREFIX/bin" ]; } 2>/dev/null || as=scripts/as-root; \
-	$$as install -d "$$PREFIX/bin" && $$as install $(PROGRAMS:%=bin/%) "$$PREFIX/bin" && echo "Both programs are in $$PREFIX/bin."
+	$$as install -d "$$PREFIX/bin" && $$as install $(BINARIES:%=bin/%) "$$PREFIX/bin" && echo "Both binaries are in $$PREFIX/bin."
 
 test: ## Run the unit tests; they need no root and no image
 	go test ./...
@@ -71,7 +71,7 @@ lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-li
 	git grep -lzE '^(#!.*sh$$|# shellcheck shell=)' -- ':!*.go' ':!*.md' | xargs -0 shellcheck
 	@unchecked=$$(git grep -LE '^(#!|# shellcheck shell=)' -- '*.sh'); [ -z "$$unchecked" ] || { echo "These scripts do not name their shell: $$unchecked"; exit 1; }
 	$(ACTIONLINT)
-	for program in $(PROGRAMS); do go run ./cmd/$$program reference | diff -u docs/$$program.md - || { echo "Run 'make docs'."; exit 1; }; done
+	for binary in $(BINARIES); do go run ./cmd/$$binary reference | diff -u docs/$$binary.md - || { echo "Run 'make docs'."; exit 1; }; done
 	for target in $(CROSS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build $(UNOPTIMISED) ./cmd/... || exit; done
 
 $(GOLANGCI):
@@ -142,7 +142,7 @@ gate: build ## Hold the runs in _artifacts to BASELINE; with RELEASE=VERSION, as
 	bin/drydock-conformance gate --baseline="$$BASELINE" $(if $(RELEASE),--release="$$RELEASE",--partial) _artifacts
 
 docs: build ## Write the page of promises and the command reference
-	for program in $(PROGRAMS); do bin/$$program reference >docs/$$program.md || exit; done
+	for binary in $(BINARIES); do bin/$$binary reference >docs/$$binary.md || exit; done
 	bin/drydock-conformance list -o markdown >docs/promises.md
 
 clean: ## Remove bin/, _artifacts/ and _tools/

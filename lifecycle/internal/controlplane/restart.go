@@ -44,8 +44,8 @@ func planRestart(ctx context.Context, p *Node) (plan restart, err error) {
 	return plan, nil
 }
 
-// stopStalePods removes the pods that are about to be replaced. A kubelet of Kubernetes 1.37 that
-// finds a changed manifest while the old pod still runs starts the new one 10 s late.
+// stopStalePods removes the pods that are about to be replaced. Left to itself, a kubelet of Kubernetes 1.37 waits out the old
+// API server's grace period and then starts the new pod 10 s late: a changed flag takes 48 s instead of 7.6 s.
 func (s Set) stopStalePods(ctx context.Context, p *Node) (clientsBackedOff bool, err error) {
 	plan, err := planRestart(ctx, p)
 	if err != nil || plan.pods == nil {

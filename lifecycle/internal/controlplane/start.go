@@ -4,13 +4,13 @@ package controlplane
 import (
 	"context"
 	"fmt"
-	"github.com/drydock/drydock/lifecycle/spec"
 	"slices"
 
 	"github.com/drydock/drydock/internal/parallel"
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
 	"github.com/drydock/drydock/lifecycle/internal/node"
+	"github.com/drydock/drydock/lifecycle/spec"
 )
 
 // Node is a connected node that is a control plane.

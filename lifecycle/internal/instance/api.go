@@ -25,11 +25,11 @@ func (c *Cluster) RESTConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Tuned(config), nil
+	return c.tuned(config), nil
 }
 
-// Tuned gives a client's configuration the cluster's time limits, and makes it ignore the user's proxy.
-func (c *Cluster) Tuned(config *rest.Config) *rest.Config {
+// tuned gives a client's configuration the cluster's time limits, and makes it ignore the user's proxy.
+func (c *Cluster) tuned(config *rest.Config) *rest.Config {
 	// Above the 30 s that a webhook may take, so that the API server's error, which names the webhook, arrives first.
 	config.Timeout = max(c.Scaled(10*time.Second), 35*time.Second)
 	apiclient.Direct(config, c.Scaled(10*time.Second))

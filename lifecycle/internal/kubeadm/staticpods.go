@@ -165,10 +165,6 @@ func (p *StaticPod) adapt(rendered []byte, s spec.Spec, pkiRevision, members str
 	if p.Component == spec.Etcd {
 		container.Command = etcdCommand(container.Command, members)
 	}
-	// One core is plenty for these, and with more, much of their time goes on waking threads.
-	if p.Component != spec.APIServer {
-		container.Env = append(container.Env, corev1.EnvVar{Name: "GOMAXPROCS", Value: "1"})
-	}
 	files := s.FilesOf(p.Component)
 	if files != nil {
 		const name = "drydock-files"
