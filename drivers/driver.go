@@ -94,9 +94,9 @@ type Traits struct {
 	Reboots, RebootsToResize bool
 	// Remote is true if each machine needs a Login.
 	Remote bool
-	// Hides, if set, is an address range that the driver uses for its machines. They cannot reach other
+	// ShadowedRange, if set, is an address range that the driver uses for its machines. They cannot reach other
 	// hosts that have addresses in it.
-	Hides netip.Prefix
+	ShadowedRange netip.Prefix
 	// Caveat, if set, is a warning that tells the user why another driver may suit this host better.
 	Caveat string
 }

@@ -49,5 +49,5 @@ func (m *Manager) changeAddons(ctx context.Context, c *instance.Cluster, next sp
 		return c.Save()
 	}
 	c.Propose(next, true)
-	return m.converge(ctx, c, converge.Goal{Nodes: found.Running(), NamesChange: true})
+	return m.converge(ctx, c, converge.Goal{Nodes: found.Running(), FailOnRollback: true})
 }

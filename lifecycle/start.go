@@ -70,7 +70,7 @@ func (m *Manager) apply(ctx context.Context, c, before *instance.Cluster, change
 			return err
 		}
 	}
-	err = m.converge(ctx, c, converge.Goal{Nodes: c.State.Spec.Nodes, SwitchContext: true, NamesChange: change.CanBeUndone()})
+	err = m.converge(ctx, c, converge.Goal{Nodes: c.State.Spec.Nodes, SwitchContext: true, FailOnRollback: change.CanBeUndone()})
 	switch reason, advice := fault.Explain(err); {
 	case err != nil && saved != "":
 		return fault.New(reason, "%w", err).Advise("%s\nTo go back to before the upgrade: drydock snapshot restore %s -p %s", advice, saved, c.Name)

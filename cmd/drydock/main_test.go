@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/drydock/drydock/drivers/all"
 )
 
 func must(t *testing.T, err error) {
@@ -163,6 +165,22 @@ func TestCompletionsKnowTheNames(t *testing.T) {
 	} {
 		if _, stdout, _ := drydock(t, "__complete "+line); !strings.HasPrefix(stdout, want+":") {
 			t.Errorf("%s: got %q, want %q", line, stdout, want)
+		}
+	}
+}
+
+func TestHelpAndSchemaNameEveryDriver(t *testing.T) {
+	sandbox(t)
+	known, err := all.Drivers(nil, 0)
+	must(t, err)
+	var names []string
+	for _, driver := range known {
+		names = append(names, driver.Name)
+	}
+	list := strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+	for _, line := range []string{"start --help", "config schema"} {
+		if _, out, _ := drydock(t, line); !strings.Contains(out, list) {
+			t.Errorf("%q does not list %s", line, list)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func recordPath(m drivers.Machine) string { return filepath.Join(m.NodeDir(), "p
 
 // Traits implements drivers.Driver.
 func (Driver) Traits() drivers.Traits {
-	return drivers.Traits{Image: imageform.Root, Slowdown: 1, SharesKernel: true, Mounts: true, Hides: netip.MustParsePrefix(natNetwork)}
+	return drivers.Traits{Image: imageform.Root, Slowdown: 1, SharesKernel: true, Mounts: true, ShadowedRange: netip.MustParsePrefix(natNetwork)}
 }
 
 // Check implements drivers.Driver.

@@ -14,7 +14,7 @@ import (
 
 // Backend is a hypervisor.
 type Backend interface {
-	// Speed returns the Slowdown and the Caveat of drivers.Traits.
+	// Speed returns the Slowdown and the Caveat of drivers.Traits. A slowdown above HardwareSlowdown says that the CPU is emulated.
 	Speed() (slowdown int, caveat string)
 	// Check returns an error if the host cannot run the hypervisor.
 	Check(ctx context.Context) error
@@ -23,8 +23,11 @@ type Backend interface {
 	// MakeDisk makes a new disk at dest, in the guest's directory, from a raw image.
 	MakeDisk(ctx context.Context, image, dest string) error
 
+	// Power asks the hypervisor for the guest's state. A guest that it does not know is Off.
 	Power(ctx context.Context, guest Guest) (Power, error)
-	// PowerOn gives a guest that is Off its hardware, a grown disk included, and boots it.
+	// PowerOn gives a guest that is Off its hardware, a grown disk included, and boots it. The disk image needs
+	// EFI firmware, its disk on SATA or virtio, SeedFile as a CD, two virtio or e1000e NICs with the given
+	// MACs, and a first serial port that writes to ConsoleFile.
 	PowerOn(ctx context.Context, guest Guest, hardware Hardware) error
 	// Resume makes sure that a guest that is On or Suspended runs, along with any helper process on the host.
 	Resume(ctx context.Context, guest Guest, from Power) error

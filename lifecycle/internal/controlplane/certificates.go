@@ -11,7 +11,7 @@ import (
 
 // Render returns the kubeadm configuration for the cluster's spec. Any connected node will do.
 func Render(ctx context.Context, c *instance.Cluster, n *node.Node) (kubeadm.Plan, error) {
-	return kubeadm.NewPlan(c.State.Spec, c.Name, n.Identity, hostAddress(ctx, n.Address.Addr(), c.Traits.Hides))
+	return kubeadm.NewPlan(c.State.Spec, c.Name, n.Identity, hostAddress(ctx, n.Address.Addr(), c.Traits.ShadowedRange))
 }
 
 // Prepare gives every node valid certificates and the addresses of the API servers, and

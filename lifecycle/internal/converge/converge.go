@@ -32,8 +32,8 @@ type Goal struct {
 	Nodes []int
 	// SwitchContext makes the cluster kubectl's current context.
 	SwitchContext bool
-	// NamesChange is true if this command names options, files or addons, and so has failed if they are rolled back.
-	NamesChange bool
+	// FailOnRollback is true if this command names options, files or addons, and so has failed if they are rolled back.
+	FailOnRollback bool
 }
 
 // Run saves the cluster's spec and brings the cluster to it. If that fails, it goes back to the options, files and addons that last worked.
@@ -88,7 +88,7 @@ func rollBack(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ca
 	_, err := attempt(ctx, c, host, goal)
 	reason, advice := fault.Explain(cause)
 	switch again, _ := fault.Explain(err); {
-	case err == nil && !goal.NamesChange:
+	case err == nil && !goal.FailOnRollback:
 		c.Progress.Note("warning: the change of an interrupted command did not work, and was undone: %v", cause)
 		return nil
 	case err == nil && reason == fault.ComponentFailed:

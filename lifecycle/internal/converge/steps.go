@@ -37,6 +37,7 @@ func bringUp(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ima
 	}
 	s.do("pass on proxy", func() error { return syncProxy(ctx, wanted, c.Waiter(), nodes) })
 	s.do("place files", func() error { return placeFiles(ctx, c, host.Images, nodes) })
+	// This step also writes kubeadm's configuration, with the components' flags, to the control planes.
 	planes := get(s, "issue certificates", func() (controlplane.Set, error) { return controlplane.Prepare(ctx, c, nodes) })
 	restartKubelets := get(s, "start control plane", func() (bool, error) { return planes.Start(ctx) })
 	api := get(s, "write kubeconfig", func() (clients, error) { return writeKubeconfig(ctx, c, host.Contexts, planes, goal.SwitchContext) })

@@ -45,7 +45,8 @@ func ControlPlanePods() []StaticPod {
 	}
 }
 
-// RenderStaticPods returns ControlPlanePods as they should be.
+// RenderStaticPods returns ControlPlanePods as they should be. The components' flags come from
+// node.KubeadmConfig, which Prepare must have written.
 func RenderStaticPods(ctx context.Context, s spec.Spec, pki PKI, n *node.Node) ([]StaticPod, error) {
 	return renderStaticPods(ctx, s, pki, n, node.ScratchDir, node.KubeadmConfig)
 }

@@ -12,9 +12,11 @@ import (
 // Promise is one spec.
 type Promise struct {
 	// ID is FAMILY/NAME, and never changes.
-	ID    string
+	ID string
+	// Level is Extended, unless every tool on every driver should keep the promise, and every change should be checked against it.
 	Level reports.Level
-	Text  string
+	// Text is the promise in one sentence, for the reports and docs/promises.md.
+	Text string
 	// Needs are the features without which the promise is unsupported.
 	Needs []tool.Feature
 	// Uses are optional features that the spec uses if the tool has them, and that the tool may need to prepare.
