@@ -9,13 +9,17 @@ import (
 	"github.com/drydock/drydock/lifecycle/spec"
 )
 
-// The results of observing a cluster.
 type (
-	Status          = status.Cluster
-	NodeStatus      = status.Node
-	AddonStatus     = status.Addon
+	// Status is the result of observing a cluster.
+	Status = status.Cluster
+	// NodeStatus is the part of it that describes one node.
+	NodeStatus = status.Node
+	// AddonStatus describes one addon.
+	AddonStatus = status.Addon
+	// ComponentStatus describes one component on a node.
 	ComponentStatus = status.Component
-	Log             = status.Log
+	// Log is the output of one component.
+	Log = status.Log
 )
 
 // Running is the state of a cluster that has no problem.
