@@ -4,7 +4,6 @@ package daemon
 
 import (
 	"context"
-	"github.com/drydock/drydock/lifecycle/internal/node"
 	"net"
 	"slices"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/drydock/drydock/lifecycle/internal/daemon/forward"
 	"github.com/drydock/drydock/lifecycle/internal/daemon/loadbalancer"
 	"github.com/drydock/drydock/lifecycle/internal/instance"
+	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/storage"
 )
 
@@ -33,8 +33,7 @@ func Serve(ctx context.Context, open Opener) error {
 	klog.SetLogger(klog.Logger{})
 	provisioner := storage.Provisioner{OnNode: open.onNode, Retry: c.PollInterval(250 * time.Millisecond)}
 	balancers := loadbalancer.New(ctx, (&anyNode{open: open}).dial)
-	go keepRunning(ctx, c, "volumes", provisioner.Run)
-	go keepRunning(ctx, c, "load balancers", balancers.Run)
+	go controllers{provisioner, balancers.Run}.keepRunning(ctx, c)
 	return forward.Serve(ctx, c.Store.Dir, forward.Nodes{Dial: c.Driver.Dial, LogIn: c.LogIn})
 }
 

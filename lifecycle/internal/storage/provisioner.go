@@ -59,19 +59,21 @@ type Provisioner struct {
 	Retry time.Duration
 }
 
-// Run provisions and reclaims volumes until the context ends.
-func (p Provisioner) Run(ctx context.Context, api kubernetes.Interface) error {
+// Controller returns the control loop, whose Run provisions and reclaims volumes until the context ends.
+//
+// No other goroutine may use a Kubernetes client during this call. v13.0 of the library
+// writes to client-go's global scheme here, and a concurrent read would crash the process.
+func (p Provisioner) Controller(ctx context.Context, api kubernetes.Interface) *controller.ProvisionController {
 	backoff := func() workqueue.TypedRateLimiter[string] {
 		return workqueue.NewTypedItemExponentialFailureRateLimiter[string](p.Retry, max(p.Retry, longestRetry))
 	}
-	controller.NewProvisionController(ctx, api, provisioner, p,
+	return controller.NewProvisionController(ctx, api, provisioner, p,
 		controller.LeaderElection(false), controller.RateLimiter(backoff()),
 		// A node may stay stopped for any length of time, so there is no limit on retries.
 		controller.FailedProvisionThreshold(0), controller.FailedDeleteThreshold(0),
 		// By default, v13.0 deletes a volume whose object it could not create, though a later Run may be using it by then.
 		controller.CreateProvisionedPVLimiter(backoff()),
-	).Run(ctx)
-	return nil
+	)
 }
 
 // Provision implements controller.Provisioner.

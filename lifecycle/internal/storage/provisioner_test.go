@@ -39,14 +39,12 @@ func provide(t *testing.T, nodeErr error, objects ...runtime.Object) (api *fake.
 		defer cancel()
 		var mu sync.Mutex
 		began := time.Now()
-		if err := (Provisioner{Retry: 250 * time.Millisecond, OnNode: func(_ context.Context, name string, _ func(*node.Node) error) error {
+		Provisioner{Retry: 250 * time.Millisecond, OnNode: func(_ context.Context, name string, _ func(*node.Node) error) error {
 			mu.Lock()
 			defer mu.Unlock()
 			asked[name] = append(asked[name], time.Since(began).Milliseconds())
 			return nodeErr
-		}}).Run(ctx, api); err != nil {
-			t.Error(err)
-		}
+		}}.Controller(ctx, api).Run(ctx)
 		time.Sleep(time.Minute) // The library's goroutines end after Run returns.
 	})
 	return api, asked
