@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -90,6 +91,13 @@ func restore(ctx context.Context, f *framework.Framework) {
 	m.pods[0].Delete(ctx)
 	f.Exec(ctx, nodes[0], "crictl rmi "+workload.Image)
 	framework.Must(f.Tool.AddNode(ctx))
+	// A tool may refuse to delete a node that holds a claim's data.
+	m.pods[1].Delete(ctx)
+	claims := f.API.CoreV1().PersistentVolumeClaims(f.Namespace(ctx))
+	framework.Must(claims.Delete(ctx, m.pods[1].Name, metav1.DeleteOptions{}))
+	Eventually(ctx, func() (*corev1.PersistentVolumeList, error) {
+		return f.API.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	}).WithTimeout(f.Timeouts.Workload).WithPolling(5*f.Timeouts.Poll).Should(HaveField("Items", HaveLen(1)), "the volume of the deleted claim must be reclaimed")
 	framework.Must(f.Tool.DeleteNode(ctx, nodes[1]))
 
 	// The snapshot is restored twice, because a restore must not consume it.
