@@ -29,7 +29,12 @@ func (d destination) dial(ctx context.Context) (net.Conn, error) {
 		end()
 		return nil, err
 	}
-	go func() { _, _ = io.Copy(stdin, far); end() }()
+	go func() {
+		defer end()
+		_, _ = io.Copy(stdin, far)
+		// A write fails once the command has exited. Ending it then would hide why it did.
+		_, _ = io.Copy(io.Discard, far)
+	}()
 	conn := &proxyConn{Conn: near, ended: make(chan struct{})}
 	go func() {
 		if err := cmd.Wait(); err != nil && lifetime.Err() == nil {
