@@ -65,8 +65,25 @@ type Report struct {
 	Shards     []int `json:"shards"`
 	ShardCount int   `json:"shardCount"`
 	// RequireCore makes an unsupported core promise fail the run.
-	RequireCore bool     `json:"requireCore"`
-	Results     []Result `json:"results"`
+	RequireCore bool `json:"requireCore"`
+	// Features are those that the tool declared. They are nil if unknown.
+	Features []string `json:"features,omitzero"`
+	// Slowdown is the factor by which the tool had every time limit multiplied. It is 0 if unknown.
+	Slowdown int `json:"slowdown,omitempty"`
+	// Promises lists every promise that the suite has, including those that the run left out.
+	Promises []Promise `json:"promises,omitempty"`
+	Results  []Result  `json:"results"`
+}
+
+// Promise describes one promise of the suite, whether or not it was checked.
+type Promise struct {
+	ID      string `json:"id"`
+	Level   Level  `json:"level"`
+	Profile string `json:"profile"`
+	// Needs are the features that the tool must declare. What only the run can supply, such as a test host, is not among them.
+	Needs []string `json:"needs,omitempty"`
+	// Timed marks a promise whose text names a time limit.
+	Timed bool `json:"timed,omitempty"`
 }
 
 // Subject identifies the tool that was tested, and the version of the suite that tested it.

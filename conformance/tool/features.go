@@ -53,6 +53,11 @@ const (
 	ImageSources    Feature = "image-sources"
 	RegistryMirrors Feature = "registry-mirrors"
 	MetricsAddon    Feature = "metrics"
+	// CustomLayout means that the nodes are not laid out as kubeadm does it, with a process for each
+	// component, static pods, etcd, and files below /etc/kubernetes. k3s and k0s are examples.
+	CustomLayout Feature = "custom-layout"
+	// Kubeadm is given to every tool that does not declare CustomLayout.
+	Kubeadm Feature = "kubeadm"
 	// TestHost is declared by the run, not by the tool. It means that the host is disposable, so a spec may change it.
 	TestHost Feature = "test-host"
 	// Releases is declared by the run too. It means that two Kubernetes releases are cached, or that micromamba can fetch them.
