@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [contract]
+  build-tags: [contract, e2e]
 linters:
   default: standard
   enable:

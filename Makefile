@@ -3,6 +3,9 @@ DRIVER     ?= $(if $(filter minikube kind,$(TOOL)),docker,native)
 LEVEL      ?= all
 SHARD      ?= 1/1
 FOCUS      ?=
+SKIP       ?=
+PROFILE    ?=
+RERUN_FAILED ?=
 STANDIN    ?=
 TESTHOST   ?=
 PARALLEL   ?=
@@ -12,7 +15,7 @@ STEPS      ?=
 KEEP       ?=
 PREVIOUS   ?=
 RESUME     ?=
-REPORT_DIR ?= _artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),-standin)
+REPORT_DIR ?= $(if $(RERUN_FAILED),$(RERUN_FAILED:%/=%)-rerun,_artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),-standin))
 BASELINE   ?= .ci/baseline.yaml
 RELEASE    ?=
 BUNDLE     ?= _artifacts/drydock.bundle
@@ -24,7 +27,8 @@ TARGETS    ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 # Recipes read these from the environment, where a regular expression stays intact.
 override FOCUS := $(value FOCUS)
-export TOOL DRIVER LEVEL SHARD FOCUS STANDIN TESTHOST REPORT_DIR BASELINE RELEASE BUNDLE PREFIX DIST TARGETS
+override SKIP := $(value SKIP)
+export TOOL DRIVER LEVEL SHARD FOCUS SKIP RERUN_FAILED STANDIN TESTHOST REPORT_DIR BASELINE RELEASE BUNDLE PREFIX DIST TARGETS
 
 # The image builder's own flags, so that what the two share is compiled once.
 export CGO_ENABLED := 0
@@ -49,7 +53,7 @@ ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
-	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, FOCUS=regexp, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, PREVIOUS=path, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
+	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, PROFILE=name, FOCUS=regexp, SKIP=regexp, RERUN_FAILED=dir, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, PREVIOUS=path, STANDIN=1, TESTHOST=1 and REPORT_DIR.'
 	@echo 'Kubernetes is compiled; with DRYDOCK_DOWNLOADS= (empty) it is downloaded.'
 
 build: ## Build both binaries into bin/
@@ -65,7 +69,7 @@ test: ## Run the unit tests; they need no root and no image
 lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the shell scripts, the workflows, the command reference and the build for each system
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go mod tidy -diff
-	go vet -tags contract ./...
+	go vet -tags contract,e2e ./...
 	$(GOLANGCI) run
 	@command -v shellcheck >/dev/null || { echo "shellcheck is not installed. Debian, Ubuntu and Homebrew have it under that name."; exit 1; }
 	git grep -lzE '^(#!.*sh$$|# shellcheck shell=)' -- ':!*.go' ':!*.md' | xargs -0 shellcheck
@@ -107,10 +111,10 @@ examples: host-packages build standin ## Run the examples of the Go packages, on
 	go test -tags contract -count=1 -timeout=2h -v -exec "'$(CURDIR)/scripts/with-driver' --enter" ./examples/gotest
 	go build -o _tools/ ./examples/adapter
 	mkdir -p _tools/example-reports
-	OUTPUT_DIR=_tools/example-reports scripts/with-driver env "PATH=$(CURDIR)/bin:$$PATH" _tools/adapter run --driver="$$DRIVER" --focus=stopstart/noop --report-dir=_tools/example-reports
+	OUTPUT_DIR=_tools/example-reports scripts/with-driver env "PATH=$(CURDIR)/bin:$$PATH" _tools/adapter run --driver="$$DRIVER" --focus='^example/|^stopstart/noop$$' --report-dir=_tools/example-reports
 
 e2e: host-packages build standin ## Check the promises on real clusters; reports go to REPORT_DIR
-	@$(call conformance,run) --level="$$LEVEL"
+	@$(call conformance,run) --level="$$LEVEL" --rerun-failed="$$RERUN_FAILED" $(PROFILE:%=--profile=%)
 
 selfcheck: REPORT_DIR := $(REPORT_DIR)-selfcheck
 selfcheck: host-packages build standin ## Show that the specs catch a sabotaged tool
@@ -121,7 +125,7 @@ soak: host-packages build standin ## Take STEPS random steps, drawn from SEED, a
 	@$(call conformance,soak) $(STEPS:%=--steps=%)
 
 conformance = mkdir -p "$$REPORT_DIR" && OUTPUT_DIR="$$REPORT_DIR" ADDONS=ingress scripts/with-driver bin/drydock-conformance $(1) \
-	--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \
+	--tool="$$TOOL" --driver="$$DRIVER" --focus="$$FOCUS" --skip="$$SKIP" --shard="$$SHARD" --report-dir="$$REPORT_DIR" \
 	$(PARALLEL:%=--parallel=%) $(REPEAT:%=--repeat=%) $(SEED:%=--seed=%) $(PREVIOUS:%=--previous=%) $(KEEP:%=--keep-failed=%) $(TESTHOST:%=--test-host)
 
 kubernetes-conformance: REPORT_DIR := $(REPORT_DIR)-kubernetes

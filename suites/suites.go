@@ -1,12 +1,11 @@
-// Package suites lists the lifecycle promises. Each is judged from outside, through a tool's command line, the Kubernetes API and
-// real requests. Each subdirectory holds one family of promises, except cli, which is the command line, and internal, which has
+// Package suites holds the lifecycle promises, as Ginkgo specs. Each is judged from outside, through a tool's command line, the Kubernetes
+// API and real requests. Each subdirectory holds one family of promises, except cli, which is the command line, and internal, which has
 // the framework, the runner and the adapters. These packages are not a supported Go API: use conformance and conformance/tool.
 package suites
 
 import (
-	"slices"
-
 	"github.com/drydock/drydock/suites/addons"
+	"github.com/drydock/drydock/suites/create"
 	"github.com/drydock/drydock/suites/extraconfig"
 	"github.com/drydock/drydock/suites/file"
 	"github.com/drydock/drydock/suites/host"
@@ -23,9 +22,21 @@ import (
 	"github.com/drydock/drydock/suites/versions"
 )
 
-// Promises returns every promise.
-func Promises() []framework.Promise {
-	return slices.Concat(stopstart.Promises(), multinode.Promises(), extraconfig.Promises(),
-		sshconfig.Promises(), ingress.Promises(), recovery.Promises(), host.Promises(),
-		storage.Promises(), snapshot.Promises(), network.Promises(), images.Promises(), versions.Promises(), file.Promises(), addons.Promises())
+// Specs declares every promise. Reports list the profiles in this order.
+func Specs(f *framework.Framework) {
+	create.Specs(f)
+	stopstart.Specs(f)
+	multinode.Specs(f)
+	extraconfig.Specs(f)
+	file.Specs(f)
+	sshconfig.Specs(f)
+	ingress.Specs(f)
+	recovery.Specs(f)
+	host.Specs(f)
+	storage.Specs(f)
+	snapshot.Specs(f)
+	network.Specs(f)
+	images.Specs(f)
+	versions.Specs(f)
+	addons.Specs(f)
 }

@@ -1,4 +1,4 @@
-// Adapter is drydock-conformance with one added tool. The added tool is drydock itself, so that the example runs unchanged.
+// Adapter is drydock-conformance with one added tool and one added promise. The added tool is drydock itself, so that the example runs unchanged.
 package main
 
 import (
@@ -13,10 +13,17 @@ import (
 )
 
 func main() {
-	os.Exit(conformance.Main(conformance.Adapter{
-		Name: "example", Driver: "native",
-		New: func(sandbox *tool.Sandbox) tool.Tool { return adapter{sandbox: sandbox} },
-	}))
+	os.Exit(conformance.Suite{
+		Adapters: []conformance.Adapter{{
+			Name: "example", Driver: "native",
+			New: func(sandbox *tool.Sandbox) tool.Tool { return adapter{sandbox: sandbox} },
+		}},
+		Promises: []conformance.Promise{{
+			ID: "example/storage-class", Core: true, Needs: []tool.Feature{tool.Restart},
+			Text:  "The cluster has a StorageClass, also after a restart.",
+			Check: storageClass,
+		}},
+	}.Main())
 }
 
 type adapter struct {

@@ -13,17 +13,22 @@ type Suite struct {
 	Name string
 	// Added holds adapters in addition to the built-in ones. The first is the default tool.
 	Added []Adapter
+	// Promises holds promises in addition to the suite's own.
+	Promises []Promise
 }
 
 // Run runs the command line, and returns the exit code.
 func (s Suite) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := cmdline.Group(s.Name, "Check a cluster manager's lifecycle promises on real Kubernetes",
-		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), listCommand(), reportCommand(), gateCommand(),
+		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), s.listCommand(), reportCommand(), gateCommand(),
 		s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cmdline.Reference())
 	root.Version = cmdline.Version()
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := cmdline.Execute(ctx, root, args)
+	err := s.checkPromises()
+	if err == nil {
+		err = cmdline.Execute(ctx, root, args)
+	}
 	if err != nil {
 		cmdline.PrintError(stderr, err)
 	}

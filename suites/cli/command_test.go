@@ -14,7 +14,7 @@ import (
 	"github.com/drydock/drydock/reports/gate"
 	"github.com/drydock/drydock/suites"
 	"github.com/drydock/drydock/suites/internal/extras"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
@@ -39,20 +39,20 @@ func TestOwnBaselineNamesRealPromisesAndNeedsRealVirtualBox(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	promises := append(suites.Promises(), selfcheck.Promises(suites.Promises())...)
+	promises := selfcheck.Promises(suites.Specs)
 	required, listed := map[string]bool{}, map[string]bool{}
 	for _, entry := range baseline.Runs {
 		required[entry.String()] = *entry.Required
 		for _, id := range entry.MustPass {
-			if listed[id] = true; !slices.ContainsFunc(promises, func(p framework.Promise) bool { return p.ID == id }) {
+			if listed[id] = true; !slices.ContainsFunc(promises, func(p promise.Promise) bool { return p.ID == id }) {
 				t.Errorf("%s: there is no promise %s", entry.Key, id)
 			}
 		}
 	}
-	for _, promise := range promises {
+	for _, p := range promises {
 		// The first release has no earlier one to be checked against.
-		if !listed[promise.ID] && !slices.Contains(promise.Needs, extras.PreviousRelease) {
-			t.Errorf("no run must pass %s", promise.ID)
+		if !listed[p.ID] && !slices.Contains(p.Needs, extras.PreviousRelease) {
+			t.Errorf("no run must pass %s", p.ID)
 		}
 	}
 	if !required["drydock on virtualbox"] || required["drydock on vmware"] {

@@ -16,6 +16,7 @@ import (
 	"github.com/drydock/drydock/internal/userdirs"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/internal/runner"
+	"github.com/drydock/drydock/suites/internal/sandboxes"
 	"github.com/drydock/drydock/suites/internal/upstream"
 )
 
@@ -38,7 +39,7 @@ func (s Suite) kubernetesCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		subject, toolErr := s.findTool(*name)
 		o := runOptions{driver: cmp.Or(*driver, subject.defaultDriver), parallel: r.Parallel, repeat: 1}
-		selection, selectErr := runner.Select("all", *focus, *shard)
+		selection, selectErr := runner.Select(runner.Filter{Level: "all", Focus: *focus, Shard: *shard}, nil)
 		cache, cacheErr := userdirs.Cache()
 		if err := cmp.Or(toolErr, o.check(cmd), selectErr, cacheErr); err != nil {
 			return err
@@ -46,7 +47,7 @@ func (s Suite) kubernetesCommand() *cobra.Command {
 		if o.driver == "none" || o.driver == "ssh" {
 			return fault.New(fault.BadInput, "the driver %s would take over machines of yours", o.driver).Advise("Give another.")
 		}
-		r.Sandbox = runner.NewSandbox(cache, o.driver)
+		r.Sandbox = sandboxes.New(cache, o.driver)
 		r.Sandbox.Progress = cmd.ErrOrStderr()
 		r.Tool, r.Cache, r.Selection = subject.newTool(r.Sandbox), cache, selection
 		r.Out, r.Progress = cmd.OutOrStdout(), progress.New(cmd.ErrOrStderr(), 0)

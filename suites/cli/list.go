@@ -12,7 +12,6 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites"
 )
 
 //go:embed promises.md.tmpl
@@ -21,23 +20,24 @@ var promisesPage string
 type listedPromise struct {
 	ID      string         `json:"id"`
 	Level   reports.Level  `json:"level"`
+	Profile string         `json:"profile"`
 	Promise string         `json:"promise"`
 	Needs   []tool.Feature `json:"needs"`
 }
 
-func listCommand() *cobra.Command {
+func (s Suite) listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the promises", Args: cobra.NoArgs}
 	format := cmd.Flags().StringP("output", "o", "text", "text, json or markdown")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var list []listedPromise
-		for _, p := range suites.Promises() {
-			list = append(list, listedPromise{p.ID, p.Level, p.Text, append([]tool.Feature{}, p.Needs...)})
+		for _, p := range s.specs().Promises() {
+			list = append(list, listedPromise{p.ID, p.Level, p.Profile, p.Text, append([]tool.Feature{}, p.Needs...)})
 		}
 		switch out := cmd.OutOrStdout(); *format {
 		case "text":
 			table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 			for _, p := range list {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", p.ID, p.Level, p.Promise)
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", p.ID, p.Level, p.Profile, p.Promise)
 			}
 			return table.Flush()
 		case "json":

@@ -21,11 +21,10 @@ import (
 	"github.com/drydock/drydock/internal/cmdline"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/progress"
-	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/internal/userdirs"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 	"github.com/drydock/drydock/suites/internal/runner"
 	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
@@ -42,8 +41,9 @@ func (s Suite) runCommand() *cobra.Command {
 			"  drydock-conformance run --focus '^ingress/' --shard 1/2 --report-dir part1",
 	}
 	o := s.runFlags(cmd, "")
-	cmd.Flags().StringVar(&o.level, "level", "all", "which promises: core or all")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, suites.Promises()) }
+	cmd.Flags().StringVar(&o.filter.Level, "level", "all", "which promises: core or all")
+	cmd.Flags().StringSliceVar(&o.filter.Profiles, "profile", nil, "check only the promises of the profile with this `name`; may be repeated")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, s.specs().Promises()) }
 	return cmd
 }
 
@@ -53,26 +53,29 @@ func (s Suite) selfcheckCommand() *cobra.Command {
 		Example: "  drydock-conformance selfcheck --focus lost-key",
 	}
 	o := s.runFlags(cmd, "-selfcheck")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, selfcheck.Promises(suites.Promises())) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, selfcheck.Promises(suites.Specs)) }
 	return cmd
 }
 
 type runOptions struct {
-	tool, driver, level, focus, shard, reportDir, dirSuffix, rerun, previous string
-	parallel, repeat, steps                                                  int
-	seed                                                                     int64
-	keepFailed                                                               bool
-	hosts                                                                    *hostOptions
-	suite                                                                    Suite
+	tool, driver, reportDir, dirSuffix, rerun, rerunFailed, previous string
+	filter                                                           runner.Filter
+	parallel, repeat, steps                                          int
+	seed                                                             int64
+	keepFailed                                                       bool
+	hosts                                                            *hostOptions
+	suite                                                            Suite
 }
 
 func (s Suite) runFlags(cmd *cobra.Command, dirSuffix string) *runOptions {
 	flags := cmd.Flags()
-	o := &runOptions{level: "all", dirSuffix: dirSuffix, hosts: hostFlags(flags), suite: s}
+	o := &runOptions{filter: runner.Filter{Level: "all"}, dirSuffix: dirSuffix, hosts: hostFlags(flags), suite: s}
 	flags.StringVar(&o.tool, "tool", s.toolNames()[0], strings.Join(s.toolNames(), ", ")+", or the path of an adapter")
 	flags.StringVar(&o.driver, "driver", "", "the tool's driver (default native, and docker for minikube and kind)")
-	flags.StringVar(&o.focus, "focus", "", "check only the promises, of any level, whose ID matches this `regexp`")
-	flags.StringVar(&o.shard, "shard", "1/1", "check only part `I/N` of them")
+	flags.StringVar(&o.filter.Focus, "focus", "", "check only the promises, of any level, whose ID matches this `regexp`")
+	flags.StringVar(&o.filter.Skip, "skip", "", "leave out the promises whose ID matches this `regexp`")
+	flags.StringVar(&o.rerunFailed, "rerun-failed", "", "check only the promises that did not pass in the report in `DIR`, and report to DIR-rerun")
+	flags.StringVar(&o.filter.Shard, "shard", "1/1", "check only part `I/N` of them")
 	flags.StringVar(&o.reportDir, "report-dir", "", "where to write the reports (default _artifacts/TOOL-DRIVER"+dirSuffix+")")
 	flags.IntVar(&o.parallel, "parallel", 0, "how many specs to run at once (default: one for virtual machines, otherwise one a core, up to 4)")
 	flags.IntVar(&o.repeat, "repeat", 1, "run each spec `N` times; one that passes only sometimes is flaky")
@@ -80,7 +83,8 @@ func (s Suite) runFlags(cmd *cobra.Command, dirSuffix string) *runOptions {
 	flags.BoolVar(&o.keepFailed, "keep-failed", false, "leave the cluster of a spec that fails, and say how to reach and delete it")
 	flags.StringVar(&o.previous, "previous", "", "the `path` of an earlier drydock, for versions/old-state")
 	flags.StringVar(&o.rerun, "rerun", "", "the command that repeats the run from outside the test host")
-	flags.Lookup("rerun").Hidden = true
+	flags.StringSliceVar(&o.filter.IDs, "ids", nil, "the promises that --rerun-failed found outside the test host")
+	flags.Lookup("rerun").Hidden, flags.Lookup("ids").Hidden = true, true
 	return o
 }
 
@@ -103,34 +107,54 @@ func (o *runOptions) drawSeed(cmd *cobra.Command) {
 	}
 }
 
-func (o *runOptions) run(cmd *cobra.Command, promises []framework.Promise) error {
+// newRunner checks the flags, and returns the runner that they describe.
+func (o *runOptions) newRunner(cmd *cobra.Command) (*runner.Runner, subject, error) {
 	subject, toolErr := o.suite.findTool(o.tool)
 	o.driver = cmp.Or(o.driver, subject.defaultDriver)
+	o.reportDir = cmp.Or(o.reportDir, filepath.Join("_artifacts", subject.name+"-"+o.driver+o.dirSuffix))
 	o.drawSeed(cmd)
-	selection, selectErr := runner.Select(o.level, o.focus, o.shard)
 	cache, cacheErr := userdirs.Cache()
 	self, selfErr := os.Executable()
 	machines, hostErr := o.hosts.resolve(subject, o.driver)
-	if err := cmp.Or(toolErr, o.check(cmd), selectErr, hostErr, cacheErr, selfErr, usePrevious(o.previous, o.tool, o.hosts.testHost)); err != nil {
-		return err
+	if err := cmp.Or(toolErr, o.check(cmd), hostErr, cacheErr, selfErr, usePrevious(o.previous, o.tool, o.hosts.testHost)); err != nil {
+		return nil, subject, err
 	}
-	r := runner.Runner{
+	return &runner.Runner{
 		Subject: reports.Subject{Tool: subject.name, Driver: o.driver, StandIn: standIn(), SuiteVersion: cmdline.Version()},
 		Host:    thisHost(),
 		// drydock must support every core promise, except with the driver none, which has one machine and no SSH.
 		RequireCore: o.tool == "drydock" && o.driver != "none",
 		NewTool:     subject.newTool, ToolArgument: subject.argument, Machines: machines,
 		SpecCommand: []string{self, "spec"}, Parallel: o.parallel, Cache: cache, HasReleases: othertools.HasReleases(cmd.Context(), cache),
-		Seed: o.seed, Repeat: o.repeat, KeepFailed: o.keepFailed, Rerun: cmp.Or(o.rerun, o.rerunCommand(cmd.Name(), standIn() != "")),
+		Seed: o.seed, Repeat: o.repeat, KeepFailed: o.keepFailed, Rerun: cmp.Or(o.rerun, o.rerunCommand(cmd.Name())),
 		Workload: func(ctx context.Context) (string, error) {
 			return workload.Archive(ctx, cache, progress.New(cmd.ErrOrStderr(), 0))
 		},
-		ReportDir: cmp.Or(o.reportDir, filepath.Join("_artifacts", subject.name+"-"+o.driver+o.dirSuffix)),
-		Out:       cmd.OutOrStdout(), Progress: cmd.ErrOrStderr(),
+		ReportDir: o.reportDir, Out: cmd.OutOrStdout(), Progress: cmd.ErrOrStderr(),
+	}, subject, nil
+}
+
+func (o *runOptions) run(cmd *cobra.Command, promises []promise.Promise) error {
+	if o.rerunFailed != "" {
+		if err := o.takeFailed(cmd); err != nil {
+			return err
+		}
+		if len(o.filter.IDs) == 0 {
+			fmt.Fprintf(cmd.OutOrStdout(), "Nothing failed in %s, so there is nothing to rerun.\n", o.rerunFailed)
+			return nil
+		}
+	}
+	selection, err := runner.Select(o.filter, promises)
+	if err != nil {
+		return err
+	}
+	r, subject, err := o.newRunner(cmd)
+	if err != nil {
+		return err
 	}
 	defer context.AfterFunc(cmd.Context(), func() { fmt.Fprintln(r.Progress, "interrupted; deleting the clusters") })()
 	if o.hosts.testHost {
-		return runInTestHost(cmd, &r, subject, promises, selection)
+		return runInTestHost(cmd, r, subject, promises, selection, o.filter)
 	}
 	report, err := r.Run(cmd.Context(), promises, selection)
 	fmt.Fprintf(r.Progress, "reports are in %s; the run took %.0fs\n", r.ReportDir, report.Seconds)
@@ -142,29 +166,6 @@ func standIn() string { return os.Getenv("DRYDOCK_STAND_IN") }
 
 func thisHost() reports.Host {
 	return reports.Host{OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryMiB: memory.TotalMemory() >> 20, TestHost: testhost.Inside()}
-}
-
-// rerunCommand returns the command that repeats the run. It omits --give-up-machine, so that pasting it uses a test host.
-func (o *runOptions) rerunCommand(name string, standIn bool) string {
-	if standIn { // Only the Makefile sets up a stand-in.
-		target := strings.Replace(name, "run", "e2e", 1)
-		words := []string{"make", target, "TOOL=" + o.tool, "DRIVER=" + o.driver, "STANDIN=1", fmt.Sprint("SEED=", o.seed)}
-		if o.steps != 0 {
-			words = append(words, fmt.Sprint("STEPS=", o.steps))
-		}
-		return shell.Join(append(words, "FOCUS=")...)
-	}
-	words := []string{o.suite.Name, name, "--tool=" + o.tool, "--driver=" + o.driver, fmt.Sprint("--seed=", o.seed)}
-	if o.steps != 0 {
-		words = append(words, fmt.Sprint("--steps=", o.steps))
-	}
-	if o.previous != "" {
-		words = append(words, "--previous="+o.previous)
-	}
-	if o.hosts.testHost {
-		words = append(words, "--test-host")
-	}
-	return shell.Join(append(words, "--focus=")...)
 }
 
 // conclude prints the counts, and fails unless the run passed.

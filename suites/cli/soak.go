@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drydock/drydock/internal/fault"
-	"github.com/drydock/drydock/suites/internal/framework"
 	"github.com/drydock/drydock/suites/internal/soak"
 )
 
@@ -21,7 +20,7 @@ func (s Suite) soakCommand() *cobra.Command {
 			return fault.New(fault.BadInput, "--steps=%d is out of range", o.steps).Advise("Give between 1 and %d.", soak.MaxSteps)
 		}
 		o.drawSeed(cmd)
-		return o.run(cmd, []framework.Promise{soak.Promise(o.seed, o.steps)})
+		return o.run(cmd, soak.Specs(o.seed, o.steps).Promises())
 	}
 	return cmd
 }

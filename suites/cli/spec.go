@@ -16,18 +16,19 @@ func (s Suite) specCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "spec DIR", Hidden: true, Args: cmdline.Named,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return runner.RunJob(args[0], findPromise, s.adapter)
+			return runner.RunJob(args[0], s.findSpec, s.adapter)
 		},
 	}
 }
 
-func findPromise(id string) (framework.Promise, bool) {
-	for _, promise := range append(suites.Promises(), selfcheck.Promises(suites.Promises())...) {
-		if promise.ID == id {
-			return promise, true
-		}
+func (s Suite) findSpec(id string) framework.Spec {
+	if spec, found := selfcheck.Find(id, suites.Specs); found {
+		return spec
 	}
-	return soak.Find(id)
+	if specs, found := soak.Find(id); found {
+		return framework.Spec{ID: id, Specs: specs}
+	}
+	return framework.Spec{ID: id, Specs: s.specs()}
 }
 
 func (s Suite) discardCommand() *cobra.Command {

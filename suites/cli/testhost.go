@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,20 +15,26 @@ import (
 	"github.com/drydock/drydock/fixtures/testhost"
 	"github.com/drydock/drydock/internal/userdirs"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
 // runInTestHost runs the same command inside a test host, and copies its reports out.
-func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promises []framework.Promise, selection runner.Selection) error {
+func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promises []promise.Promise, selection runner.Selection, filter runner.Filter) error {
 	// The same relative path is used inside if possible, so that the evidence paths in the output are valid outside too.
 	inner := r.ReportDir
 	if !filepath.IsLocal(inner) {
 		inner = "reports"
 	}
 	command := []string{r.SpecCommand[0], cmd.Name(), "--report-dir=" + inner, "--rerun=" + r.Rerun, fmt.Sprint("--seed=", r.Seed), "--driver=" + r.Subject.Driver}
+	// These two are lists, which Value.String would put in brackets.
+	for name, values := range map[string][]string{"profile": filter.Profiles, "ids": filter.IDs} {
+		if len(values) > 0 {
+			command = append(command, "--"+name+"="+strings.Join(values, ","))
+		}
+	}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"test-host", "give-up-machine", "report-dir", "seed", "driver"}, flag.Name) {
+		if !slices.Contains([]string{"test-host", "give-up-machine", "report-dir", "seed", "driver", "rerun-failed", "profile", "ids"}, flag.Name) {
 			command = append(command, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})
@@ -53,8 +60,8 @@ func runInTestHost(cmd *cobra.Command, r *runner.Runner, subject subject, promis
 	}
 	err := r.Delegate(cmd.Context(), promises, selection, func(ctx context.Context) (began bool, err error) {
 		var needs []tool.Feature
-		for _, promise := range selection.From(promises) {
-			needs = slices.Concat(needs, promise.Needs, promise.Uses)
+		for _, p := range selection.From(promises) {
+			needs = slices.Concat(needs, p.Needs, p.Uses)
 		}
 		if err := preload(ctx, &job, subject, needs); err != nil {
 			return false, err

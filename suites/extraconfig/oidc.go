@@ -25,6 +25,7 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/fixtures/workload"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 // issuer is an OIDC provider that runs in the cluster, and whose key the spec has.
@@ -76,25 +77,29 @@ func (i issuer) whoIs(ctx context.Context, f *framework.Framework, audience stri
 	return review.Status.UserInfo.Username, err
 }
 
-func oidc(ctx context.Context, f *framework.Framework) {
-	const client = "kubectl"
-	f.Start(ctx, tool.StartOptions{})
-	f.LoadWorkload(ctx)
-	By("deploying an issuer")
-	provider := deployIssuer(ctx, f)
-	Expect(provider.whoIs(ctx, f, client)).Error().To(MatchError(apierrors.IsUnauthorized, "IsUnauthorized"), "the token before the options were added")
-	expectTaken := func() {
-		GinkgoHelper()
-		By("presenting its token")
-		// The API server asks the issuer for its keys in the background.
-		Eventually(ctx, func() (string, error) { return provider.whoIs(ctx, f, client) }).WithTimeout(f.Timeouts.Workload).Should(Equal("oidc:developer"))
-		Expect(provider.whoIs(ctx, f, "another")).Error().To(MatchError(apierrors.IsUnauthorized, "IsUnauthorized"), "a token for another client")
-	}
-	f.Start(ctx, tool.StartOptions{File: "issuer.crt=" + f.WriteFile("issuer.crt", provider.ca), ExtraConfig: []string{
-		"apiserver.oidc-issuer-url=" + provider.url, "apiserver.oidc-client-id=" + client, "apiserver.oidc-username-prefix=oidc:",
-		"apiserver.oidc-ca-file=" + tool.FilesDir + "/issuer.crt",
-	}})
-	expectTaken()
-	f.Restart(ctx)
-	expectTaken()
+func oidc(f *framework.Framework) {
+	It("extraconfig/oidc: With an issuer deployed in the cluster first, OIDC options added afterwards make its token authenticate.",
+		f.Promise(promise.Needs(tool.ExtraConfig, tool.ComponentFiles, tool.Restart)),
+		func(ctx context.Context) {
+			const client = "kubectl"
+			f.Start(ctx, tool.StartOptions{})
+			f.LoadWorkload(ctx)
+			By("deploying an issuer")
+			provider := deployIssuer(ctx, f)
+			Expect(provider.whoIs(ctx, f, client)).Error().To(MatchError(apierrors.IsUnauthorized, "IsUnauthorized"), "the token before the options were added")
+			expectTaken := func() {
+				GinkgoHelper()
+				By("presenting its token")
+				// The API server asks the issuer for its keys in the background.
+				Eventually(ctx, func() (string, error) { return provider.whoIs(ctx, f, client) }).WithTimeout(f.Timeouts.Workload).Should(Equal("oidc:developer"), "the user of the issuer's token")
+				Expect(provider.whoIs(ctx, f, "another")).Error().To(MatchError(apierrors.IsUnauthorized, "IsUnauthorized"), "a token for another client")
+			}
+			f.Start(ctx, tool.StartOptions{File: "issuer.crt=" + f.WriteFile("issuer.crt", provider.ca), ExtraConfig: []string{
+				"apiserver.oidc-issuer-url=" + provider.url, "apiserver.oidc-client-id=" + client, "apiserver.oidc-username-prefix=oidc:",
+				"apiserver.oidc-ca-file=" + tool.FilesDir + "/issuer.crt",
+			}})
+			expectTaken()
+			f.Restart(ctx)
+			expectTaken()
+		})
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -11,34 +12,45 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/procwatch"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/observe"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-func concurrent(ctx context.Context, f *framework.Framework) {
-	if f.Has(tool.SideBySide) {
-		startTwo(ctx, f)
-	} else {
-		f.Start(ctx, tool.StartOptions{})
-	}
+func concurrent(f *framework.Framework) {
+	It("host/concurrent: Commands on different clusters run at once; on the same cluster they wait their turn or say who holds it.",
+		f.Promise(promise.Needs(tool.Restart, tool.ExtraConfig)),
+		func(ctx context.Context) {
+			if f.Has(tool.SideBySide) {
+				startTwo(ctx, f)
+			} else {
+				f.Start(ctx, tool.StartOptions{})
+			}
 
-	By("giving one cluster two changes at once")
-	changes := []struct{ option, process, flag string }{
-		{"apiserver.max-requests-inflight", "kube-apiserver", "max-requests-inflight"},
-		{"scheduler.kube-api-burst", "kube-scheduler", "kube-api-burst"},
-	}
-	var errs [2]error
-	both(func(i int) {
-		errs[i] = f.Tool.Start(ctx, tool.StartOptions{ExtraConfig: []string{changes[i].option + "=321"}})
-	})
-	Expect(errs).To(ContainElement(BeNil()), "neither succeeded")
-	for i, change := range changes {
-		if failure, failed := errors.AsType[*tool.CommandError](errs[i]); failed {
-			Expect(failure.Output).To(MatchRegexp(`(?i)\b(pid|process( id)?)\W+\d+`), "a start failed, and did not say who holds the cluster")
-			continue
-		}
-		framework.Must(errs[i])
-		framework.Same(change.option+", after a start that succeeded", "321", f.Process(ctx, f.NodeNames(ctx)[0], change.process).Last(change.flag))
-	}
-	f.ExpectUsable(ctx, 1)
+			By("giving one cluster two changes at once")
+			node := f.NodeNames(ctx)[0]
+			changes := []struct {
+				key, value string
+				read       func() string
+			}{
+				{"apiserver.service-node-port-range", "21000-32767", func() string { return observe.NodePorts(ctx, f) }},
+				{"kubelet.max-pods", "121", func() string { return fmt.Sprint(observe.MaxPods(ctx, f, node)) }},
+			}
+			var errs [2]error
+			both(func(i int) {
+				errs[i] = f.Tool.Start(ctx, tool.StartOptions{ExtraConfig: []string{changes[i].key + "=" + changes[i].value}})
+			})
+			Expect(errs).To(ContainElement(BeNil()), "neither succeeded")
+			f.Connect()
+			for i, change := range changes {
+				if failure, failed := errors.AsType[*tool.CommandError](errs[i]); failed {
+					Expect(failure.Output).To(MatchRegexp(`(?i)\b(pid|process( id)?)\W+\d+`), "a start failed, and did not say who holds the cluster")
+					continue
+				}
+				framework.Must(errs[i])
+				framework.Same(change.key+", after a start that succeeded", change.value, change.read())
+			}
+			f.ExpectUsable(ctx, 1)
+		})
 }
 
 func both(do func(i int)) {

@@ -19,7 +19,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/suites/internal/extras"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 const app = "team.test/app:1"
@@ -61,50 +63,62 @@ func addFile(archive *tar.Writer, name string, content []byte) error {
 	return err
 }
 
-func damaged(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{})
-	archive := saveAsDocker(f, "whole", 1)
-	framework.Must(f.Tool.LoadImage(ctx, archive))
+func damaged(f *framework.Framework) {
+	It("images/damaged: An archive that does not match its digests is refused, and the image that was loaded under its name still reaches a new node.",
+		f.Promise(promise.Needs(tool.ImageSources, tool.MultiNode, tool.NodeCommands)),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{})
+			archive := saveAsDocker(f, "whole", 1)
+			framework.Must(f.Tool.LoadImage(ctx, archive))
 
-	By("loading it again with 100 bytes of its layer zeroed")
-	content, err := os.ReadFile(archive)
-	framework.Arrange(err)
-	framework.Arrange(os.WriteFile(archive, bytes.Replace(content, bytes.Repeat([]byte("padding."), 13)[:100], make([]byte, 100), 1), 0o644))
-	Expect(framework.Refusal("loading a damaged archive", f.Tool.LoadImage(ctx, archive))).To(ContainSubstring("digest"))
+			By("loading it again with 100 bytes of its layer zeroed")
+			content, err := os.ReadFile(archive)
+			framework.Arrange(err)
+			framework.Arrange(os.WriteFile(archive, bytes.Replace(content, bytes.Repeat([]byte("padding."), 13)[:100], make([]byte, 100), 1), 0o644))
+			Expect(framework.Refusal("loading a damaged archive", f.Tool.LoadImage(ctx, archive))).To(ContainSubstring("digest"))
 
-	By("adding a node")
-	framework.Must(f.Tool.AddNode(ctx))
-	f.RunPod(ctx, "whole", f.NodeNames(ctx)[1], withImage(app))
+			By("adding a node")
+			framework.Must(f.Tool.AddNode(ctx))
+			f.RunPod(ctx, "whole", f.NodeNames(ctx)[1], withImage(app))
+		})
 }
 
-func interrupted(ctx context.Context, f *framework.Framework) {
-	const partial = "ctr --namespace=k8s.io content active | grep layer.tar"
-	f.Start(ctx, tool.StartOptions{})
-	node, large := f.NodeNames(ctx)[0], saveAsDocker(f, "large", 500)
+func interrupted(f *framework.Framework) {
+	It("images/interrupted: A load that is interrupted says so, leaves no partial data, and does not keep the next archive from loading.",
+		f.Promise(promise.Needs(extras.OwnCommands)),
+		func(ctx context.Context) {
+			const partial = "ctr --namespace=k8s.io content active | grep layer.tar"
+			f.Start(ctx, tool.StartOptions{})
+			node, large := f.NodeNames(ctx)[0], saveAsDocker(f, "large", 500)
 
-	By("interrupting a load in the middle of its layer")
-	loading, interrupt := context.WithCancel(ctx)
-	defer interrupt()
-	outcome := make(chan error, 1)
-	go func() { outcome <- f.Tool.LoadImage(loading, large) }()
-	_, err := f.Tool.Exec(ctx, node, fmt.Sprintf("timeout %.0f sh -c 'until %s; do :; done'", f.Timeouts.Workload.Seconds(), partial))
-	interrupt()
-	loadErr := <-outcome
-	framework.Arrange(err)
-	said := framework.Refusal("an interrupted load", loadErr)
+			By("interrupting a load in the middle of its layer")
+			loading, interrupt := context.WithCancel(ctx)
+			defer interrupt()
+			outcome := make(chan error, 1)
+			go func() { outcome <- f.Tool.LoadImage(loading, large) }()
+			_, err := f.Tool.Exec(ctx, node, fmt.Sprintf("timeout %.0f sh -c 'until %s; do :; done'", f.Timeouts.Workload.Seconds(), partial))
+			interrupt()
+			loadErr := <-outcome
+			framework.Arrange(err)
+			said := framework.Refusal("an interrupted load", loadErr)
 
-	By("loading another archive whose layer has the same name")
-	left := f.Exec(ctx, node, partial+" || true")
-	framework.Must(f.Tool.LoadImage(ctx, saveAsDocker(f, "small", 0)))
-	f.RunPod(ctx, "small", node, withImage(app))
-	Expect(left).To(BeEmpty(), "the partial layer on the node")
-	Expect(said).To(ContainSubstring("interrupted"))
+			By("loading another archive whose layer has the same name")
+			left := f.Exec(ctx, node, partial+" || true")
+			framework.Must(f.Tool.LoadImage(ctx, saveAsDocker(f, "small", 0)))
+			f.RunPod(ctx, "small", node, withImage(app))
+			Expect(left).To(BeEmpty(), "the partial layer on the node")
+			Expect(said).To(ContainSubstring("interrupted"), "the load did not say that it was interrupted")
+		})
 }
 
-func whileStopped(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{})
-	f.Stop(ctx)
-	framework.Must(f.Tool.LoadImage(ctx, f.SaveImage(app, answeringAs(f, "app"))))
-	f.Start(ctx, tool.StartOptions{})
-	f.RunPod(ctx, "app", f.NodeNames(ctx)[0], withImage(app))
+func whileStopped(f *framework.Framework) {
+	It("images/stopped: An image can be loaded while the cluster is stopped, and runs after the next start.",
+		f.Promise(promise.Needs(tool.ImageSources, tool.Restart)),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{})
+			f.Stop(ctx)
+			framework.Must(f.Tool.LoadImage(ctx, f.SaveImage(app, answeringAs(f, "app"))))
+			f.Start(ctx, tool.StartOptions{})
+			f.RunPod(ctx, "app", f.NodeNames(ctx)[0], withImage(app))
+		})
 }

@@ -28,33 +28,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites/internal/extras"
 	"github.com/drydock/drydock/suites/internal/fakeservices"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-// Promises returns the promises of this family.
-func Promises() []framework.Promise {
-	return []framework.Promise{{
-		ID: "images/load", Level: reports.Extended, Needs: []tool.Feature{tool.ImageSources, tool.MultiNode, tool.NodeCommands}, Check: load,
-		Text: "Images from an archive, an OCI layout and a registry that wants the host's login run on every node, also one that was stopped or is added later. Loading a name again replaces it.",
-	}, {
-		ID: "images/mirror", Level: reports.Extended, Needs: []tool.Feature{tool.RegistryMirrors, tool.TestHost, tool.Restart}, Check: mirror, Alone: true,
-		Text: "A registry's mirror and a private CA can be added to an existing cluster, and pods then pull through them.",
-	}, {
-		ID: "images/damaged", Level: reports.Extended, Check: damaged,
-		Needs: []tool.Feature{tool.ImageSources, tool.MultiNode, tool.NodeCommands},
-		Text:  "An archive that does not match its digests is refused, and the image that was loaded under its name still reaches a new node.",
-	}, {
-		ID: "images/interrupted", Level: reports.Extended, Check: interrupted,
-		Needs: []tool.Feature{extras.OwnCommands},
-		Text:  "A load that is interrupted says so, leaves no partial data, and does not keep the next archive from loading.",
-	}, {
-		ID: "images/stopped", Level: reports.Extended, Check: whileStopped,
-		Needs: []tool.Feature{tool.ImageSources, tool.Restart},
-		Text:  "An image can be loaded while the cluster is stopped, and runs after the next start.",
-	}}
+// Specs declares the promises of this family.
+func Specs(f *framework.Framework) {
+	Describe("Images", promise.Profile("images"), func() {
+		load(f)
+		mirror(f)
+		damaged(f)
+		interrupted(f)
+		whileStopped(f)
+	})
 }
 
 // answeringAs returns a variant of the workload image that answers with the given name.
@@ -96,53 +83,61 @@ func lockedRegistry(ctx context.Context, f *framework.Framework, image v1.Image)
 	return ref
 }
 
-func load(ctx context.Context, f *framework.Framework) {
-	const saved, laidOut = "team.test/saved:1", "team.test/laid-out:1"
-	f.Start(ctx, tool.StartOptions{Nodes: 2})
-	archive, dir := filepath.Join(f.Sandbox.Dir, "saved.tar"), filepath.Join(f.Sandbox.Dir, "layout")
-	loadSaved := func(answer string) {
-		framework.Arrange(tarball.WriteToFile(archive, tag(saved), answeringAs(f, answer)))
-		framework.Must(f.Tool.LoadImage(ctx, archive))
-	}
-	loadSaved("replaced")
-	worker := f.NodeNames(ctx)[1]
-	framework.Must(f.Tool.StopNode(ctx, worker))
+func load(f *framework.Framework) {
+	It("images/load: Images from an archive, an OCI layout and a registry that wants the host's login run on every node, also one that was stopped or is added later. Loading a name again replaces it.",
+		f.Promise(promise.Needs(tool.ImageSources, tool.MultiNode, tool.NodeCommands)),
+		func(ctx context.Context) {
+			const saved, laidOut = "team.test/saved:1", "team.test/laid-out:1"
+			f.Start(ctx, tool.StartOptions{Nodes: 2})
+			archive, dir := filepath.Join(f.Sandbox.Dir, "saved.tar"), filepath.Join(f.Sandbox.Dir, "layout")
+			loadSaved := func(answer string) {
+				framework.Arrange(tarball.WriteToFile(archive, tag(saved), answeringAs(f, answer)))
+				framework.Must(f.Tool.LoadImage(ctx, archive))
+			}
+			loadSaved("replaced")
+			worker := f.NodeNames(ctx)[1]
+			framework.Must(f.Tool.StopNode(ctx, worker))
 
-	By("loading three images while a node is stopped")
-	loadSaved("saved")
-	directory, err := layout.Write(dir, empty.Index)
-	framework.Arrange(err)
-	framework.Arrange(directory.AppendImage(answeringAs(f, "laid-out"), layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": laidOut})))
-	framework.Must(f.Tool.LoadImage(ctx, dir))
-	pulled := lockedRegistry(ctx, f, answeringAs(f, "pulled"))
-	framework.Must(f.Tool.LoadImage(ctx, pulled))
-	framework.Arrange(errors.Join(os.Remove(archive), os.RemoveAll(dir)))
+			By("loading three images while a node is stopped")
+			loadSaved("saved")
+			directory, err := layout.Write(dir, empty.Index)
+			framework.Arrange(err)
+			framework.Arrange(directory.AppendImage(answeringAs(f, "laid-out"), layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": laidOut})))
+			framework.Must(f.Tool.LoadImage(ctx, dir))
+			pulled := lockedRegistry(ctx, f, answeringAs(f, "pulled"))
+			framework.Must(f.Tool.LoadImage(ctx, pulled))
+			framework.Arrange(errors.Join(os.Remove(archive), os.RemoveAll(dir)))
 
-	By("starting that node, and adding one")
-	framework.Must(f.Tool.StartNode(ctx, worker))
-	framework.Must(f.Tool.AddNode(ctx))
-	for _, node := range f.NodeNames(ctx) {
-		for answer, image := range map[string]string{"saved": saved, "laid-out": laidOut, "pulled": pulled} {
-			By("running " + image + " on " + node)
-			f.RunPod(ctx, answer, node, withImage(image))
-		}
-		framework.Must(f.API.CoreV1().Pods(f.Namespace(ctx)).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
-	}
+			By("starting that node, and adding one")
+			framework.Must(f.Tool.StartNode(ctx, worker))
+			framework.Must(f.Tool.AddNode(ctx))
+			for _, node := range f.NodeNames(ctx) {
+				for answer, image := range map[string]string{"saved": saved, "laid-out": laidOut, "pulled": pulled} {
+					By("running " + image + " on " + node)
+					f.RunPod(ctx, answer, node, withImage(image))
+				}
+				framework.Must(f.API.CoreV1().Pods(f.Namespace(ctx)).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+			}
+		})
 }
 
-func mirror(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{Outside: tool.Online})
-	private, node := fakeservices.NewPrivateRegistry(ctx, "", f.Workload, 0), f.NodeNames(ctx)[0]
-	_, err := f.Tool.Exec(ctx, node, "crictl pull "+private.Image)
-	Expect(err).To(MatchError(ContainSubstring("certificate")), "a pull before the CA was given")
+func mirror(f *framework.Framework) {
+	It("images/mirror: A registry's mirror and a private CA can be added to an existing cluster, and pods then pull through them.",
+		f.Promise(promise.Needs(tool.RegistryMirrors, tool.TestHost, tool.Restart), promise.Alone()),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{Outside: tool.Online})
+			private, node := fakeservices.NewPrivateRegistry(ctx, "", f.Workload, 0), f.NodeNames(ctx)[0]
+			_, err := f.Tool.Exec(ctx, node, "crictl pull "+private.Image)
+			Expect(err).To(MatchError(ContainSubstring("certificate")), "a pull before the CA was given")
 
-	const upstream = "upstream.invalid"
-	f.Start(ctx, tool.StartOptions{RegistryMirror: upstream + "=https://" + private.Address.String(), RegistryCA: f.WriteFile("ca.pem", private.CA)})
-	_, repository, _ := strings.Cut(private.Image, "/")
-	for name, image := range map[string]string{"direct": private.Image, "mirrored": upstream + "/" + repository} {
-		By("pulling " + image)
-		f.RunPod(ctx, name, node, func(spec *corev1.PodSpec) {
-			spec.Containers[0].Image, spec.Containers[0].ImagePullPolicy = image, corev1.PullAlways
+			const upstream = "upstream.invalid"
+			f.Start(ctx, tool.StartOptions{RegistryMirror: upstream + "=https://" + private.Address.String(), RegistryCA: f.WriteFile("ca.pem", private.CA)})
+			_, repository, _ := strings.Cut(private.Image, "/")
+			for name, image := range map[string]string{"direct": private.Image, "mirrored": upstream + "/" + repository} {
+				By("pulling " + image)
+				f.RunPod(ctx, name, node, func(spec *corev1.PodSpec) {
+					spec.Containers[0].Image, spec.Containers[0].ImagePullPolicy = image, corev1.PullAlways
+				})
+			}
 		})
-	}
 }

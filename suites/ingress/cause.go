@@ -2,7 +2,7 @@ package ingress
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"regexp"
 	"strings"
@@ -15,8 +15,8 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/fixtures/workload"
-	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 // obstacle is something that keeps the ingress controller from running.
@@ -28,21 +28,22 @@ type obstacle struct {
 	remove func()
 }
 
-func causes() []framework.Promise {
-	cause := func(name, what string, block func(context.Context, *framework.Framework) obstacle, needs ...tool.Feature) framework.Promise {
-		return framework.Promise{
-			ID: "ingress/cause-" + name, Level: reports.Core, Needs: append(needs, tool.IngressAddon),
-			Text:  "With " + what + ", enabling ingress repairs it and serves, or names the cause within 60 s and succeeds once it is gone.",
-			Check: func(ctx context.Context, f *framework.Framework) { expectCauseOrRepair(ctx, f, block(ctx, f)) },
-		}
-	}
-	return []framework.Promise{
-		cause("taint", "a taint on the node", taint),
-		cause("label", "the tool's node labels missing", label),
-		cause("port", "port 80 taken", port),
-		cause("image", "an image that cannot be pulled", image, tool.IngressImage),
-		cause("network", "no pod network", network, tool.NoCNI, tool.Restart),
-	}
+func causes(f *framework.Framework) {
+	DescribeTable("with an obstacle",
+		func(ctx context.Context, block func(context.Context, *framework.Framework) obstacle) {
+			expectCauseOrRepair(ctx, f, block(ctx, f))
+		},
+		cause(f, "ingress/cause-taint", "a taint on the node", taint),
+		cause(f, "ingress/cause-label", "the tool's node labels missing", label),
+		cause(f, "ingress/cause-port", "port 80 taken", port),
+		cause(f, "ingress/cause-image", "an image that cannot be pulled", image, tool.IngressImage),
+		cause(f, "ingress/cause-network", "no pod network", network, tool.NoCNI, tool.Restart),
+	)
+}
+
+func cause(f *framework.Framework, id, what string, block func(context.Context, *framework.Framework) obstacle, needs ...tool.Feature) TableEntry {
+	return Entry(id+": With "+what+", enabling ingress repairs it and serves, or names the cause within 60 s and succeeds once it is gone.",
+		append(f.Promise(promise.Core(), promise.Timed(), promise.Needs(append(needs, tool.IngressAddon)...)), block)...)
 }
 
 func expectCauseOrRepair(ctx context.Context, f *framework.Framework, o obstacle) {
@@ -79,7 +80,8 @@ func expectCauseOrRepair(ctx context.Context, f *framework.Framework, o obstacle
 func taint(ctx context.Context, f *framework.Framework) obstacle {
 	f.Start(ctx, tool.StartOptions{})
 	node := f.NodeNames(ctx)[0]
-	blocking := corev1.Taint{Key: "example.com/obstacle", Value: "yes", Effect: corev1.TaintEffectNoSchedule}
+	// The key is random, so that a list of the usual causes does not name it.
+	blocking := corev1.Taint{Key: "example.com/" + strings.ToLower(rand.Text()[:8]), Value: "yes", Effect: corev1.TaintEffectNoSchedule}
 	e2enode.AddOrUpdateTaintOnNode(ctx, f.API, node, blocking)
 	return obstacle{
 		named:  "(?is)taint.*" + regexp.QuoteMeta(blocking.Key),
@@ -99,7 +101,8 @@ func label(ctx context.Context, f *framework.Framework) obstacle {
 		}
 	}
 	if len(removed) == 0 {
-		framework.Arrange(errors.New("the node has no label of the tool's to remove"))
+		By("the node has no label of the tool's, so enabling must succeed")
+		return obstacle{named: `[^\s\S]`}
 	}
 	return obstacle{named: "(?is)label.*(" + strings.Join(patterns, "|") + ")", remove: func() {
 		for key, value := range removed {
@@ -123,7 +126,7 @@ func port(ctx context.Context, f *framework.Framework) obstacle {
 func image(ctx context.Context, f *framework.Framework) obstacle {
 	f.Start(ctx, tool.StartOptions{})
 	// Nothing listens on this port of the node's own loopback, so no request leaves it.
-	const missing = "127.0.0.1:1/missing/controller:v1"
+	missing := "127.0.0.1:1/missing/" + strings.ToLower(rand.Text()[:8]) + ":v1"
 	return obstacle{image: missing, named: `(?i)pull.*` + regexp.QuoteMeta(missing) + `|` + regexp.QuoteMeta(missing) + `.*pull`, remove: func() {}}
 }
 

@@ -14,98 +14,104 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-// Promises returns the promises of this family.
-func Promises() []framework.Promise {
-	addon := []tool.Feature{tool.IngressAddon}
-	return append([]framework.Promise{{
-		ID: "ingress/routes", Level: reports.Core, Needs: addon, Check: routes,
-		Text: "As soon as enabling succeeds, requests from the host reach the right backend by host and path, and an unknown host gets 404.",
-	}, {
-		ID: "ingress/restart", Level: reports.Core, Needs: []tool.Feature{tool.IngressAddon, tool.Restart}, Check: restart,
-		Text: "Ingress serves after a restart, also when it was enabled while the cluster was stopped.",
-	}, {
-		ID: "ingress/tls", Level: reports.Extended, Needs: addon, Check: serveTLS,
-		Text: "An Ingress with a TLS secret serves that certificate.",
-	}, {
-		ID: "ingress/disable", Level: reports.Extended, Needs: addon, Check: disable,
-		Text: "Disabling removes everything the addon made, and it can be enabled again.",
-	}, {
-		ID: "ingress/slow-pull", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.IngressAddon, tool.IngressImage}, Check: slowPull,
-		Text: "A controller image that downloads slowly but steadily shows progress and then serves.",
-	}}, causes()...)
-}
-
-func routes(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{})
-	f.Serve(ctx, 1, "red", "blue")
-	enable(ctx, f)
-	createIngress(ctx, f, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{
-		rule("one.example.com", map[string]string{"/": "red", "/blue": "blue"}),
-		rule("two.example.com", map[string]string{"/": "blue"}),
-	}})
-	expectAnswers(ctx, f, map[string]string{
-		"http://one.example.com/": "red", "http://one.example.com/blue/page": "blue",
-		"http://two.example.com/": "blue", "http://unknown.example.com/": "404",
+// Specs declares the promises of this family.
+func Specs(f *framework.Framework) {
+	Describe("Ingress", promise.Profile("ingress"), func() {
+		routes(f)
+		restart(f)
+		serveTLS(f)
+		disable(f)
+		slowPull(f)
+		causes(f)
 	})
 }
 
-func restart(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{})
-	f.Serve(ctx, 1, "web")
-	f.Stop(ctx)
-	enable(ctx, f)
-	f.Start(ctx, tool.StartOptions{})
-	routeToWeb(ctx, f)
-	expectWeb(ctx, f)
-	f.Restart(ctx)
-	expectWeb(ctx, f)
+func routes(f *framework.Framework) {
+	It("ingress/routes: As soon as enabling succeeds, requests from the host reach the right backend by host and path, and an unknown host gets 404.",
+		f.Promise(promise.Core(), promise.Needs(tool.IngressAddon)),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{})
+			f.Serve(ctx, 1, "red", "blue")
+			enable(ctx, f)
+			createIngress(ctx, f, networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{
+				rule("one.example.com", map[string]string{"/": "red", "/blue": "blue"}),
+				rule("two.example.com", map[string]string{"/": "blue"}),
+			}})
+			expectAnswers(ctx, f, map[string]string{
+				"http://one.example.com/": "red", "http://one.example.com/blue/page": "blue",
+				"http://two.example.com/": "blue", "http://unknown.example.com/": "404",
+			})
+		})
 }
 
-func serveTLS(ctx context.Context, f *framework.Framework) {
-	const host = "secure.example.com"
-	f.Start(ctx, tool.StartOptions{})
-	f.Serve(ctx, 1, "web")
-	enable(ctx, f)
-
-	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
-	framework.Arrange(err)
-	_, err = f.API.CoreV1().Secrets(f.Namespace(ctx)).Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: "certificate"}, Type: corev1.SecretTypeTLS,
-		Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key},
-	}, metav1.CreateOptions{})
-	framework.Must(err)
-	createIngress(ctx, f, networkingv1.IngressSpec{
-		TLS:   []networkingv1.IngressTLS{{Hosts: []string{host}, SecretName: "certificate"}},
-		Rules: []networkingv1.IngressRule{rule(host, map[string]string{"/": "web"})},
-	})
-
-	By("sending a request that trusts only that certificate")
-	trust := &tls.Config{RootCAs: x509.NewCertPool()}
-	trust.RootCAs.AppendCertsFromPEM(certificate)
-	address := f.Status(ctx).IngressHTTPS
-	Eventually(ctx, func() (string, error) { return get(ctx, f, address, "https://"+host, trust) }).
-		WithTimeout(f.Timeouts.Propagation).Should(Equal("web"))
+func restart(f *framework.Framework) {
+	It("ingress/restart: Ingress serves after a restart, also when it was enabled while the cluster was stopped.",
+		f.Promise(promise.Core(), promise.Needs(tool.IngressAddon, tool.Restart)),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{})
+			f.Serve(ctx, 1, "web")
+			f.Stop(ctx)
+			enable(ctx, f)
+			f.Start(ctx, tool.StartOptions{})
+			routeToWeb(ctx, f)
+			expectWeb(ctx, f)
+			f.Restart(ctx, func() { expectWeb(ctx, f) })
+		})
 }
 
-func disable(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{})
-	f.Serve(ctx, 1, "web")
-	before := f.Objects(ctx, "")
-	enable(ctx, f)
-	Expect(len(f.Objects(ctx, ""))).To(BeNumerically(">", len(before)), "enabling made nothing")
-	address := f.Status(ctx).IngressHTTP
+func serveTLS(f *framework.Framework) {
+	It("ingress/tls: An Ingress with a TLS secret serves that certificate.",
+		f.Promise(promise.Needs(tool.IngressAddon)),
+		func(ctx context.Context) {
+			const host = "secure.example.com"
+			f.Start(ctx, tool.StartOptions{})
+			f.Serve(ctx, 1, "web")
+			enable(ctx, f)
 
-	By("disabling ingress")
-	framework.Must(f.Tool.DisableIngress(ctx))
-	framework.Same("the cluster's objects, against those before enabling", before, f.Objects(ctx, ""))
-	_, err := get(ctx, f, address, "http://web.example.com/", nil)
-	Expect(err).To(HaveOccurred(), "something still serves on the ingress port")
+			certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
+			framework.Arrange(err)
+			_, err = f.API.CoreV1().Secrets(f.Namespace(ctx)).Create(ctx, &corev1.Secret{
+				ObjectMeta: metav1.ObjectMeta{Name: "certificate"}, Type: corev1.SecretTypeTLS,
+				Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key},
+			}, metav1.CreateOptions{})
+			framework.Must(err)
+			createIngress(ctx, f, networkingv1.IngressSpec{
+				TLS:   []networkingv1.IngressTLS{{Hosts: []string{host}, SecretName: "certificate"}},
+				Rules: []networkingv1.IngressRule{rule(host, map[string]string{"/": "web"})},
+			})
 
-	enable(ctx, f)
-	routeToWeb(ctx, f)
-	expectWeb(ctx, f)
+			By("sending a request that trusts only that certificate")
+			trust := &tls.Config{RootCAs: x509.NewCertPool()}
+			trust.RootCAs.AppendCertsFromPEM(certificate)
+			address := f.Status(ctx).IngressHTTPS
+			Eventually(ctx, func() (string, error) { return get(ctx, f, address, "https://"+host, trust) }).
+				WithTimeout(f.Timeouts.Propagation).Should(Equal("web"), "the answer over TLS")
+		})
+}
+
+func disable(f *framework.Framework) {
+	It("ingress/disable: Disabling removes everything the addon made, and it can be enabled again.",
+		f.Promise(promise.Needs(tool.IngressAddon)),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{})
+			f.Serve(ctx, 1, "web")
+			before := f.Objects(ctx, "")
+			enable(ctx, f)
+			Expect(len(f.Objects(ctx, ""))).To(BeNumerically(">", len(before)), "enabling made nothing")
+			address := f.Status(ctx).IngressHTTP
+
+			By("disabling ingress")
+			framework.Must(f.Tool.DisableIngress(ctx))
+			framework.Same("the cluster's objects, against those before enabling", before, f.Objects(ctx, ""))
+			_, err := get(ctx, f, address, "http://web.example.com/", nil)
+			Expect(err).To(HaveOccurred(), "something still serves on the ingress port")
+
+			enable(ctx, f)
+			routeToWeb(ctx, f)
+			expectWeb(ctx, f)
+		})
 }

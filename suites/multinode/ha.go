@@ -15,37 +15,45 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/suites/internal/framework"
 	"github.com/drydock/drydock/suites/internal/probe"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-func highAvailability(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{Nodes: 3, HA: true})
-	var ledger probe.Ledger
-	expectMembers(ctx, f, 3)
-	before := identities(ctx, f, 3)
-	for _, node := range f.NodeNames(ctx) {
-		By("stopping " + node)
-		framework.Must(f.Tool.StopNode(ctx, node))
-		expectControl(ctx, f, &ledger)
-		framework.Must(f.Tool.StartNode(ctx, node))
-	}
-	By("removing the data of one etcd")
-	f.Exec(ctx, f.NodeNames(ctx)[2], shell.Join("rm", "-r", f.Process(ctx, f.NodeNames(ctx)[2], "etcd").Last("data-dir")+"/member"))
-	f.Restart(ctx)
-	framework.Must(ledger.Kept(ctx, f.API))
-	framework.Same("the nodes' identities", before, identities(ctx, f, 3))
-	expectMembers(ctx, f, 3)
+func highAvailability(f *framework.Framework) {
+	It("multinode/ha: Three control planes serve with any one down, and regain quorum from a full stop with one start, also if one has lost its data. As they are deleted and added, etcd's members stay exactly the control planes.",
+		f.Promise(promise.Needs(tool.ControlPlanes, tool.MultiNode, tool.NodeCommands, tool.Restart, tool.Kubeadm), promise.Length(2)),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{Nodes: 3, HA: true})
+			var ledger probe.Ledger
+			expectMembers(ctx, f, 3)
+			before := identities(ctx, f, 3)
+			for _, node := range f.NodeNames(ctx) {
+				By("stopping " + node)
+				framework.Must(f.Tool.StopNode(ctx, node))
+				expectControl(ctx, f, &ledger)
+				framework.Must(f.Tool.StartNode(ctx, node))
+			}
+			running := f.Running(ctx)
+			By("removing the data of one etcd")
+			f.Exec(ctx, f.NodeNames(ctx)[2], shell.Join("rm", "-r", f.CommandLine(ctx, f.NodeNames(ctx)[2], "etcd").Last("data-dir")+"/member"))
+			f.Stop(ctx)
+			f.Start(ctx, tool.StartOptions{})
+			f.ExpectRestarted(ctx, running)
+			framework.Must(ledger.Kept(ctx, f.API))
+			framework.Same("the nodes' identities", before, identities(ctx, f, 3))
+			expectMembers(ctx, f, 3)
 
-	for left := 2; left > 0; left-- {
-		By("deleting a control plane")
-		framework.Must(f.Tool.DeleteNode(ctx, f.NodeNames(ctx)[1]))
-		expectMembers(ctx, f, left)
-	}
-	By("adding a worker, and then a control plane")
-	framework.Must(f.Tool.AddNode(ctx))
-	framework.Must(f.Tool.AddControlPlane(ctx))
-	expectMembers(ctx, f, 2)
-	framework.Must(ledger.Kept(ctx, f.API))
-	f.ExpectUsable(ctx, 3)
+			for left := 2; left > 0; left-- {
+				By("deleting a control plane")
+				framework.Must(f.Tool.DeleteNode(ctx, f.NodeNames(ctx)[1]))
+				expectMembers(ctx, f, left)
+			}
+			By("adding a worker, and then a control plane")
+			framework.Must(f.Tool.AddNode(ctx))
+			framework.Must(f.Tool.AddControlPlane(ctx))
+			expectMembers(ctx, f, 2)
+			framework.Must(ledger.Kept(ctx, f.API))
+			f.ExpectUsable(ctx, 3)
+		})
 }
 
 // expectControl proves, through the kubeconfig that the user already has, that the API takes
@@ -81,7 +89,7 @@ func expectMembers(ctx context.Context, f *framework.Framework, count int) {
 		want = append(want, member{Name: node.Name})
 	}
 	first := f.NodeNames(ctx)[0]
-	api := f.Process(ctx, first, "kube-apiserver")
+	api := f.CommandLine(ctx, first, "kube-apiserver")
 	var said struct{ Members []member }
 	framework.Must(json.Unmarshal([]byte(f.Exec(ctx, first, shell.Join("curl", "-sS", "--cacert", api.Last("etcd-cafile"), "--cert", api.Last("etcd-certfile"),
 		"--key", api.Last("etcd-keyfile"), "--data", "{}", "https://127.0.0.1:2379/v3/cluster/member/list"))), &said))

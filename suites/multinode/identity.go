@@ -17,8 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
 
+	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/observe"
 )
 
 // nodeIdentity is what must not change. The role is among the labels.
@@ -47,11 +49,16 @@ func identities(ctx context.Context, f *framework.Framework, count int) map[stri
 		hostName := expectItself(ctx, f, node)
 		id := nodeIdentity{
 			UID: node.UID, Address: framework.Address(node), PodRange: node.Spec.PodCIDR,
-			MachineID: node.Status.NodeInfo.MachineID, HostName: hostName, Labels: node.Labels, Taints: node.Spec.Taints,
+			MachineID: node.Status.NodeInfo.MachineID, HostName: hostName, Labels: node.Labels,
+			// The controller manager removes these a moment after a node has become Ready.
+			Taints: slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+				return t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable
+			}),
 		}
+		Expect(id).To(And(HaveField("Address", Not(BeEmpty())), HaveField("HostName", Not(BeEmpty()))), "the identity of %s", node.Name)
 		for what, value := range map[string]string{"address": id.Address, "pod range": id.PodRange, "machine ID": id.MachineID, "host name": id.HostName} {
-			Expect(value).NotTo(BeEmpty(), "the %s of %s", what, node.Name)
-			if other, taken := owners[value]; taken {
+			// A node need not have a machine ID, and some pod networks assign no range to a node.
+			if other, taken := owners[value]; taken && value != "" {
 				Fail(fmt.Sprintf("%s and %s share the %s %s", other, node.Name, what, value))
 			}
 			owners[value] = node.Name
@@ -70,20 +77,17 @@ type self struct {
 
 // expectItself compares the machine that the tool calls by the node's name with the Node, and returns its host name.
 func expectItself(ctx context.Context, f *framework.Framework, node corev1.Node) string {
-	said := strings.Fields(f.Exec(ctx, node.Name, "uname -n && cat /etc/machine-id && echo && cat /proc/sys/kernel/random/boot_id"))
-	Expect(said).To(HaveLen(3), "the host name, machine ID and boot ID of %s", node.Name)
-	hostName, kubelet := said[0], f.Process(ctx, node.Name, "kubelet")
-	framework.Same("who "+node.Name+" is, by the API and by the machine itself", self{
-		KubeletName: node.Name, KubeletAddress: framework.Address(node),
-		MachineID: node.Status.NodeInfo.MachineID, BootID: node.Status.NodeInfo.BootID,
-		Certificates: []string{"system:node:" + node.Name},
-	}, self{
-		KubeletName:    cmp.Or(kubelet.Last("hostname-override"), hostName),
-		KubeletAddress: cmp.Or(kubelet.Last("node-ip"), framework.Address(node)),
-		MachineID:      said[1],
-		BootID:         said[2],
-		Certificates:   certificateNames(ctx, f, node.Name, kubelet.Last("kubeconfig")),
-	})
+	said := strings.Fields(f.Exec(ctx, node.Name, "uname -n && cat /proc/sys/kernel/random/boot_id && { cat /etc/machine-id 2>/dev/null || true; }"))
+	Expect(len(said)).To(BeElementOf(2, 3), "the host name, boot ID and machine ID of %s are %q", node.Name, said)
+	hostName := said[0]
+	want := self{KubeletName: node.Name, MachineID: node.Status.NodeInfo.MachineID, BootID: node.Status.NodeInfo.BootID}
+	got := self{KubeletName: observe.KubeletName(ctx, f, node.Name), MachineID: strings.Join(said[2:], ""), BootID: said[1]}
+	if f.Has(tool.Kubeadm) {
+		kubelet := f.CommandLine(ctx, node.Name, "kubelet")
+		want.KubeletAddress, got.KubeletAddress = framework.Address(node), cmp.Or(kubelet.Last("node-ip"), framework.Address(node))
+		want.Certificates, got.Certificates = []string{"system:node:" + node.Name}, certificateNames(ctx, f, node.Name, kubelet.Last("kubeconfig"))
+	}
+	framework.Same("who "+node.Name+" is, by the API and by the machine itself", want, got)
 	return hostName
 }
 

@@ -20,39 +20,46 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-func certificates(ctx context.Context, f *framework.Framework) {
-	nodes := f.NodesUpTo(2)
-	f.Start(ctx, tool.StartOptions{Nodes: nodes})
-	expectKept, names := f.Remember(ctx), f.NodeNames(ctx)
-	pki := path.Dir(f.Process(ctx, names[0], "kube-apiserver").Last("client-ca-file"))
+func certificates(f *framework.Framework) {
+	It("recovery/certificates: Starting a cluster whose certificates have expired renews them and keeps its data.",
+		f.Promise(promise.Needs(tool.Restart, tool.Kubeadm)),
+		func(ctx context.Context) {
+			nodes := f.NodesUpTo(2)
+			f.Start(ctx, tool.StartOptions{Nodes: nodes})
+			expectKept, names, running := f.Remember(ctx), f.NodeNames(ctx), f.Running(ctx)
+			pki := path.Dir(f.CommandLine(ctx, names[0], "kube-apiserver").Last("client-ca-file"))
 
-	By("replacing each certificate with one that expired yesterday")
-	var g backdater
-	for _, key := range find(ctx, f, names[0], pki, "*ca.key") {
-		// The certificate and the key are read as plain PEM, which is the form that the evidence redacts.
-		both := []byte(f.Exec(ctx, names[0], shell.Join("cat", strings.TrimSuffix(key, ".key")+".crt", key)))
-		ca, err := tls.X509KeyPair(both, both)
-		framework.Arrange(err)
-		g.cas = append(g.cas, ca)
-	}
-	for _, node := range names {
-		for _, where := range [][2]string{{pki, "*.crt"}, {"/etc/kubernetes", "*.conf"}, {"/var/lib/kubelet/pki", "kubelet-client-current.pem"}} {
-			for _, file := range find(ctx, f, node, where[0], where[1]) {
-				g.expireIn(ctx, f, node, file)
+			By("replacing each certificate with one that expired yesterday")
+			var g backdater
+			for _, key := range find(ctx, f, names[0], pki, "*ca.key") {
+				// The certificate and the key are read as plain PEM, which is the form that the evidence redacts.
+				both := []byte(f.Exec(ctx, names[0], shell.Join("cat", strings.TrimSuffix(key, ".key")+".crt", key)))
+				ca, err := tls.X509KeyPair(both, both)
+				framework.Arrange(err)
+				g.cas = append(g.cas, ca)
 			}
-		}
-	}
-	// There must be at least those of the API server, its clients, etcd and a kubelet.
-	if g.expired < 8 {
-		framework.Arrange(errors.New("the cluster's certificates are not where kubeadm puts them"))
-	}
+			for _, node := range names {
+				for _, where := range [][2]string{{pki, "*.crt"}, {"/etc/kubernetes", "*.conf"}, {"/var/lib/kubelet/pki", "kubelet-client-current.pem"}} {
+					for _, file := range find(ctx, f, node, where[0], where[1]) {
+						g.expireIn(ctx, f, node, file)
+					}
+				}
+			}
+			// There must be at least those of the API server, its clients, etcd and a kubelet.
+			if g.expired < 8 {
+				framework.Arrange(errors.New("the cluster's certificates are not where kubeadm puts them"))
+			}
 
-	f.Restart(ctx)
-	expectKept()
-	Expect(f.Config.Insecure).To(BeFalse(), "the kubeconfig skips the check of the certificate")
-	f.ExpectUsable(ctx, nodes)
+			f.Stop(ctx)
+			f.Start(ctx, tool.StartOptions{})
+			expectKept()
+			f.ExpectRestarted(ctx, running)
+			Expect(f.Config.Insecure).To(BeFalse(), "the kubeconfig skips the check of the certificate")
+			f.ExpectUsable(ctx, nodes)
+		})
 }
 
 func find(ctx context.Context, f *framework.Framework, node, dir, pattern string) []string {

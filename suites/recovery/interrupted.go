@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -16,24 +15,28 @@ import (
 	"github.com/drydock/drydock/internal/procwatch"
 	"github.com/drydock/drydock/suites/internal/faults"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/observe"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-func interrupted(ctx context.Context, f *framework.Framework) {
-	k := &killer{random: rand.New(rand.NewPCG(uint64(f.Seed), 0))}
-	killFirstStarts(ctx, f, k)
+func interrupted(f *framework.Framework) {
+	It("recovery/interrupted: After the tool is killed at any step of any changing command, running it again finishes the job, and delete works too.",
+		f.Promise(promise.Needs(tool.Restart), promise.Length(6)),
+		func(ctx context.Context) {
+			k := &killer{random: rand.New(rand.NewPCG(uint64(f.Seed), 0)), landed: map[string]bool{}}
+			killFirstStarts(ctx, f, k)
 
-	f.Start(ctx, tool.StartOptions{})
-	expectKept := f.Remember(ctx)
-	killRestarts(ctx, f, k, expectKept)
-	if f.Has(tool.ExtraConfig) {
-		killChanges(ctx, f, k, expectKept)
-	}
-	if f.Has(tool.NodeCommands) {
-		killNodeCommands(ctx, f, k, expectKept)
-	}
-	if k.kills == 0 {
-		framework.Arrange(errors.New("every command ended before it could be killed"))
-	}
+			f.Start(ctx, tool.StartOptions{})
+			expectKept := f.Remember(ctx)
+			killRestarts(ctx, f, k, expectKept)
+			if f.Has(tool.ExtraConfig) {
+				killChanges(ctx, f, k, expectKept)
+			}
+			if f.Has(tool.NodeCommands) {
+				killNodeCommands(ctx, f, k, expectKept)
+			}
+			framework.Arrange(k.tooFew())
+		})
 }
 
 func start(f *framework.Framework, options ...string) command {
@@ -42,8 +45,7 @@ func start(f *framework.Framework, options ...string) command {
 
 func expectDeleted(ctx context.Context, f *framework.Framework) {
 	GinkgoHelper()
-	framework.Must(f.Tool.Delete(ctx))
-	framework.Same("the state after delete", tool.Absent, f.Status(ctx).State)
+	f.Delete(ctx)
 	Eventually(ctx, func() []*os.Process { return faults.HostProcesses(f.Sandbox) }).WithTimeout(f.Timeouts.Quiet).Should(BeEmpty(), "processes that outlive delete")
 }
 
@@ -93,11 +95,13 @@ func killRestarts(ctx context.Context, f *framework.Framework, k *killer, expect
 // killChanges kills starts that change two components at once, so that a change that is only half applied is noticed.
 func killChanges(ctx context.Context, f *framework.Framework, k *killer, expectKept func()) {
 	node, value := f.NodeNames(ctx)[0], 200
+	ports := func() string { return fmt.Sprint(20000+value, "-32767") }
 	change := func() command {
-		return start(f, fmt.Sprint("apiserver.max-requests-inflight=", value), fmt.Sprint("kubelet.max-pods=", value))
+		return start(f, "apiserver.service-node-port-range="+ports(), fmt.Sprint("kubelet.max-pods=", value))
 	}
 	inEffect := func() [2]string {
-		return [2]string{f.Process(ctx, node, "kube-apiserver").Last("max-requests-inflight"), f.Process(ctx, node, "kubelet").Last("max-pods")}
+		f.Connect()
+		return [2]string{observe.NodePorts(ctx, f), fmt.Sprint(observe.MaxPods(ctx, f, node))}
 	}
 	// The options are set once before the timing, because a tool may print different lines for adding and for changing one.
 	framework.Must(change()(ctx))
@@ -105,7 +109,7 @@ func killChanges(ctx context.Context, f *framework.Framework, k *killer, expectK
 	for i, s := range timeSteps(ctx, change()) {
 		old := inEffect()
 		value++
-		changed := [2]string{fmt.Sprint(value), fmt.Sprint(value)}
+		changed := [2]string{ports(), fmt.Sprint(value)}
 		k.during(ctx, "a change of options", s, change())
 		if i%2 == 1 {
 			f.Start(ctx, tool.StartOptions{})

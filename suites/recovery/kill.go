@@ -1,8 +1,11 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -24,7 +27,8 @@ type interval struct {
 	// after and before are the two lines, as shape returns them. The first interval
 	// comes after "", and the last may come before theEnd.
 	after, before string
-	length        time.Duration
+	// skip is the part of the step that earlier intervals cover.
+	skip, length time.Duration
 }
 
 const theEnd = "(the end)"
@@ -39,7 +43,23 @@ func timeSteps(ctx context.Context, run command) []interval {
 	GinkgoHelper()
 	watch := &procwatch.Watch{}
 	framework.Must(run(watch.On(ctx)))
-	return intervalsOf(watch)
+	return split(intervalsOf(watch))
+}
+
+// split halves the longest interval until there are enough, so that a tool that prints little is killed as often as another.
+func split(intervals []interval) []interval {
+	const enough, shortest = 4, 500 * time.Millisecond
+	for len(intervals) < enough {
+		longest := slices.MaxFunc(intervals, func(a, b interval) int { return cmp.Compare(a.length, b.length) })
+		if longest.length < 2*shortest {
+			break
+		}
+		i, first, second := slices.Index(intervals, longest), longest, longest
+		first.length /= 2
+		second.skip, second.length = first.skip+first.length, first.length
+		intervals = slices.Replace(intervals, i, i+1, first, second)
+	}
+	return intervals
 }
 
 // intervalsOf returns at least one interval, even for a command that printed nothing.
@@ -50,14 +70,14 @@ func intervalsOf(watch *procwatch.Watch) []interval {
 	last := procwatch.Line{At: watch.Began}
 	for _, line := range watch.Lines {
 		if !slices.ContainsFunc(intervals, func(s interval) bool { return s.before == shape(line.Text) }) {
-			intervals = append(intervals, interval{shape(last.Text), shape(line.Text), line.At.Sub(last.At)})
+			intervals = append(intervals, interval{shape(last.Text), shape(line.Text), 0, line.At.Sub(last.At)})
 		}
 		if last = line; watch.Ended.Sub(line.At) < result {
 			break
 		}
 	}
 	if rest := watch.Ended.Sub(last.At); rest >= result || intervals == nil {
-		intervals = append(intervals, interval{shape(last.Text), theEnd, rest})
+		intervals = append(intervals, interval{shape(last.Text), theEnd, 0, rest})
 	}
 	return intervals
 }
@@ -66,6 +86,22 @@ func intervalsOf(watch *procwatch.Watch) []interval {
 type killer struct {
 	random *rand.Rand
 	kills  int
+	// landed has each command that was tried, by name, and whether a kill ever ended it.
+	landed map[string]bool
+}
+
+// tooFew returns an error if some command was never killed, since nothing is then known about it.
+func (k *killer) tooFew() error {
+	var missed []string
+	for _, name := range slices.Sorted(maps.Keys(k.landed)) {
+		if !k.landed[name] {
+			missed = append(missed, name)
+		}
+	}
+	if missed != nil {
+		return errors.New("these always ended before they could be killed: " + strings.Join(missed, ", "))
+	}
+	return nil
 }
 
 // during kills the command at a random moment of the interval. If the step is faster than when it
@@ -78,9 +114,10 @@ func (k *killer) during(ctx context.Context, name string, s interval, run comman
 	watch := &procwatch.Watch{Signal: os.Kill, When: func(lines []procwatch.Line) bool { return printed(lines, s.after) }}
 	// A timer is not precise enough for a short interval, so the kill then comes at once.
 	if s.length > 100*time.Millisecond {
-		watch.Delay = time.Duration(k.random.Float64() * 0.6 * float64(s.length))
+		watch.Delay = s.skip + time.Duration(k.random.Float64()*0.6*float64(s.length))
 	}
 	err := run(watch.On(ctx))
+	k.landed[name] = k.landed[name] || !watch.Signalled.IsZero()
 	if watch.Signalled.IsZero() {
 		By(fmt.Sprintf("%s ended before it could be killed on its way to %q", name, s.before))
 		framework.Must(err)

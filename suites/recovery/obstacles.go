@@ -17,6 +17,7 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 //go:embed obstacles.yaml
@@ -34,50 +35,54 @@ type obstacle struct {
 	Objects    []unstructured.Unstructured
 }
 
-func failedStart(ctx context.Context, f *framework.Framework) {
-	var obstacles []obstacle
-	framework.Arrange(yaml.UnmarshalStrict(obstaclesYAML, &obstacles))
-	f.Start(ctx, tool.StartOptions{})
-	expectKept, node := f.Remember(ctx), f.NodeNames(ctx)[0]
+func failedStart(f *framework.Framework) {
+	It("recovery/failed-start: Whatever users have deployed, a start works or names the object, and never resets the cluster or loses data.",
+		f.Promise(promise.Needs(tool.Restart), promise.Length(2)),
+		func(ctx context.Context) {
+			var obstacles []obstacle
+			framework.Arrange(yaml.UnmarshalStrict(obstaclesYAML, &obstacles))
+			f.Start(ctx, tool.StartOptions{})
+			expectKept, node := f.Remember(ctx), f.NodeNames(ctx)[0]
 
-	for i, o := range obstacles {
-		By("deploying " + o.What)
-		o.each(f, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
-			_, err := client.Create(ctx, object, metav1.CreateOptions{})
-			return err
-		})
-		awaitAdmission(ctx, f, !o.RefusesPods)
+			for i, o := range obstacles {
+				By("deploying " + o.What)
+				o.each(f, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+					_, err := client.Create(ctx, object, metav1.CreateOptions{})
+					return err
+				})
+				awaitAdmission(ctx, f, !o.RefusesPods)
 
-		try := func(options tool.StartOptions) {
-			GinkgoHelper()
-			err := f.Tool.Start(ctx, options)
-			f.Connect()
-			expectKept()
-			if failure, failed := errors.AsType[*tool.CommandError](err); failed {
-				Expect(failure.Output).To(MatchRegexp(o.Named), "start failed, and did not name %s", o.What)
-				return
+				try := func(options tool.StartOptions) {
+					GinkgoHelper()
+					err := f.Tool.Start(ctx, options)
+					f.Connect()
+					expectKept()
+					if failure, failed := errors.AsType[*tool.CommandError](err); failed {
+						Expect(failure.Output).To(MatchRegexp(o.Named), "start failed, and did not name %s", o.What)
+						return
+					}
+					framework.Must(err)
+					framework.Same("the boot that the API has heard from, after a start that succeeded",
+						f.Exec(ctx, node, "cat /proc/sys/kernel/random/boot_id"), f.ReadyNodes(ctx, 1)[0].Status.NodeInfo.BootID)
+				}
+				if o.WithOption && f.Has(tool.ExtraConfig) {
+					By("changing an option")
+					try(tool.StartOptions{ExtraConfig: []string{fmt.Sprint("apiserver.max-requests-inflight=", 500+i)}})
+				}
+				f.Stop(ctx)
+				By("starting the cluster")
+				try(tool.StartOptions{})
+
+				By("taking it away")
+				o.each(f, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+					return client.Delete(ctx, object.GetName(), metav1.DeleteOptions{})
+				})
+				awaitAdmission(ctx, f, true)
+				f.Start(ctx, tool.StartOptions{})
+				expectKept()
+				f.ExpectUsable(ctx, 1)
 			}
-			framework.Must(err)
-			framework.Same("the boot that the API has heard from, after a start that succeeded",
-				f.Exec(ctx, node, "cat /proc/sys/kernel/random/boot_id"), f.ReadyNodes(ctx, 1)[0].Status.NodeInfo.BootID)
-		}
-		if o.WithOption && f.Has(tool.ExtraConfig) {
-			By("changing an option")
-			try(tool.StartOptions{ExtraConfig: []string{fmt.Sprint("apiserver.max-requests-inflight=", 500+i)}})
-		}
-		f.Stop(ctx)
-		By("starting the cluster")
-		try(tool.StartOptions{})
-
-		By("taking it away")
-		o.each(f, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
-			return client.Delete(ctx, object.GetName(), metav1.DeleteOptions{})
 		})
-		awaitAdmission(ctx, f, true)
-		f.Start(ctx, tool.StartOptions{})
-		expectKept()
-		f.ExpectUsable(ctx, 1)
-	}
 }
 
 func (o obstacle) each(f *framework.Framework, do func(dynamic.ResourceInterface, *unstructured.Unstructured) error) {

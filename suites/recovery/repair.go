@@ -17,60 +17,65 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/suites/internal/framework"
 	"github.com/drydock/drydock/suites/internal/probe"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 const stubZone = "stub.test:53 {\n    forward . 192.0.2.1\n}\n"
 
-func repair(ctx context.Context, f *framework.Framework) {
-	options, files := tool.StartOptions{Ingress: f.Has(tool.IngressAddon)}, []string{}
-	if f.Has(tool.ComponentFiles) {
-		options.File, files = "policy.yaml="+f.WriteFile("policy.yaml", "rules: []\n"), append(files, tool.FilesDir+"/policy.yaml")
-	}
-	if f.Has(tool.RegistryMirrors) {
-		options.RegistryMirror = "upstream.invalid=https://mirror.invalid"
-	}
-	f.Start(ctx, options)
-	f.ExpectUsable(ctx, 1)
-	node := f.NodeNames(ctx)[0]
-	files = append(files, strings.Fields(f.Exec(ctx, node, "grep -rl mirror.invalid /etc --include=hosts.toml || true"))...)
-	expectEditsKept := edit(ctx, f)
+func repair(f *framework.Framework) {
+	It("recovery/repair: Start puts back the tool's own objects, files and images that were removed from the API or a node, and keeps the user's edits.",
+		f.Promise(promise.Needs(tool.Restart, tool.Kubeadm), promise.Uses(tool.IngressAddon), promise.Length(2)),
+		func(ctx context.Context) {
+			options, files := tool.StartOptions{Ingress: f.Has(tool.IngressAddon)}, []string{}
+			if f.Has(tool.ComponentFiles) {
+				options.File, files = "policy.yaml="+f.WriteFile("policy.yaml", "rules: []\n"), append(files, tool.FilesDir+"/policy.yaml")
+			}
+			if f.Has(tool.RegistryMirrors) {
+				options.RegistryMirror = "upstream.invalid=https://mirror.invalid"
+			}
+			f.Start(ctx, options)
+			f.ExpectUsable(ctx, 1)
+			node := f.NodeNames(ctx)[0]
+			files = append(files, strings.Fields(f.Exec(ctx, node, "grep -rl mirror.invalid /etc --include=hosts.toml || true"))...)
+			expectEditsKept := edit(ctx, f)
 
-	By("deleting the Service kube-dns")
-	core, rbac := f.API.CoreV1(), f.API.RbacV1()
-	framework.Must(core.Services(metav1.NamespaceSystem).Delete(ctx, "kube-dns", metav1.DeleteOptions{}))
-	f.Start(ctx, tool.StartOptions{})
-	framework.Must(probe.Usable(ctx, f.API, 1, f.Timeouts.Workload))
-	expectEditsKept()
+			By("deleting the Service kube-dns")
+			core, rbac := f.API.CoreV1(), f.API.RbacV1()
+			framework.Must(core.Services(metav1.NamespaceSystem).Delete(ctx, "kube-dns", metav1.DeleteOptions{}))
+			f.Start(ctx, tool.StartOptions{})
+			framework.Must(probe.Usable(ctx, f.API, 1, f.Timeouts.Workload))
+			expectEditsKept()
 
-	By("deleting the RBAC objects of DNS and kube-proxy, the files on the node, and images")
-	contents := func() string {
-		return f.Exec(ctx, node, shell.Join(append([]string{"cat", "/dev/null"}, files...)...))
-	}
-	before := contents()
-	f.Exec(ctx, node, shell.Join(append([]string{"rm", "-f"}, files...)...))
-	framework.Must(errors.Join(
-		core.ServiceAccounts(metav1.NamespaceSystem).Delete(ctx, "coredns", metav1.DeleteOptions{}),
-		core.ConfigMaps(metav1.NamespaceSystem).Delete(ctx, "kube-proxy", metav1.DeleteOptions{}),
-		rbac.ClusterRoleBindings().Delete(ctx, "system:coredns", metav1.DeleteOptions{}),
-		rbac.ClusterRoleBindings().Delete(ctx, "kubeadm:node-proxier", metav1.DeleteOptions{})))
-	if f.Has(tool.ImageSources) {
-		dns, err := f.API.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
-		framework.Must(err)
-		f.Exec(ctx, node, shell.Join("crictl", "rmi", workload.Image, dns.Spec.Template.Spec.Containers[0].Image))
-	}
-	if options.Ingress {
-		framework.Must(f.API.AppsV1().Deployments(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "k8s-app!=kube-dns"}))
-	}
-	// The cluster is started while it runs, and then restarted, which reveals what only a new pod would miss.
-	for _, start := range []func(context.Context){func(ctx context.Context) { f.Start(ctx, tool.StartOptions{}) }, f.Restart} {
-		start(ctx)
-		framework.Same("the files on the node", before, contents())
-		framework.Must(probe.Usable(ctx, f.API, 1, f.Timeouts.Workload))
-		if options.Ingress {
-			f.ExpectAnswer(ctx, f.Status(ctx).IngressHTTP, "404")
-		}
-		expectEditsKept()
-	}
+			By("deleting the RBAC objects of DNS and kube-proxy, the files on the node, and images")
+			contents := func() string {
+				return f.Exec(ctx, node, shell.Join(append([]string{"cat", "/dev/null"}, files...)...))
+			}
+			before := contents()
+			f.Exec(ctx, node, shell.Join(append([]string{"rm", "-f"}, files...)...))
+			framework.Must(errors.Join(
+				core.ServiceAccounts(metav1.NamespaceSystem).Delete(ctx, "coredns", metav1.DeleteOptions{}),
+				core.ConfigMaps(metav1.NamespaceSystem).Delete(ctx, "kube-proxy", metav1.DeleteOptions{}),
+				rbac.ClusterRoleBindings().Delete(ctx, "system:coredns", metav1.DeleteOptions{}),
+				rbac.ClusterRoleBindings().Delete(ctx, "kubeadm:node-proxier", metav1.DeleteOptions{})))
+			if f.Has(tool.ImageSources) {
+				dns, err := f.API.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+				framework.Must(err)
+				f.Exec(ctx, node, shell.Join("crictl", "rmi", workload.Image, dns.Spec.Template.Spec.Containers[0].Image))
+			}
+			if options.Ingress {
+				framework.Must(f.API.AppsV1().Deployments(metav1.NamespaceSystem).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "k8s-app!=kube-dns"}))
+			}
+			// The cluster is started while it runs, and then restarted, which reveals what only a new pod would miss.
+			for _, start := range []func(){func() { f.Start(ctx, tool.StartOptions{}) }, func() { f.Restart(ctx) }} {
+				start()
+				framework.Same("the files on the node", before, contents())
+				framework.Must(probe.Usable(ctx, f.API, 1, f.Timeouts.Workload))
+				if options.Ingress {
+					f.ExpectAnswer(ctx, f.Status(ctx).IngressHTTP, "404")
+				}
+				expectEditsKept()
+			}
+		})
 }
 
 // edit changes the tool's objects as a user would, and returns a check that they are still so.

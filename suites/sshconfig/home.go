@@ -1,7 +1,6 @@
 package sshconfig
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,12 +10,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/sandboxes"
 )
 
 // home is a made-up user's home directory, which the tool is run from.
@@ -27,7 +26,7 @@ type home struct {
 }
 
 func newHome(f *framework.Framework) home {
-	dir := filepath.Join(f.Sandbox.Dir, "home")
+	dir := sandboxes.Home(f.Sandbox)
 	bin := filepath.Join(dir, "bin")
 	h := home{f: f, sshDir: filepath.Join(dir, ".ssh"), userSSH: filepath.Join(bin, "ssh")}
 	framework.Arrange(errors.Join(os.MkdirAll(h.sshDir, 0o700), os.MkdirAll(bin, 0o700)))
@@ -43,26 +42,8 @@ func newHome(f *framework.Framework) home {
 			h.realSSH = binary
 		}
 	}
-	realHome, err := os.UserHomeDir()
-	framework.Arrange(err)
-	// Docker and VirtualBox keep using the real user's configuration.
-	f.Sandbox.Env = append(f.Sandbox.Env, "HOME="+dir, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"DOCKER_CONFIG="+cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(realHome, ".docker")), "VBOX_USER_HOME="+virtualBoxHome(realHome))
+	f.Sandbox.Env = append(f.Sandbox.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return h
-}
-
-// virtualBoxHome returns the real user's VirtualBox directory. A user has only one VBoxSVC, which would
-// otherwise read its registry of VMs from the made-up home and hide the real ones.
-func virtualBoxHome(home string) string {
-	config, err := os.UserConfigDir()
-	framework.Arrange(err)
-	dir := filepath.Join(home, ".VirtualBox")
-	if _, err := os.Stat(dir); runtime.GOOS == "darwin" {
-		dir = filepath.Join(home, "Library", "VirtualBox")
-	} else if err != nil {
-		dir = filepath.Join(config, "VirtualBox")
-	}
-	return cmp.Or(os.Getenv("VBOX_USER_HOME"), dir)
 }
 
 func (h home) path(name string) string { return filepath.Join(h.sshDir, name) }

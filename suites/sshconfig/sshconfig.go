@@ -16,26 +16,18 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-// Promises returns the promises of this family.
-func Promises() []framework.Promise {
-	needs := []tool.Feature{tool.SSH, tool.Restart}
-	return []framework.Promise{{
-		ID: "sshconfig/isolated", Level: reports.Core, Needs: needs, Check: isolated,
-		Text: "With a user SSH config that breaks plain ssh for all hosts, start, ssh, stop and start all work.",
-	}, {
-		ID: "sshconfig/agent", Level: reports.Core, Needs: needs, Check: crowdedAgent,
-		Text: "An agent holding ten other keys and a stale known_hosts change nothing, and the user's SSH files are not written.",
-	}, {
-		ID: "sshconfig/remote", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.Remote, tool.Restart}, Check: remote,
-		Text: "An existing machine on a non-default port and user is provisioned, survives a proven reboot, is refused, unchanged, when it is not the system it was, and is as before after delete.",
-	}, {
-		ID: "sshconfig/jump", Level: reports.Extended, Needs: []tool.Feature{tool.TestHost, tool.SSHConfigFile, tool.Restart}, Check: jump,
-		Text: "An SSH config that the user names supplies an alias and a jump host, and their own still has no effect.",
-	}}
+// Specs declares the promises of this family.
+func Specs(f *framework.Framework) {
+	Describe("The user's SSH configuration", promise.Profile("ssh"), func() {
+		isolated(f)
+		crowdedAgent(f)
+		remote(f)
+		jump(f)
+	})
 }
 
 func expectLogin(ctx context.Context, f *framework.Framework) {
@@ -57,56 +49,64 @@ func (h home) writeHostileConfig() {
 `, h.path("proxy"), h.path("id_missing"), "/nonexistent/%C"))
 }
 
-func isolated(ctx context.Context, f *framework.Framework) {
-	h := newHome(f)
-	h.writeHostileConfig()
-	files, toolsTurn := h.files(), true
-	DeferCleanup(func() {
-		if _, used := h.files()["proxy-was-used"]; used && toolsTurn {
-			framework.Explain("the tool went through the user's ssh_config: its ProxyCommand was run")
-		}
-	})
+func isolated(f *framework.Framework) {
+	It("sshconfig/isolated: With a user SSH config that breaks plain ssh for all hosts, start, ssh, stop and start all work.",
+		f.Promise(promise.Core(), promise.Needs(tool.SSH, tool.Restart)),
+		func(ctx context.Context) {
+			h := newHome(f)
+			h.writeHostileConfig()
+			files, toolsTurn := h.files(), true
+			DeferCleanup(func() {
+				if _, used := h.files()["proxy-was-used"]; used && toolsTurn {
+					framework.Explain("the tool went through the user's ssh_config: its ProxyCommand was run")
+				}
+			})
 
-	f.Start(ctx, tool.StartOptions{})
-	expectLogin(ctx, f)
-	f.Restart(ctx)
-	expectLogin(ctx, f)
-	framework.Same("the user's SSH directory", files, h.files())
-	toolsTurn = false
+			f.Start(ctx, tool.StartOptions{})
+			expectLogin(ctx, f)
+			f.Restart(ctx)
+			expectLogin(ctx, f)
+			framework.Same("the user's SSH directory", files, h.files())
+			toolsTurn = false
 
-	By("showing that the config does break plain ssh")
-	node := f.Status(ctx).Nodes[0]
-	h.expectCleanSSHWorks(ctx, node)
-	h.expectBroken(ctx, node, "")
-	_, err := os.Stat(h.path("proxy-was-used"))
-	framework.Arrange(err)
+			By("showing that the config does break plain ssh")
+			node := f.Status(ctx).Nodes[0]
+			h.expectCleanSSHWorks(ctx, node)
+			h.expectBroken(ctx, node, "")
+			_, err := os.Stat(h.path("proxy-was-used"))
+			framework.Arrange(err)
+		})
 }
 
-func crowdedAgent(ctx context.Context, f *framework.Framework) {
-	h := newHome(f)
-	keyring := serveAgent(ctx, f)
-	for range 10 {
-		framework.Arrange(keyring.Add(agent.AddedKey{PrivateKey: newKey()}))
-	}
-	wrong, err := ssh.NewPublicKey(newKey().Public())
-	framework.Arrange(err)
-	// The entry matches every host, because the node's port is not known yet.
-	h.write("known_hosts", knownhosts.Line([]string{"*"}, wrong)+"\n")
-	h.write("config", fmt.Sprintf("UserKnownHostsFile %q\n", h.path("known_hosts")))
-	files := h.files()
+func crowdedAgent(f *framework.Framework) {
+	It("sshconfig/agent: An agent holding ten other keys and a stale known_hosts change nothing, and the user's SSH files are not written.",
+		f.Promise(promise.Core(), promise.Needs(tool.SSH, tool.Restart)),
+		func(ctx context.Context) {
+			h := newHome(f)
+			keyring := serveAgent(ctx, f)
+			for range 10 {
+				framework.Arrange(keyring.Add(agent.AddedKey{PrivateKey: newKey()}))
+			}
+			wrong, err := ssh.NewPublicKey(newKey().Public())
+			framework.Arrange(err)
+			// The entry matches every host, because the node's port is not known yet.
+			h.write("known_hosts", knownhosts.Line([]string{"*"}, wrong)+"\n")
+			h.write("config", fmt.Sprintf("UserKnownHostsFile %q\n", h.path("known_hosts")))
+			files := h.files()
 
-	f.Start(ctx, tool.StartOptions{})
-	expectLogin(ctx, f)
-	f.Restart(ctx)
-	expectLogin(ctx, f)
-	framework.Same("the user's SSH directory", files, h.files())
-	Expect(keyring.List()).To(HaveLen(10), "the agent's keys")
+			f.Start(ctx, tool.StartOptions{})
+			expectLogin(ctx, f)
+			f.Restart(ctx)
+			expectLogin(ctx, f)
+			framework.Same("the user's SSH directory", files, h.files())
+			Expect(keyring.List()).To(HaveLen(10), "the agent's keys")
 
-	By("showing that each of the two does break plain ssh")
-	node := f.Status(ctx).Nodes[0]
-	h.expectCleanSSHWorks(ctx, node)
-	h.expectBroken(ctx, node, "Host key verification failed")
-	h.expectBroken(ctx, node, "Too many authentication failures", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull)
+			By("showing that each of the two does break plain ssh")
+			node := f.Status(ctx).Nodes[0]
+			h.expectCleanSSHWorks(ctx, node)
+			h.expectBroken(ctx, node, "Host key verification failed")
+			h.expectBroken(ctx, node, "Too many authentication failures", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile="+os.DevNull)
+		})
 }
 
 func newKey() ed25519.PrivateKey {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"strconv"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/fixtures/workload"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/observe"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 // observed is a cluster's settings as its nodes and its API show them.
@@ -28,33 +31,37 @@ type observedNode struct {
 
 const memoryMiB = 3000
 
-func settings(ctx context.Context, f *framework.Framework) {
-	const cpus, maxPods, nodePorts = 1, 77, "20000-32767"
-	options := tool.StartOptions{
-		Nodes: f.NodesUpTo(2), Ingress: true,
-		ExtraConfig: []string{"apiserver.service-node-port-range=" + nodePorts, "kubelet.max-pods=" + strconv.Itoa(maxPods)},
-	}
-	if f.Has(tool.Sizes) {
-		options.CPUs, options.MemoryMiB = cpus, memoryMiB
-	}
-	f.Start(ctx, options)
-	before := observe(ctx, f)
-	// Settings that never took effect would be "kept" too.
-	Expect(before).To(And(HaveField("NodePorts", nodePorts), HaveField("IngressClasses", 1), HaveField("IngressEnabled", true)))
-	Expect(before.Nodes).To(framework.Each(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", options.CPUs))))
+func settings(f *framework.Framework) {
+	It("stopstart/settings: A plain start keeps the version, sizes, nodes, options and addons.",
+		f.Promise(promise.Core(), promise.Needs(tool.Restart, tool.ExtraConfig, tool.IngressAddon), promise.Length(2)),
+		func(ctx context.Context) {
+			const cpus, maxPods, nodePorts = 1, 77, "20000-32767"
+			options := tool.StartOptions{
+				Nodes: f.NodesUpTo(2), Ingress: true,
+				ExtraConfig: []string{"apiserver.service-node-port-range=" + nodePorts, "kubelet.max-pods=" + strconv.Itoa(maxPods)},
+			}
+			if f.Has(tool.Sizes) {
+				options.CPUs, options.MemoryMiB = cpus, memoryMiB
+			}
+			f.Start(ctx, options)
+			before := readSettings(ctx, f)
+			// Settings that never took effect would be "kept" too.
+			Expect(before).To(And(HaveField("NodePorts", nodePorts), HaveField("IngressClasses", 1), HaveField("IngressEnabled", true)))
+			Expect(before.Nodes).To(framework.Each(And(HaveField("MaxPods", BeEquivalentTo(maxPods)), HaveField("CPUs", options.CPUs))))
 
-	f.Restart(ctx)
-	framework.Same("the settings", before, observe(ctx, f))
+			f.Restart(ctx)
+			framework.Same("the settings", before, readSettings(ctx, f))
+		})
 }
 
-func observe(ctx context.Context, f *framework.Framework) observed {
+func readSettings(ctx context.Context, f *framework.Framework) observed {
 	version, err := f.API.Discovery().ServerVersion()
 	framework.Must(err)
 	classes, err := f.API.NetworkingV1().IngressClasses().List(ctx, metav1.ListOptions{})
 	framework.Must(err)
 	seen := observed{
 		Version: version.GitVersion, Nodes: map[string]observedNode{},
-		NodePorts:      f.Process(ctx, f.NodeNames(ctx)[0], "kube-apiserver").Last("service-node-port-range"),
+		NodePorts:      observe.NodePorts(ctx, f),
 		IngressClasses: len(classes.Items), IngressEnabled: f.Status(ctx).IngressHTTP != "",
 	}
 	for _, node := range f.ReadyNodes(ctx, f.NodesUpTo(2)) {

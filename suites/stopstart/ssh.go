@@ -2,6 +2,7 @@ package stopstart
 
 import (
 	"context"
+	"crypto/ed25519"
 	"fmt"
 	"net"
 	"os"
@@ -13,43 +14,58 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 type login struct{ HostKey, HostName string }
 
-func sshKeys(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{Nodes: 2})
+func sshKeys(f *framework.Framework) {
+	It("stopstart/ssh: After each restart the same client key logs in to each node, and each presents the same host key. No other key logs in.",
+		f.Promise(promise.Core(), promise.Needs(tool.Restart, tool.SSH, tool.MultiNode), promise.Length(2)),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{Nodes: 2})
 
-	// The keys are read only once, so that a tool that replaces a key on disk is caught.
-	keys := map[string]ssh.Signer{}
-	for _, node := range f.Status(ctx).Nodes {
-		pem, err := os.ReadFile(node.SSHKey)
-		framework.Must(err)
-		keys[node.Name], err = ssh.ParsePrivateKey(pem)
-		framework.Must(err)
-	}
-	logins := func() map[string]login {
-		By("logging in to each node with the first client key")
-		seen := map[string]login{}
-		for _, node := range f.Status(ctx).Nodes {
-			result, err := logIn(ctx, f, node, keys[node.Name])
-			if err != nil {
-				Fail(fmt.Sprintf("cannot log in to %s with the cluster's first SSH key: %v", node.Name, err))
+			// The keys are read only once, so that a tool that replaces a key on disk is caught.
+			keys := map[string]ssh.Signer{}
+			for _, node := range f.Status(ctx).Nodes {
+				pem, err := os.ReadFile(node.SSHKey)
+				framework.Must(err)
+				keys[node.Name], err = ssh.ParsePrivateKey(pem)
+				framework.Must(err)
 			}
-			seen[node.Name] = result
-		}
-		return seen
-	}
+			logins := func() map[string]login {
+				By("logging in to each node with the first client key")
+				seen := map[string]login{}
+				for _, node := range f.Status(ctx).Nodes {
+					result, err := logIn(ctx, f, node, keys[node.Name])
+					if err != nil {
+						Fail(fmt.Sprintf("cannot log in to %s with the cluster's first SSH key: %v", node.Name, err))
+					}
+					seen[node.Name] = result
+				}
+				return seen
+			}
 
-	first := logins()
-	Expect(first).To(HaveLen(2))
-	for range 2 {
-		boots := f.Boots(ctx)
-		f.Stop(ctx)
-		f.Start(ctx, tool.StartOptions{})
-		framework.Same("the nodes' host keys and names", first, logins())
-		f.ExpectRebooted(ctx, boots)
-	}
+			first := logins()
+			Expect(first).To(HaveLen(2))
+			for range 2 {
+				before := f.Running(ctx)
+				f.Stop(ctx)
+				f.Start(ctx, tool.StartOptions{})
+				framework.Same("the nodes' host keys and names", first, logins())
+				f.ExpectRestarted(ctx, before)
+			}
+
+			By("logging in with a stranger's key")
+			_, key, err := ed25519.GenerateKey(nil)
+			framework.Arrange(err)
+			stranger, err := ssh.NewSignerFromKey(key)
+			framework.Arrange(err)
+			for _, node := range f.Status(ctx).Nodes {
+				framework.Same("the machine that answers at the SSH address of "+node.Name, f.Exec(ctx, node.Name, "uname -n"), first[node.Name].HostName)
+				Expect(logIn(ctx, f, node, stranger)).Error().To(HaveOccurred(), "%s lets any key in", node.Name)
+			}
+		})
 }
 
 func logIn(ctx context.Context, f *framework.Framework, node tool.Node, key ssh.Signer) (result login, err error) {

@@ -15,18 +15,22 @@ import (
 	"github.com/drydock/drydock/suites/internal/framework"
 )
 
-func usable(ctx context.Context, f *framework.Framework) {
-	f.Start(ctx, tool.StartOptions{})
-	f.LoadWorkload(ctx)
-	expectFirstTryWorks(ctx, f)
-	if !f.Has(tool.Restart) {
-		return
-	}
+func usable(f *framework.Framework) {
+	It("stopstart/usable: The moment start returns, first or later, a new pod runs, and its first DNS lookup and Service request succeed.",
+		f.Promise(),
+		func(ctx context.Context) {
+			f.Start(ctx, tool.StartOptions{})
+			f.LoadWorkload(ctx)
+			expectFirstTryWorks(ctx, f)
+			if !f.Has(tool.Restart) {
+				return
+			}
 
-	// Framework.Restart is not used, because its checks would give the cluster time to become ready.
-	f.Stop(ctx)
-	f.Start(ctx, tool.StartOptions{})
-	expectFirstTryWorks(ctx, f)
+			// Framework.Restart is not used, because its checks would give the cluster time to become ready.
+			f.Stop(ctx)
+			f.Start(ctx, tool.StartOptions{})
+			expectFirstTryWorks(ctx, f)
+		})
 }
 
 // expectFirstTryWorks uses the default namespace, since making one waits for the cluster.

@@ -28,8 +28,6 @@ type Flusher struct {
 
 const (
 	flusherImage = "drydock.internal/flusher:1"
-	// journalDir is below one of the few directories that every tool's nodes keep.
-	journalDir = "/var/lib/kubelet/conformance-journals"
 	// Journal is the path of a Flusher's journal inside its pod.
 	Journal = DataDir + "/journal"
 )
@@ -46,7 +44,7 @@ func (f *Framework) RunFlusher(ctx context.Context, name, node string, takes tim
 	ginkgo.GinkgoHelper()
 	p := Flusher{node: node, urls: append([]string{probe.ServiceURL}, urls...)}
 	p.Pod = f.RunPod(ctx, name, node, func(spec *corev1.PodSpec) {
-		WithVolume(corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: journalDir + "/" + name, Type: new(corev1.HostPathDirectoryOrCreate)}})(spec)
+		WithNodeDir(KeptDir + "/" + name)(spec)
 		spec.TerminationGracePeriodSeconds = new(int64((takes + 3*f.Timeouts.Request + f.Timeouts.Quiet).Seconds()))
 		container := &spec.Containers[0]
 		container.Image, container.Args = flusherImage, append([]string{"flush", name, Journal, takes.String()}, p.urls...)
@@ -69,8 +67,8 @@ func (p Flusher) object(ctx context.Context) *corev1.Pod {
 // TakeJournal returns the journal's lines and empties it. The node must be running.
 func (p Flusher) TakeJournal(ctx context.Context) []string {
 	ginkgo.GinkgoHelper()
-	file := journalDir + "/" + p.Name + "/journal"
-	return strings.Split(p.framework.Exec(ctx, p.node, fmt.Sprintf("touch %[1]s && cat %[1]s && rm %[1]s", file)), "\n")
+	file := KeptDir + "/" + p.Name + "/journal"
+	return strings.Split(p.framework.Exec(ctx, p.node, fmt.Sprintf("if [ -e %[1]s ]; then cat %[1]s && rm %[1]s; fi", file)), "\n")
 }
 
 // ExpectEndedGracefully checks that the pod terminated gracefully exactly once and is running again. Its

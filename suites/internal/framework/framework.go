@@ -11,6 +11,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -57,6 +58,17 @@ func (f *Framework) Connect() {
 	f.API, f.Config, e2eframework.TestContext.KubeContext = client.API, client.Config, client.Context
 }
 
+// AskAPI makes one request, and returns an error only if no server answers it.
+func (f *Framework) AskAPI(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
+	defer cancel()
+	err := f.API.CoreV1().RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error()
+	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
+}
+
 // ExpectUsable proves that the cluster has that many nodes, and that a new pod on each resolves a Service and reaches it.
 func (f *Framework) ExpectUsable(ctx context.Context, nodes int) {
 	ginkgo.GinkgoHelper()
@@ -72,48 +84,26 @@ func (f *Framework) Stop(ctx context.Context) {
 	Must(f.Tool.Stop(ctx))
 }
 
-// Restart stops the cluster and starts it with no options. It proves that
-// every node booted, so that a stop that did nothing cannot pass.
-func (f *Framework) Restart(ctx context.Context) {
+// Restart stops the cluster and starts it with no options. It proves that every node restarted, so that a stop
+// that did too little cannot pass. That takes a moment, so the checks that must hold at once are made first.
+func (f *Framework) Restart(ctx context.Context, atOnce ...func()) {
 	ginkgo.GinkgoHelper()
-	before := f.Boots(ctx)
+	before := f.Running(ctx)
 	f.Stop(ctx)
 	f.Start(ctx, tool.StartOptions{})
-	f.ExpectRebooted(ctx, before)
-}
-
-// ExpectRebooted checks that every node has restarted since before, an earlier result of Boots.
-func (f *Framework) ExpectRebooted(ctx context.Context, before map[string]string) {
-	ginkgo.GinkgoHelper()
-	ginkgo.By("checking that every node has booted anew")
-	after := f.Boots(ctx)
-	for node, boot := range before {
-		switch after[node] {
-		case "":
-			ginkgo.Fail(fmt.Sprintf("the tool no longer lists the node %s", node))
-		case boot:
-			ginkgo.Fail(fmt.Sprintf("the kubelet of %s was not restarted by stop and start", node))
-		}
+	for _, check := range atOnce {
+		check()
 	}
+	f.ExpectRestarted(ctx, before)
 }
 
-// Boots returns, by node, a value that is new after a reboot or a restart of its kubelet.
-func (f *Framework) Boots(ctx context.Context) map[string]string {
+// Delete deletes the cluster, and checks that the tool says so.
+func (f *Framework) Delete(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	boots := map[string]string{}
-	for _, node := range f.NodeNames(ctx) {
-		boots[node] = f.Boot(ctx, node)
-	}
-	return boots
-}
-
-//go:embed boot.sh
-var bootScript string
-
-// Boot is Boots for one node, on which a kubelet must run.
-func (f *Framework) Boot(ctx context.Context, node string) string {
-	ginkgo.GinkgoHelper()
-	return f.Exec(ctx, node, shell.Join("sh", "-c", bootScript))
+	ginkgo.By("deleting the cluster")
+	Must(f.Tool.Delete(ctx))
+	Same("the state after delete", tool.Absent, f.Status(ctx).State)
+	f.namespace = ""
 }
 
 // Status returns the cluster's status as the tool reports it.
@@ -148,7 +138,7 @@ func (f *Framework) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 		return nodes.Items
 	}
 	for _, node := range list() {
-		if !e2enode.WaitForNodeToBeReady(ctx, f.API, node.Name, f.Timeouts.Propagation) {
+		if !e2enode.WaitForNodeToBeReady(ctx, f.API, node.Name, f.Timeouts.Workload) {
 			ginkgo.Fail(fmt.Sprintf("node %s is not Ready: %v", node.Name, node.Status.Conditions))
 		}
 	}
@@ -156,7 +146,7 @@ func (f *Framework) ReadyNodes(ctx context.Context, count int) []corev1.Node {
 }
 
 // nodeBinaries are the binaries that specs run on a node, apart from a shell and the basic utilities.
-const nodeBinaries = "base64 crictl curl pgrep ss"
+const nodeBinaries = "base64 crictl ctr curl pgrep systemctl"
 
 // Exec runs a shell command on a node and returns its trimmed output.
 func (f *Framework) Exec(ctx context.Context, node, command string) string {

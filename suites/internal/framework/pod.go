@@ -51,6 +51,14 @@ func WithVolume(source corev1.VolumeSource) func(*corev1.PodSpec) {
 	}
 }
 
+// KeptDir is below one of the few directories that every tool's nodes keep over a restart.
+const KeptDir = "/var/lib/kubelet/conformance"
+
+// WithNodeDir is an edit for RunPod that makes a directory of the node the pod's volume.
+func WithNodeDir(dir string) func(*corev1.PodSpec) {
+	return WithVolume(corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: dir, Type: new(corev1.HostPathDirectoryOrCreate)}})
+}
+
 // Claim creates a PersistentVolumeClaim of the default class. It returns an edit for RunPod
 // that mounts the claim and runs the pod as a user other than root.
 func (f *Framework) Claim(ctx context.Context, name string) func(*corev1.PodSpec) {

@@ -3,6 +3,9 @@ package framework
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2"
@@ -31,14 +34,44 @@ func (args Flags) Last(name string) string {
 	return values[len(values)-1]
 }
 
-// Process returns the command line of the one process of that name on the node.
-func (f *Framework) Process(ctx context.Context, node, name string) Flags {
+// Process is a line of /proc/PID/stat. Its name is cut at 15 bytes, as the kernel does.
+type Process struct{ PID, Name, Started, CPU string }
+
+// Processes returns the node's processes whose names match the regular expression. It needs only a shell there.
+func (f *Framework) Processes(ctx context.Context, node, names string) (processes []Process) {
 	ginkgo.GinkgoHelper()
-	const longestName = 15 // The kernel cuts a process's name there.
-	pids := strings.Fields(f.Exec(ctx, node, shell.Join("pgrep", "-x", name[:min(len(name), longestName)])+" || [ $? = 1 ]"))
-	Same("the number of "+name+" processes on "+node, 1, len(pids))
+	// The fields after the name begin with the third, which is the state.
+	const state, userTime, systemTime, startTime = 0, 11, 12, 19
+	line := regexp.MustCompile(`(?m)^(\d+) \((` + names + `)\) (.*)$`)
+	for _, match := range line.FindAllStringSubmatch(f.Exec(ctx, node, "cat /proc/[0-9]*/stat 2>/dev/null || true"), -1) {
+		if fields := strings.Fields(match[len(match)-1]); len(fields) > startTime && fields[state] != "Z" {
+			processes = append(processes, Process{match[1], match[2], fields[startTime], fields[userTime] + "+" + fields[systemTime]})
+		}
+	}
+	return processes
+}
+
+// Components matches the names of the workload, of DNS, and of the components where each has a process of its own.
+const Components = "containerd|coredns|echo|etcd|kube-[a-z]+|kubelet"
+
+// ProcessIDs returns, for each of Processes, its name and what tells it from a later one.
+func (f *Framework) ProcessIDs(ctx context.Context, node, names string) (ids []string) {
+	ginkgo.GinkgoHelper()
+	for _, process := range f.Processes(ctx, node, names) {
+		ids = append(ids, fmt.Sprintf("%s (PID %s, started at tick %s)", process.Name, process.PID, process.Started))
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// CommandLine returns the arguments of the one process of that name on the node. A spec that names a component needs tool.Kubeadm.
+func (f *Framework) CommandLine(ctx context.Context, node, name string) Flags {
+	ginkgo.GinkgoHelper()
+	const longestName = 15
+	found := f.Processes(ctx, node, name[:min(len(name), longestName)])
+	Same("the number of "+name+" processes on "+node, 1, len(found))
 	// Base64 keeps any terminal or shell on the way from altering a byte.
-	raw, err := base64.StdEncoding.DecodeString(f.Exec(ctx, node, shell.Join("base64", "/proc/"+pids[0]+"/cmdline")))
+	raw, err := base64.StdEncoding.DecodeString(f.Exec(ctx, node, shell.Join("base64", "/proc/"+found[0].PID+"/cmdline")))
 	Must(err)
 	return strings.Split(strings.TrimSuffix(string(raw), "\x00"), "\x00")
 }

@@ -3,19 +3,15 @@ package framework
 import (
 	"context"
 	"encoding/json"
-	"flag"
-	"strings"
-	"time"
+	"regexp"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/gomega"
-	"github.com/onsi/gomega/format"
-	"github.com/onsi/gomega/gbytes"
 	"k8s.io/apimachinery/pkg/version"
-	e2eframework "k8s.io/kubernetes/test/e2e/framework"
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/hoststate"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 // Setup is what a spec is given.
@@ -34,33 +30,43 @@ type Setup struct {
 	// EvidenceDir is made if the spec fails.
 	EvidenceDir string
 	Timeouts    Timeouts
+	// HostBefore is the state of the host before the tool was prepared. It is nil unless the spec runs first.
+	HostBefore *hoststate.Settings
+}
+
+// Spec picks one promise to check.
+type Spec struct {
+	Specs Specs
+	ID    string
+	// Sabotage, if set, gives the tool a fault. The verdict is then inverted: the
+	// spec passes only if the promise fails with a message that matches MustFail.
+	Sabotage func(*Framework)
+	MustFail *regexp.Regexp
 }
 
 // Run checks the promise and deletes its cluster. Ginkgo and Kubernetes' e2e framework keep global
 // state, so a process can call it only once. An interrupt signal ends it early.
-func Run(promise Promise, setup Setup) (verdict Verdict) {
-	f := &Framework{Setup: setup, transcript: gbytes.NewBuffer()}
-	setup.Sandbox.Transcript = f.transcript
-
-	family, name, _ := strings.Cut(promise.ID, "/")
-	ginkgo.Describe(family, func() {
-		ginkgo.It(name, ginkgo.Label(string(promise.Level)), func(ctx context.Context) {
-			// The clean-ups are registered first, so that they also run for a cluster that never comes up. They run in reverse order.
-			ginkgo.DeferCleanup(f.deleteCluster, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
-			ginkgo.DeferCleanup(f.gatherEvidence, ginkgo.NodeTimeout(setup.Timeouts.Cleanup))
-			promise.Check(ctx, f)
-		}, ginkgo.NodeTimeout(setup.Timeouts.Spec*time.Duration(max(promise.Length, 1))))
-		// This must be inside the Describe. In Kubernetes v1.37, the e2e framework's
+func Run(spec Spec, setup Setup) (verdict Verdict) {
+	f := Declare(func(f *Framework) {
+		if spec.Sabotage != nil {
+			ginkgo.BeforeEach(func() { spec.Sabotage(f) })
+		}
+		spec.Specs(f)
+		// This must be inside a container. In Kubernetes v1.37, the e2e framework's
 		// AfterReadingAllFlags previews the spec tree, which drops top-level reporting nodes.
-		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) { verdict = judge(report, promise.MustFail) })
-	})
-	configureFramework(setup.Sandbox, setup.Timeouts.Poll)
+		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) {
+			if promise.Parse(report.LeafNodeText, nil).ID == spec.ID {
+				verdict = judge(report, spec.MustFail)
+			}
+		})
+	}, setup.Timeouts, func() Setup { return setup })
 	// That preview has called ReportAfterEach with a pass, so the verdict is reset.
 	verdict = Verdict{Outcome: reports.Errored, Message: "Ginkgo ran no spec"}
 
 	suite, reporter := ginkgo.GinkgoConfiguration()
-	suite.RandomSeed, reporter.NoColor = setup.Seed, true
-	ginkgo.RunSpecs(silent{}, promise.Text, suite, reporter)
+	suite.RandomSeed, suite.FocusStrings = setup.Seed, []string{" " + regexp.QuoteMeta(spec.ID) + ": "}
+	reporter.NoColor, reporter.SilenceSkips = true, true
+	ginkgo.RunSpecs(silent{}, spec.ID, suite, reporter)
 	verdict.KubernetesVersion, verdict.ImageOrigin, verdict.Outlived = f.version, f.imageOrigin, f.outlived
 	return verdict
 }
@@ -69,21 +75,6 @@ func Run(promise Promise, setup Setup) (verdict Verdict) {
 type silent struct{}
 
 func (silent) Fail() {}
-
-func configureFramework(sandbox *tool.Sandbox, pollInterval time.Duration) {
-	gomega.RegisterFailHandler(ginkgo.Fail)
-	// The e2e framework takes its defaults from its flags. They go in a private set, so that they stay out of our help.
-	flags := flag.NewFlagSet("framework", flag.ContinueOnError)
-	e2eframework.RegisterCommonFlags(flags)
-	e2eframework.RegisterClusterFlags(flags)
-	// With an empty KubeConfig, the e2e framework would use the user's cluster or the one that CI runs in.
-	e2eframework.TestContext.KubeConfig, e2eframework.TestContext.KubeContext = sandbox.Kubeconfig(), sandbox.Cluster
-	e2eframework.TestContext.Provider = "skeleton"
-	e2eframework.AfterReadingAllFlags(&e2eframework.TestContext)
-	gomega.SetDefaultEventuallyPollingInterval(pollInterval)
-	gomega.SetDefaultConsistentlyPollingInterval(pollInterval)
-	format.MaxLength, format.TruncatedDiff = 0, false
-}
 
 func (f *Framework) deleteCluster(ctx context.Context) {
 	if f.KeepFailed && wentWrong() {

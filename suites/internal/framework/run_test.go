@@ -68,11 +68,14 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 			// Run works once in a process, so the test runs itself again.
 			if dir := os.Getenv("FRAMEWORK_TEST_DIR"); dir != "" {
 				fake := &fakeTool{}
-				promise := framework.Promise{ID: "test/" + name, Level: reports.Core, Check: func(ctx context.Context, _ *framework.Framework) { c.check(ctx) }}
+				spec := framework.Spec{ID: "test/" + name, Specs: func(f *framework.Framework) {
+					ginkgo.It("test/"+name+": It holds.", f.Promise(), c.check)
+					ginkgo.It("test/"+name+"-too: It is not asked for.", f.Promise(), func(context.Context) { ginkgo.Fail("the wrong spec ran") })
+				}}
 				if c.mustFail != "" {
-					promise.MustFail = regexp.MustCompile(c.mustFail)
+					spec.MustFail = regexp.MustCompile(c.mustFail)
 				}
-				verdict := framework.Run(promise,
+				verdict := framework.Run(spec,
 					framework.Setup{Tool: fake, Sandbox: &tool.Sandbox{Dir: dir}, EvidenceDir: dir, Timeouts: framework.NewTimeouts(1), KeepFailed: c.keep})
 				fmt.Printf("\nRESULT %s deleted=%v %+v", verdict.Outcome, fake.deleted, verdict)
 				return

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	e2eframework "k8s.io/kubernetes/test/e2e/framework"
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
+	e2eservice "k8s.io/kubernetes/test/e2e/framework/service"
 
 	"github.com/drydock/drydock/fixtures/workload"
 )
@@ -34,9 +35,6 @@ func (f *Framework) Namespace(ctx context.Context) string {
 	}
 	return f.namespace
 }
-
-// ForgetNamespace makes Namespace create a new one, for a spec that has replaced its cluster.
-func (f *Framework) ForgetNamespace() { f.namespace = "" }
 
 // LoadWorkload gives every node the workload's image, through the tool.
 func (f *Framework) LoadWorkload(ctx context.Context) {
@@ -79,10 +77,17 @@ func (f *Framework) Deploy(ctx context.Context, name string) {
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: pod},
 	}}, metav1.CreateOptions{})
 	Must(err)
-	_, err = f.API.CoreV1().Services(f.Namespace(ctx)).Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{
-		Selector: labels, Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(workload.Port)}},
-	}}, metav1.CreateOptions{})
+	f.Expose(ctx, name, corev1.ServiceTypeClusterIP, 80)
+}
+
+// Expose creates a Service for the workload's pods that are called name.
+func (f *Framework) Expose(ctx context.Context, name string, kind corev1.ServiceType, port int) *corev1.Service {
+	ginkgo.GinkgoHelper()
+	service := e2eservice.CreateServiceSpec(name, "", false, map[string]string{"app": name})
+	service.Spec.Type, service.Spec.Ports[0].Port, service.Spec.Ports[0].TargetPort = kind, int32(port), intstr.FromInt32(workload.Port)
+	service, err := f.API.CoreV1().Services(f.Namespace(ctx)).Create(ctx, service, metav1.CreateOptions{})
 	Must(err)
+	return service
 }
 
 // ExpectServing proves, with real requests, that the pod of a Deploy on each of

@@ -9,18 +9,18 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
 // restarter declares Restart, and keeps what Prepare was told.
 type restarter struct {
 	tool.Tool
-	needs []tool.Feature
+	more, needs []tool.Feature
 }
 
-func (*restarter) Describe(context.Context) (tool.Info, error) {
-	return tool.Info{Features: []tool.Feature{tool.Restart}}, nil
+func (r *restarter) Describe(context.Context) (tool.Info, error) {
+	return tool.Info{Features: append(r.more, tool.Restart)}, nil
 }
 
 func (r *restarter) Prepare(_ context.Context, needs []tool.Feature) error {
@@ -30,7 +30,7 @@ func (r *restarter) Prepare(_ context.Context, needs []tool.Feature) error {
 
 func (*restarter) Delete(context.Context) error { return nil }
 
-func runOn(t *testing.T, subject tool.Tool, promises ...framework.Promise) reports.Report {
+func runOn(t *testing.T, subject tool.Tool, promises ...promise.Promise) reports.Report {
 	t.Helper()
 	r := runner.Runner{
 		NewTool:     func(*tool.Sandbox) tool.Tool { return subject },
@@ -47,7 +47,7 @@ func runOn(t *testing.T, subject tool.Tool, promises ...framework.Promise) repor
 
 func TestNothingIsPreparedForAnUnsupportedSpec(t *testing.T) {
 	subject := &restarter{}
-	runOn(t, subject, framework.Promise{ID: "a/one", Needs: []tool.Feature{tool.Restart}}, framework.Promise{ID: "a/two", Needs: []tool.Feature{tool.IngressAddon}})
+	runOn(t, subject, promise.Promise{ID: "a/one", Needs: []tool.Feature{tool.Restart}}, promise.Promise{ID: "a/two", Needs: []tool.Feature{tool.IngressAddon}})
 	if !slices.Equal(subject.needs, []tool.Feature{tool.Restart}) {
 		t.Errorf("prepared %v", subject.needs)
 	}
@@ -55,7 +55,7 @@ func TestNothingIsPreparedForAnUnsupportedSpec(t *testing.T) {
 
 func TestASpecOnOtherVersionsDoesNotDecideTheReports(t *testing.T) {
 	// The longer one begins first.
-	report := runOn(t, &restarter{}, framework.Promise{ID: "a/upgrade", Length: 2, OtherVersions: true}, framework.Promise{ID: "a/plain"})
+	report := runOn(t, &restarter{}, promise.Promise{ID: "a/upgrade", Length: 2, OtherVersions: true}, promise.Promise{ID: "a/plain"})
 	if report.KubernetesVersion != "a/plain" {
 		t.Errorf("the version is that of %q", report.KubernetesVersion)
 	}
@@ -65,9 +65,20 @@ func TestASpecOnOtherVersionsDoesNotDecideTheReports(t *testing.T) {
 }
 
 func TestWhatTheRunLacksIsNotPutDownToTheTool(t *testing.T) {
-	report := runOn(t, &restarter{}, framework.Promise{ID: "a/one", Needs: []tool.Feature{tool.Releases}},
-		framework.Promise{ID: "a/two", Needs: []tool.Feature{tool.Releases, tool.TestHost, tool.SSH}}, framework.Promise{ID: "a/three", Needs: []tool.Feature{tool.TestHost}})
+	report := runOn(t, &restarter{}, promise.Promise{ID: "a/one", Needs: []tool.Feature{tool.Releases}},
+		promise.Promise{ID: "a/two", Needs: []tool.Feature{tool.Releases, tool.TestHost, tool.SSH}}, promise.Promise{ID: "a/three", Needs: []tool.Feature{tool.TestHost}})
 	if got := report.Results; !strings.Contains(got[0].Message, "micromamba") || got[1].Message != "the tool does not declare: ssh" || got[2].Message != reports.NeedsTestHost {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheReportSaysWhatWasDeclaredAndWhatWasLeftOut(t *testing.T) {
+	report := runOn(t, &restarter{}, promise.Promise{ID: "a/one", Profile: "a", Needs: []tool.Feature{tool.Kubeadm}})
+	if !slices.Equal(report.Features, []string{"kubeadm", "restart"}) || report.Slowdown != 1 || len(report.Promises) != 1 || report.Results[0].Outcome != reports.Passed {
+		t.Errorf("got %+v", report)
+	}
+	report = runOn(t, &restarter{more: []tool.Feature{tool.CustomLayout}}, promise.Promise{ID: "a/one", Needs: []tool.Feature{tool.Kubeadm}})
+	if got := report.Results[0]; got.Outcome != reports.Unsupported || !strings.Contains(got.Message, "custom-layout") {
+		t.Errorf("with a layout of its own: %+v", got)
 	}
 }

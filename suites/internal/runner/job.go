@@ -18,7 +18,9 @@ import (
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/internal/framework"
-	"github.com/drydock/drydock/suites/internal/sibling"
+	"github.com/drydock/drydock/suites/internal/hoststate"
+	"github.com/drydock/drydock/suites/internal/promise"
+	"github.com/drydock/drydock/suites/internal/sandboxes"
 )
 
 // job is a file that tells a spec's process what to do, and then holds its outcome.
@@ -28,6 +30,9 @@ type job struct {
 	Machines                                              []tool.Machine
 	Seed                                                  int64
 	KeepFailed                                            bool
+	// Env is the sandbox's.
+	Env        []string
+	HostBefore *hoststate.Settings
 
 	framework.Verdict
 }
@@ -46,7 +51,7 @@ func (j *job) open(dir string, adapter Adapter) (func(*tool.Sandbox) tool.Tool, 
 	if err != nil {
 		return nil, nil, err
 	}
-	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir, Machines: j.Machines, Features: j.Info.Features}
+	sandbox := &tool.Sandbox{Cluster: j.Cluster, Driver: j.Driver, Dir: j.Dir, Machines: j.Machines, Features: j.Info.Features, Env: j.Env}
 	return newTool, sandbox, nil
 }
 
@@ -67,21 +72,21 @@ func (j *job) write(path string) error {
 }
 
 // RunJob runs the spec that the job in dir names, and stores its verdict there. It is all that a spec's process does.
-func RunJob(dir string, find func(id string) (framework.Promise, bool), adapter Adapter) error {
+func RunJob(dir string, find func(id string) framework.Spec, adapter Adapter) error {
 	var j job
 	newTool, sandbox, err := j.open(dir, adapter)
 	if err != nil {
 		return err
 	}
-	promise, found := find(j.ID)
-	if !found {
-		return fmt.Errorf("there is no promise %q", j.ID)
-	}
-	j.Verdict = framework.Run(promise, framework.Setup{
-		Tool: newTool(sandbox), NewTool: newTool, Sandbox: sandbox, Features: j.Info.Features, Withheld: j.Info.Withheld, Seed: j.Seed, KeepFailed: j.KeepFailed,
-		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: framework.NewTimeouts(j.Info.Slowdown),
-	})
+	j.Verdict = framework.Run(find(j.ID), j.setup(newTool, sandbox))
 	return j.write(filepath.Join(dir, jobFile))
+}
+
+func (j *job) setup(newTool func(*tool.Sandbox) tool.Tool, sandbox *tool.Sandbox) framework.Setup {
+	return framework.Setup{
+		Tool: newTool(sandbox), NewTool: newTool, Sandbox: sandbox, Features: j.Info.Features, Withheld: j.Info.Withheld, Seed: j.Seed, KeepFailed: j.KeepFailed,
+		Workload: j.Workload, EvidenceDir: j.EvidenceDir, Timeouts: framework.NewTimeouts(j.Info.Slowdown), HostBefore: j.HostBefore,
+	}
 }
 
 // Discard deletes a cluster that KeepFailed left in dir.
@@ -91,22 +96,37 @@ func Discard(ctx context.Context, dir string, adapter Adapter) error {
 	if err != nil {
 		return err
 	}
-	if filepath.Base(sandbox.Dir) != sandbox.Cluster || filepath.Base(filepath.Dir(sandbox.Dir)) != runsDir {
+	if !sandboxes.IsOwn(sandbox) {
 		return fault.New(fault.BadInput, "%s holds no cluster of a spec", dir)
 	}
 	return sweep(ctx, newTool, sandbox, j.Info.Slowdown)
 }
 
-// runSpec fills in the result from a process that runs the spec.
-func (r *Runner) runSpec(ctx context.Context, result reports.Result, round int, workload string) (reports.Result, clusterFacts) {
-	evidence := filepath.Join(reports.EvidenceDir, strings.ReplaceAll(result.ID, "/", "-"))
+// evidenceDir is relative to the report.
+func evidenceDir(p promise.Promise, round int) string {
+	dir := filepath.Join(reports.EvidenceDir, strings.ReplaceAll(p.ID, "/", "-"))
 	if round > 1 {
-		evidence += fmt.Sprint(".", round)
+		dir += fmt.Sprint(".", round)
 	}
+	return dir
+}
+
+func (r *Runner) newJob(p promise.Promise, round int) job {
 	j := job{
-		ID: result.ID, Tool: r.ToolArgument, Workload: workload, Info: r.info, Machines: r.Machines,
-		EvidenceDir: filepath.Join(r.ReportDir, evidence), Seed: r.Seed, KeepFailed: r.KeepFailed,
+		ID: p.ID, Tool: r.ToolArgument, Workload: r.workload, Info: r.info, Machines: r.Machines,
+		EvidenceDir: filepath.Join(r.ReportDir, evidenceDir(p, round)), Seed: r.Seed, KeepFailed: r.KeepFailed,
 	}
+	// Only the very first spec may be blamed for everything that has changed since then.
+	if p.First && !r.hostUsed.Swap(true) {
+		j.HostBefore = r.hostBefore
+	}
+	return j
+}
+
+// runSpec returns the result of a process that runs the spec.
+func (r *Runner) runSpec(ctx context.Context, p promise.Promise, round int) (reports.Result, clusterFacts) {
+	result, evidence := r.pending(p), evidenceDir(p, round)
+	j := r.newJob(p, round)
 	log, err := r.runJob(ctx, &j)
 	j.Verdict = r.leftover.adjust(j.ID, j.Verdict)
 	switch {
@@ -142,7 +162,7 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 		j.Message += fmt.Sprintf("\nThe cluster %s was kept. Its kubeconfig is %s, and the tool's state is in %s.\nDelete it: %s",
 			sandbox.Cluster, sandbox.Kubeconfig(), sandbox.StateDir(), shell.ToPaste(r.SpecCommand[0], "discard", sandbox.Dir))
 	}()
-	j.Cluster, j.Driver, j.Dir = sandbox.Cluster, sandbox.Driver, sandbox.Dir
+	j.Cluster, j.Driver, j.Dir, j.Env = sandbox.Cluster, sandbox.Driver, sandbox.Dir, sandbox.Env
 	path := filepath.Join(sandbox.Dir, jobFile)
 	if err := j.write(path); err != nil {
 		return "", err
@@ -170,7 +190,7 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 func sweep(ctx context.Context, newTool func(*tool.Sandbox) tool.Tool, sandbox *tool.Sandbox, slowdown int) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), framework.NewTimeouts(slowdown).Cleanup)
 	defer cancel()
-	siblings, err := sibling.All(sandbox)
+	siblings, err := sandboxes.Siblings(sandbox)
 	for _, s := range append(siblings, sandbox) {
 		if deleteErr := newTool(s).Delete(ctx); deleteErr != nil {
 			err = errors.Join(err, fmt.Errorf("the cluster %s is left in %s: %w", s.Cluster, s.StateDir(), deleteErr))

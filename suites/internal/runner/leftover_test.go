@@ -8,7 +8,7 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
@@ -20,7 +20,7 @@ func TestAFailureBesideAnEarlierSpecsClusterIsAnError(t *testing.T) {
 		Cache: t.TempDir(), ReportDir: t.TempDir(), Out: io.Discard, Progress: io.Discard,
 	}
 	// The longer ones begin first.
-	report, err := r.Run(t.Context(), []framework.Promise{
+	report, err := r.Run(t.Context(), []promise.Promise{
 		{ID: "a/leaves", Length: 4}, {ID: "a/makes-none", Length: 3}, {ID: "a/meets-it", Length: 2}, {ID: "a/next"},
 	}, selection(t, "all", "", "1/1"))
 	if err != nil {

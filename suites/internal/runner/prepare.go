@@ -4,30 +4,50 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
 	"github.com/drydock/drydock/conformance/tool"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/hoststate"
+	"github.com/drydock/drydock/suites/internal/promise"
+	"github.com/drydock/drydock/suites/internal/sandboxes"
 )
 
-func (r *Runner) prepare(ctx context.Context, promises []framework.Promise) (archive string, err error) {
+func (r *Runner) newSandbox() (*tool.Sandbox, error) {
+	sandbox := sandboxes.New(r.Cache, r.Subject.Driver)
+	sandbox.Machines, sandbox.Features = r.Machines, r.info.Features
+	return sandbox, sandboxes.Create(sandbox)
+}
+
+// withTool calls use with a tool in a sandbox that no spec has.
+func (r *Runner) withTool(use func(tool.Tool) error) error {
 	sandbox, err := r.newSandbox()
 	if err != nil {
-		return "", err
+		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(sandbox.Dir)) }()
 	sandbox.Progress = r.Progress
-	subject := r.NewTool(sandbox)
-	info, err := subject.Describe(ctx)
-	if err != nil {
-		return "", err
+	err = use(r.NewTool(sandbox))
+	return errors.Join(err, os.RemoveAll(sandbox.Dir))
+}
+
+// describe asks the tool what it is, and adds the features that follow from that and from the run.
+func (r *Runner) describe(ctx context.Context) error {
+	if err := r.withTool(func(subject tool.Tool) (err error) {
+		r.info, err = subject.Describe(ctx)
+		return err
+	}); err != nil {
+		return err
 	}
-	r.report.ToolVersion, r.report.KubernetesVersion = info.Version, info.KubernetesVersion
-	r.info, r.report.Host.Setup = info, info.Setup
-	r.Parallel = cmp.Or(r.Parallel, defaultParallel(info.Features))
-	if slices.Contains(info.Features, tool.WholeMachine) {
+	if !slices.Contains(r.info.Features, tool.CustomLayout) && !slices.Contains(r.info.Features, tool.Kubeadm) {
+		r.info.Features = append(r.info.Features, tool.Kubeadm)
+	}
+	r.report.ToolVersion, r.report.KubernetesVersion, r.report.Host.Setup = r.info.Version, r.info.KubernetesVersion, r.info.Setup
+	r.report.Slowdown, r.report.Features = max(r.info.Slowdown, 1), nil
+	for _, feature := range slices.Sorted(slices.Values(r.info.Features)) {
+		r.report.Features = append(r.report.Features, string(feature))
+	}
+	r.Parallel = cmp.Or(r.Parallel, defaultParallel(r.info.Features))
+	if slices.Contains(r.info.Features, tool.WholeMachine) {
 		r.Parallel = 1
 	}
 	if r.Host.TestHost {
@@ -36,22 +56,29 @@ func (r *Runner) prepare(ctx context.Context, promises []framework.Promise) (arc
 	if r.HasReleases {
 		r.info.Features = append(r.info.Features, tool.Releases)
 	}
-	// Even an empty shard writes its report, so that it can be merged with the others.
-	if err := r.write(); err != nil || len(promises) == 0 {
-		return "", err
-	}
+	return nil
+}
+
+// prepare does the slow work that the promises need.
+func (r *Runner) prepare(ctx context.Context, promises []promise.Promise) (err error) {
 	var needs []tool.Feature
-	for _, promise := range promises {
-		if missingFeatures(promise, r.info.Features) != "" {
+	for _, p := range promises {
+		if p.Unmet(r.info.Features) != "" {
 			continue
 		}
-		needs = append(needs, promise.Needs...)
-		needs = append(needs, slices.DeleteFunc(slices.Clone(promise.Uses), func(f tool.Feature) bool { return !slices.Contains(info.Features, f) })...)
+		needs = slices.Concat(needs, p.Needs, p.Uses)
+		if p.First && r.hostBefore == nil {
+			r.hostBefore = new(hoststate.Settings)
+			if *r.hostBefore, err = hoststate.ReadSettings(ctx); err != nil {
+				return err
+			}
+		}
 	}
-	if err := subject.Prepare(ctx, needs); err != nil {
-		return "", err
+	// A tool is told only of features that it, or the run, has declared.
+	needs = slices.DeleteFunc(needs, func(need tool.Feature) bool { return need == tool.Kubeadm || !slices.Contains(r.info.Features, need) })
+	if err := r.withTool(func(subject tool.Tool) error { return subject.Prepare(ctx, needs) }); err != nil {
+		return err
 	}
-	archive, err = r.Workload(ctx)
-	_, _ = fmt.Fprintf(r.Progress, "checking %d promises of %s, %d at a time, with seed %d\n", len(promises), r.Subject.Name(), r.Parallel, r.Seed)
-	return archive, err
+	r.workload, err = r.Workload(ctx)
+	return err
 }

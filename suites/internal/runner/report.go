@@ -14,24 +14,24 @@ import (
 	"github.com/drydock/drydock/internal/redact"
 	"github.com/drydock/drydock/internal/shell"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
-func (r *Runner) pending(promise framework.Promise) reports.Result {
+func (r *Runner) pending(p promise.Promise) reports.Result {
 	return reports.Result{
-		ID: promise.ID, Level: promise.Level, Promise: promise.Text, Outcome: reports.NotRun, Message: "the run ended before this spec did",
-		Rerun: r.Rerun + shell.Join("^"+promise.ID+"$"),
+		ID: p.ID, Level: p.Level, Promise: p.Text, Outcome: reports.NotRun, Message: "the run ended before this spec did",
+		Rerun: r.Rerun + shell.Join("^"+p.ID+"$"),
 	}
 }
 
 // begin replaces the last run's report, so that not even a kill leaves a stale pass behind.
-func (r *Runner) begin(promises []framework.Promise, selection Selection) error {
+func (r *Runner) begin(all []promise.Promise, selection Selection) error {
 	r.report = reports.Report{
-		Subject: r.Subject, Host: r.Host, Seed: r.Seed, Started: time.Now().UTC(), RequireCore: r.RequireCore,
+		Subject: r.Subject, Host: r.Host, Seed: r.Seed, Started: time.Now().UTC(), RequireCore: r.RequireCore, Promises: promise.Catalog(all),
 	}
 	r.report.Shards, r.report.ShardCount = selection.Shard()
-	for _, promise := range promises {
-		r.report.Results = append(r.report.Results, r.pending(promise))
+	for _, p := range selection.From(all) {
+		r.report.Results = append(r.report.Results, r.pending(p))
 	}
 	r.results = slices.Clone(r.report.Results)
 	return errors.Join(reports.ClearEvidence(r.ReportDir), r.write())

@@ -5,6 +5,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -15,7 +16,8 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/hoststate"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 // Runner is one run.
@@ -54,21 +56,25 @@ type Runner struct {
 	mu     sync.Mutex
 	report reports.Report
 	// results hold what the rounds so far have shown.
-	results  []reports.Result
-	info     tool.Info
-	kept     atomic.Bool
-	leftover leftover
+	results []reports.Result
+	info    tool.Info
+	// workload is the archive that Workload returned.
+	workload string
+	// hostBefore is the state of the host before the tool was prepared, and hostUsed says whether a spec has been given it.
+	hostBefore *hoststate.Settings
+	hostUsed   atomic.Bool
+	kept       atomic.Bool
+	leftover   leftover
 }
 
 // Run checks the selected promises. An error means that the run itself went
 // wrong; the report is written even then.
-func (r *Runner) Run(ctx context.Context, all []framework.Promise, selection Selection) (reports.Report, error) {
+func (r *Runner) Run(ctx context.Context, all []promise.Promise, selection Selection) (reports.Report, error) {
 	promises := selection.From(all)
-	if err := r.begin(promises, selection); err != nil {
+	if err := r.begin(all, selection); err != nil {
 		return r.report, err
 	}
-	archive, err := r.prepare(ctx, promises)
-	if err != nil {
+	if err := r.setUp(ctx, promises); err != nil {
 		err = r.abandon(ctx, err)
 		return r.report, err
 	}
@@ -77,35 +83,54 @@ func (r *Runner) Run(ctx context.Context, all []framework.Promise, selection Sel
 	group.SetLimit(r.Parallel)
 	for round := 1; round <= max(r.Repeat, 1); round++ {
 		for _, i := range order(promises, r.Seed, round) {
-			missing := missingFeatures(promises[i], r.info.Features)
-			if missing != "" && round > 1 {
+			unmet := promises[i].Unmet(r.info.Features)
+			if unmet != "" && round > 1 {
 				continue
 			}
-			alone := promises[i].Alone && missing == ""
+			// The final Wait returns the same error as these.
+			alone := promises[i].Alone && unmet == ""
 			if alone {
-				_ = group.Wait() // The final Wait returns the same error.
+				_ = group.Wait()
 			}
-			group.Go(func() error { return r.check(ctx, i, promises[i], missing, round, archive) })
+			group.Go(func() error { return r.check(ctx, i, promises[i], unmet, round) })
+			if alone {
+				_ = group.Wait()
+			}
 		}
 		_ = group.Wait()
 	}
-	err = errors.Join(group.Wait(), ctx.Err())
+	err := errors.Join(group.Wait(), ctx.Err())
 	return r.report, err
 }
 
-func (r *Runner) check(ctx context.Context, i int, promise framework.Promise, missing string, round int, workload string) error {
-	result, began, facts := r.pending(promise), time.Now(), clusterFacts{}
+func (r *Runner) setUp(ctx context.Context, promises []promise.Promise) error {
+	if err := r.describe(ctx); err != nil {
+		return err
+	}
+	// Even an empty shard writes its report, so that it can be merged with the others.
+	if err := r.write(); err != nil || len(promises) == 0 {
+		return err
+	}
+	if err := r.prepare(ctx, promises); err != nil {
+		return err
+	}
+	fmt.Fprintf(r.Progress, "checking %d promises of %s, %d at a time, with seed %d\n", len(promises), r.Subject.Name(), r.Parallel, r.Seed)
+	return nil
+}
+
+func (r *Runner) check(ctx context.Context, i int, p promise.Promise, unmet string, round int) error {
+	result, began, facts := r.pending(p), time.Now(), clusterFacts{}
 	switch {
 	case ctx.Err() != nil:
 		return nil
-	case missing != "":
-		result.Outcome, result.Message = reports.Unsupported, missing
+	case unmet != "":
+		result.Outcome, result.Message = reports.Unsupported, unmet
 	case r.kept.Load() && slices.Contains(r.info.Features, tool.WholeMachine):
 		result.Message = "a failed spec's cluster was kept, and has the machine"
 	default:
-		result, facts = r.runSpec(ctx, result, round, workload)
+		result, facts = r.runSpec(ctx, p, round)
 	}
-	if promise.OtherVersions {
+	if p.OtherVersions {
 		facts = clusterFacts{}
 	}
 	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
@@ -114,8 +139,8 @@ func (r *Runner) check(ctx context.Context, i int, promise framework.Promise, mi
 
 // Delegate writes the initial report, and calls run, which has another process check the
 // promises and replace it. If that process never begins, the report says why.
-func (r *Runner) Delegate(ctx context.Context, all []framework.Promise, selection Selection, run func(context.Context) (began bool, err error)) error {
-	if err := r.begin(selection.From(all), selection); err != nil {
+func (r *Runner) Delegate(ctx context.Context, all []promise.Promise, selection Selection, run func(context.Context) (began bool, err error)) error {
+	if err := r.begin(all, selection); err != nil {
 		return err
 	}
 	began, err := run(ctx)

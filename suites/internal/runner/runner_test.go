@@ -13,20 +13,20 @@ import (
 
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/reports"
-	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 	"github.com/drydock/drydock/suites/internal/runner"
 )
 
-func promises() []framework.Promise {
-	return []framework.Promise{
-		{ID: "a/one", Level: reports.Core}, {ID: "a/two", Level: reports.Extended},
-		{ID: "b/one", Level: reports.Core, Needs: []tool.Feature{tool.SSH}},
+func promises() []promise.Promise {
+	return []promise.Promise{
+		{ID: "a/one", Profile: "a", Level: reports.Core}, {ID: "a/two", Profile: "a", Level: reports.Extended},
+		{ID: "b/one", Profile: "b", Level: reports.Core, Needs: []tool.Feature{tool.SSH}},
 	}
 }
 
 func selection(t *testing.T, level, focus, shard string) runner.Selection {
 	t.Helper()
-	s, err := runner.Select(level, focus, shard)
+	s, err := runner.Select(runner.Filter{Level: level, Focus: focus, Shard: shard}, promises())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,8 +34,8 @@ func selection(t *testing.T, level, focus, shard string) runner.Selection {
 }
 
 func ids(s runner.Selection) (list []string) {
-	for _, promise := range s.From(promises()) {
-		list = append(list, promise.ID)
+	for _, p := range s.From(promises()) {
+		list = append(list, p.ID)
 	}
 	return list
 }
@@ -57,8 +57,27 @@ func TestSelection(t *testing.T) {
 		}
 	}
 	for _, bad := range [][3]string{{"some", "", "1/1"}, {"all", "(", "1/1"}, {"all", "", "0/2"}, {"all", "", "3/2"}, {"all", "", "1"}, {"all", "", "1/2/3"}} {
-		if _, err := runner.Select(bad[0], bad[1], bad[2]); err == nil {
+		if _, err := runner.Select(runner.Filter{Level: bad[0], Focus: bad[1], Shard: bad[2]}, promises()); err == nil {
 			t.Errorf("%q is accepted", bad)
+		}
+	}
+}
+
+func TestSkipProfileAndIDsNarrowARun(t *testing.T) {
+	for want, filter := range map[string]runner.Filter{
+		"a/two":       {Level: "all", Skip: "one"},
+		"a/one":       {Level: "core", Profiles: []string{"a"}},
+		"a/two b/one": {Level: "core", IDs: []string{"b/one", "a/two", "gone/one"}},
+		"":            {Level: "all", IDs: []string{}},
+	} {
+		filter.Shard = "1/1"
+		if s, err := runner.Select(filter, promises()); err != nil || strings.Join(ids(s), " ") != want {
+			t.Errorf("%+v picks %v: %v", filter, ids(s), err)
+		}
+	}
+	for _, bad := range []runner.Filter{{Level: "all", Shard: "1/1", Skip: "("}, {Level: "all", Shard: "1/1", Profiles: []string{"c"}}} {
+		if _, err := runner.Select(bad, promises()); err == nil {
+			t.Errorf("%+v is accepted", bad)
 		}
 	}
 }

@@ -1,73 +1,69 @@
-// Package selfcheck shows that the specs can fail. It wraps a healthy tool in
-// saboteurs, which use only what any user of the tool could.
+// Package selfcheck shows that the specs can fail. It wraps a healthy tool in saboteurs, each
+// of which has one plausible bug. They use only what any user of the tool could.
 package selfcheck
 
 import (
-	"context"
 	"regexp"
 	"slices"
 
+	"github.com/onsi/ginkgo/v2"
+
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
+const prefix = "selfcheck/"
+
+// sabotage is one bug. It is written as a sentence: a tool that does this fails caughtBy, with a message that matches says.
 type sabotage struct {
-	name, does string
-	// caughtBy is the ID of the promise that must fail, with a message that matches says.
+	name, does     string
 	caughtBy, says string
-	needs          []tool.Feature
-	wrap           func(saboteur) tool.Tool
+	// needs are features that the saboteur needs, beyond those of the promise.
+	needs  []tool.Feature
+	inject func(*saboteur)
 }
 
 func sabotages() []sabotage {
-	return []sabotage{{
-		name: "lost-key", does: "loses the SSH key at stop",
-		caughtBy: "stopstart/ssh", says: `cannot log in to \S+ with the cluster's first SSH key: .*unable to authenticate`,
-		wrap: func(s saboteur) tool.Tool { return &keyLoser{saboteur: s} },
-	}, {
-		name: "swapped-identity", does: "gives the control plane a worker's kubelet identity",
-		caughtBy: "multinode/identity", says: `(?s)who \S+ is, by the API and by the machine itself.*KubeletName`,
-		wrap: func(s saboteur) tool.Tool { return identitySwapper{s} },
-	}, {
-		name: "dropped-options", does: "drops options on an existing cluster",
-		caughtBy: "extraconfig/existing", says: `(?s)the options in effect on \S+ after a start that changed.*MaxPods`,
-		wrap: func(s saboteur) tool.Tool { return optionDropper{s} },
-	}, {
-		name: "forgotten-phases", does: "forgets skip-phases at the second start",
-		caughtBy: "extraconfig/skip-phases", says: `kube-proxy DaemonSets after a restart`, needs: []tool.Feature{tool.UnsetExtraConfig},
-		wrap: func(s saboteur) tool.Tool { return phaseForgetter{s} },
-	}, {
-		name: "user-ssh-config", does: "goes through the user's ssh_config",
-		caughtBy: "sshconfig/isolated", says: `went through the user's ssh_config`,
-		wrap: func(s saboteur) tool.Tool { return plainSSHUser{s} },
-	}, {
-		name: "false-ingress", does: "reports ingress enabled when it is not",
-		caughtBy: "ingress/routes", says: `says that ingress is enabled, and no controller answers`,
-		wrap: func(s saboteur) tool.Tool { return &ingressFaker{saboteur: s} },
-	}, {
-		name: "no-cause", does: "times out without a cause",
-		caughtBy: "ingress/cause-image", says: `did not name the cause`,
-		wrap: func(s saboteur) tool.Tool { return causeHider{s} },
-	}, {
-		name: "recreated", does: "silently recreates the cluster",
-		caughtBy: "stopstart/data", says: `data was lost`,
-		wrap: func(s saboteur) tool.Tool { return recreator{s} },
-	}}
+	return slices.Concat(createBugs(), restartBugs(), multiNodeBugs(), optionBugs(), sshBugs(), ingressBugs(), recoveryBugs(), hostBugs(), storageBugs(), appBugs())
 }
 
-// Promises returns, for each saboteur, a spec that passes if it is caught and the promise that must catch it.
-func Promises(all []framework.Promise) []framework.Promise {
-	var promises []framework.Promise
-	for _, s := range sabotages() {
-		plain := all[slices.IndexFunc(all, func(p framework.Promise) bool { return p.ID == s.caughtBy })]
-		promises = append(promises, plain, framework.Promise{
-			ID: "selfcheck/" + s.name, Level: plain.Level, Needs: slices.Concat(plain.Needs, s.needs), MustFail: regexp.MustCompile(s.says),
-			Text: "A tool that " + s.does + " fails " + s.caughtBy + ", with a message that points at the fault.",
-			Check: func(ctx context.Context, f *framework.Framework) {
-				f.Tool = s.wrap(saboteur{f.Tool, f.Sandbox})
-				plain.Check(ctx, f)
-			},
-		})
+// Promises returns each promise, which must pass, and for each of its saboteurs a spec that passes if it is caught.
+func Promises(specs framework.Specs) (promises []promise.Promise) {
+	for _, plain := range specs.Promises() {
+		// A selfcheck is no verdict on the tool, so it has no profiles.
+		plain.Profile = ""
+		promises = append(promises, plain)
+		for _, s := range sabotages() {
+			if s.caughtBy == plain.ID {
+				p := plain
+				p.ID, p.Needs, p.First = prefix+s.name, slices.Concat(plain.Needs, s.needs), false
+				p.Text = "A tool that " + s.does + " fails " + s.caughtBy + ", with a message that points at the fault."
+				promises = append(promises, p)
+			}
+		}
 	}
 	return promises
+}
+
+// Find returns the sabotaged spec that has the ID.
+func Find(id string, specs framework.Specs) (framework.Spec, bool) {
+	for _, s := range sabotages() {
+		if prefix+s.name == id {
+			return framework.Spec{ID: s.caughtBy, Specs: specs, Sabotage: s.apply, MustFail: regexp.MustCompile("(?s)" + s.says)}, true
+		}
+	}
+	return framework.Spec{}, false
+}
+
+func (s sabotage) apply(f *framework.Framework) {
+	healthy, newHealthy := f.Tool, f.NewTool
+	f.NewTool = func(sandbox *tool.Sandbox) tool.Tool {
+		broken := newSaboteur(newHealthy(sandbox), sandbox, f)
+		s.inject(broken)
+		return broken
+	}
+	f.Tool = f.NewTool(f.Sandbox)
+	// The evidence is gathered, and the cluster deleted, with the healthy tool.
+	ginkgo.DeferCleanup(func() { f.Tool = healthy })
 }

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onsi/ginkgo/v2"
+
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/soakmodel"
-	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/internal/framework"
+	"github.com/drydock/drydock/suites/internal/promise"
 )
 
 const (
@@ -22,22 +24,21 @@ const (
 	idFormat = "soak/seed-%d-steps-%d"
 )
 
-// Promise returns the soak of one seed.
-func Promise(seed int64, steps int) framework.Promise {
-	return framework.Promise{
-		ID: fmt.Sprintf(idFormat, seed, steps), Level: reports.Extended, Length: 1 + steps,
-		Needs: []tool.Feature{tool.Restart}, Uses: []tool.Feature{tool.IngressAddon},
-		Text:  "Through random commands, kills, power cuts and damaged files, nodes keep their identity, options stay in effect and no acknowledged write is lost.",
-		Check: func(ctx context.Context, f *framework.Framework) { soak(ctx, f, seed, steps) },
+// Specs declares the soak of one seed.
+func Specs(seed int64, steps int) framework.Specs {
+	return func(f *framework.Framework) {
+		ginkgo.It(fmt.Sprintf(idFormat, seed, steps)+": Through random commands, kills, power cuts and damaged files, nodes keep their identity, options stay in effect and no acknowledged write is lost.",
+			f.Promise(promise.Needs(tool.Restart, tool.Kubeadm), promise.Uses(tool.IngressAddon), promise.Length(1+steps)),
+			func(ctx context.Context) { soak(ctx, f, seed, steps) })
 	}
 }
 
-// Find returns the Promise that has the ID.
-func Find(id string) (framework.Promise, bool) {
+// Find returns the soak that has the ID.
+func Find(id string) (framework.Specs, bool) {
 	var seed int64
 	var steps int
 	_, err := fmt.Sscanf(id, idFormat, &seed, &steps)
-	return Promise(seed, steps), err == nil
+	return Specs(seed, steps), err == nil
 }
 
 func soak(ctx context.Context, f *framework.Framework, seed int64, count int) {

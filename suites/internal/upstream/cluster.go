@@ -17,6 +17,7 @@ import (
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/suites/internal/framework"
 	"github.com/drydock/drydock/suites/internal/probe"
+	"github.com/drydock/drydock/suites/internal/sandboxes"
 )
 
 const (
@@ -42,7 +43,7 @@ type Cluster struct {
 
 // prepare builds what the run needs, and tells the report about the tool.
 func (c *Cluster) prepare(ctx context.Context, report *reports.Report) error {
-	if err := os.MkdirAll(c.Sandbox.Dir, 0o700); err != nil {
+	if err := sandboxes.Create(c.Sandbox); err != nil {
 		return err
 	}
 	info, err := c.Tool.Describe(ctx)

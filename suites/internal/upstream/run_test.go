@@ -20,7 +20,7 @@ import (
 // newRun returns a Run whose e2e.test is a script that reports the given specs.
 func newRun(t *testing.T, reportDir string, reported ...spec) *Run {
 	t.Helper()
-	selection, err := runner.Select("all", "", "1/1")
+	selection, err := runner.Select(runner.Filter{Level: "all", Shard: "1/1"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package framework
+package hoststate
 
 import (
 	"crypto/rand"
@@ -24,10 +24,10 @@ func TestAProcessIsFoundByItsArguments(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	if found := processesNamed(name); len(found) != 1 || !strings.HasSuffix(found[0], " "+name) {
+	if found, err := ProcessesNamed(name); err != nil || len(found) != 1 || !strings.HasSuffix(found[0], " "+name) {
 		t.Errorf("found %q", found)
 	}
-	if found := processesNamed(rand.Text()); found != nil {
+	if found, err := ProcessesNamed(rand.Text()); err != nil || found != nil {
 		t.Errorf("another name finds %q", found)
 	}
 }

@@ -1,5 +1,4 @@
-// Package sibling records the additional clusters that a spec creates, so that the runner can delete them.
-package sibling
+package sandboxes
 
 import (
 	"encoding/json"
@@ -21,10 +20,10 @@ func (e entry) beside(s *tool.Sandbox) *tool.Sandbox {
 	return &clone
 }
 
-func path(s *tool.Sandbox) string { return filepath.Join(s.Dir, "siblings.json") }
+func listPath(s *tool.Sandbox) string { return filepath.Join(s.Dir, "siblings.json") }
 
 func read(s *tool.Sandbox) (list []entry, err error) {
-	content, err := os.ReadFile(path(s))
+	content, err := os.ReadFile(listPath(s))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -42,25 +41,25 @@ func edit(s *tool.Sandbox, change func([]entry) []entry) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path(s), content, 0o600)
+	return os.WriteFile(listPath(s), content, 0o600)
 }
 
-// Add returns a sandbox for another cluster in the same Dir, and makes its directory.
-func Add(s *tool.Sandbox, cluster, directory string) (*tool.Sandbox, error) {
+// AddSibling returns a sandbox for another cluster in the same Dir, and makes its directory.
+func AddSibling(s *tool.Sandbox, cluster, directory string) (*tool.Sandbox, error) {
 	added := entry{cluster, directory}
 	return added.beside(s), errors.Join(os.MkdirAll(filepath.Join(s.Dir, directory), 0o700),
 		edit(s, func(list []entry) []entry { return append(list, added) }))
 }
 
-// Forget takes a sibling off the list, once it is known to have no cluster.
-func Forget(s *tool.Sandbox) error {
+// ForgetSibling takes a sibling off the list, once it is known to have no cluster.
+func ForgetSibling(s *tool.Sandbox) error {
 	return edit(s, func(list []entry) []entry {
 		return slices.DeleteFunc(list, func(other entry) bool { return other == entry{s.Cluster, s.Folder} })
 	})
 }
 
-// All returns the recorded sandboxes, each of which may have a cluster.
-func All(s *tool.Sandbox) ([]*tool.Sandbox, error) {
+// Siblings returns the recorded sandboxes, each of which may have a cluster.
+func Siblings(s *tool.Sandbox) ([]*tool.Sandbox, error) {
 	list, err := read(s)
 	var sandboxes []*tool.Sandbox
 	for _, other := range list {

@@ -1,0 +1,34 @@
+package sandboxes_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/drydock/drydock/suites/internal/sandboxes"
+)
+
+func TestCommandsGetAHomeOfTheirOwn(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("DOCKER_CONFIG", "")
+	sandbox := sandboxes.New(t.TempDir(), "d")
+	storage := filepath.Join(home, ".local", "share", "containers")
+	if err := errors.Join(os.MkdirAll(storage, 0o700), sandboxes.Create(sandbox)); err != nil {
+		t.Fatal(err)
+	}
+	out, err := sandbox.Run(t.Context(), nil, "sh", "-ec", `touch ~/.toolrc ~/.local/share/containers/image; printf %s "$DOCKER_CONFIG"`)
+	if err != nil || out != filepath.Join(home, ".docker") {
+		t.Errorf("Docker's configuration is in %q: %v", out, err)
+	}
+	if err := os.RemoveAll(sandbox.Dir); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(home, ".toolrc")); err == nil {
+		t.Error("the command wrote to the user's home")
+	}
+	if _, err := os.Stat(filepath.Join(storage, "image")); err != nil {
+		t.Errorf("Podman's storage is not the user's: %v", err)
+	}
+}

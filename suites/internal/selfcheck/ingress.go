@@ -1,0 +1,104 @@
+package selfcheck
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock/drydock/conformance/tool"
+	"github.com/drydock/drydock/suites/internal/framework"
+)
+
+func ingressBugs() []sabotage {
+	return []sabotage{{
+		name: "false-ingress", does: "reports ingress enabled when it is not",
+		caughtBy: "ingress/routes", says: `says that ingress is enabled, and no controller answers`,
+		inject: func(s *saboteur) {
+			var address string
+			s.enableIngress = func(ctx context.Context, image string) error {
+				framework.Arrange(s.Tool.EnableIngress(ctx, image))
+				address = s.truth(ctx).IngressHTTP
+				return s.DisableIngress(ctx)
+			}
+			s.editStatus(func(status *tool.Status) { status.IngressHTTP = address })
+		},
+	}, {
+		name: "forgotten-addon", does: "forgets an addon that was enabled while the cluster was stopped",
+		caughtBy: "ingress/restart", says: `gives no address for ingress`,
+		inject: enablesOnlyWhileRunning,
+	}, {
+		name: "plain-https", does: "serves plain HTTP on the port for HTTPS",
+		caughtBy: "ingress/tls", says: `the answer over TLS.*TLS handshake`,
+		inject: func(s *saboteur) {
+			s.editStatus(func(status *tool.Status) { status.IngressHTTPS = status.IngressHTTP })
+		},
+	}, {
+		name: "leftover-object", does: "leaves an object behind when it disables ingress",
+		caughtBy: "ingress/disable", says: `against those before enabling.*ingress-leftover`,
+		inject: func(s *saboteur) {
+			s.enableIngress = func(ctx context.Context, image string) error {
+				leftover := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "ingress-leftover-"}}
+				_, err := s.api().CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, leftover, metav1.CreateOptions{})
+				framework.Arrange(err)
+				return s.Tool.EnableIngress(ctx, image)
+			}
+		},
+	}, {
+		name: "silent-pull", does: "shows no progress during a slow download",
+		caughtBy: "ingress/slow-pull", says: `the different amounts in`,
+		inject: func(s *saboteur) {
+			s.enableIngress = func(ctx context.Context, image string) error {
+				s.sandbox.Progress = nil
+				return s.Tool.EnableIngress(ctx, image)
+			}
+		},
+	}, {
+		name: "usual-causes", does: "lists the usual causes instead of the actual one",
+		caughtBy: "ingress/cause-taint", says: `did not name the cause`,
+		inject: enablingFailsWith("Check for a taint, a missing label, an image that cannot be pulled, or port 80."),
+	}, {
+		name: "no-label-cause", does: "needs its own node label, and does not say so",
+		caughtBy: "ingress/cause-label", says: `did not name the cause`,
+		inject: enablingFailsWith(bareTimeout),
+	}, {
+		name: "ignored-port", does: "reports success although the port is taken",
+		caughtBy: "ingress/cause-port", says: `gives no address for ingress|no controller answers|"squatter"`,
+		inject: func(s *saboteur) {
+			s.enableIngress = func(ctx context.Context, image string) error {
+				_ = s.Tool.EnableIngress(ctx, image)
+				return nil
+			}
+		},
+	}, {
+		name: "no-cause", does: "times out without a cause",
+		caughtBy: "ingress/cause-image", says: `did not name the cause`,
+		inject: func(s *saboteur) {
+			s.enableIngress = func(ctx context.Context, image string) error { return withoutCause(s.Tool.EnableIngress(ctx, image)) }
+		},
+	}, {
+		name: "endless-wait", does: "waits for ever for a controller that has no network",
+		caughtBy: "ingress/cause-network", says: `had neither succeeded nor named a cause`,
+		inject: func(s *saboteur) {
+			s.enableIngress = func(ctx context.Context, _ string) error {
+				<-ctx.Done()
+				return failure("enable ingress", "Verifying the addon...")
+			}
+		},
+	}}
+}
+
+func enablingFailsWith(output string) func(*saboteur) {
+	return func(s *saboteur) {
+		s.enableIngress = func(context.Context, string) error { return failure("enable ingress", output) }
+	}
+}
+
+func enablesOnlyWhileRunning(s *saboteur) {
+	s.enableIngress = func(ctx context.Context, image string) error {
+		if !running(s.truth(ctx).State) {
+			return nil
+		}
+		return s.Tool.EnableIngress(ctx, image)
+	}
+}
