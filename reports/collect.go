@@ -26,6 +26,16 @@ type Run struct {
 	Dirs []string
 	// Evidence holds the path of each result's evidence, by ID.
 	Evidence map[string]string
+
+	parts []Run
+}
+
+// Parts returns the reports that were merged into the run, each with its own directory.
+func (r Run) Parts() []Run {
+	if r.parts == nil {
+		return []Run{r}
+	}
+	return r.parts
 }
 
 // Collect reads the reports in and below the directories, and merges those with the same Subject. It merges the shards
@@ -61,7 +71,7 @@ func Collect(dirs ...string) ([]Run, error) {
 }
 
 func join(parts []Run) (Run, error) {
-	run := Run{Report: parts[0].Report, Evidence: map[string]string{}}
+	run := Run{Report: parts[0].Report, Evidence: map[string]string{}, parts: parts}
 	run.Results, run.Seconds, run.Shards, run.ShardCount = []Result{}, 0, []int{1}, 1
 	shards := map[int][]Report{}
 	for _, part := range parts {
@@ -81,13 +91,7 @@ func join(parts []Run) (Run, error) {
 }
 
 func (r *Run) add(part Run) {
-	r.Seconds += part.Seconds
-	r.RequireCore = r.RequireCore || part.RequireCore
-	r.KubernetesVersion = cmp.Or(r.KubernetesVersion, part.KubernetesVersion)
-	r.AddImageOrigin(part.ImageOrigin)
-	if part.Started.Before(r.Started) {
-		r.Started = part.Started
-	}
+	r.addFacts(part.Report)
 	for _, result := range part.Results {
 		// The path is made complete before the merge, so that it identifies the directory of whichever result is kept.
 		relative := result.Evidence

@@ -42,7 +42,7 @@ func TestCollectNeedsEveryShardOfOneRunOnce(t *testing.T) {
 		}
 	}
 	first := shard(1, "native", "a/1")
-	if runs, err := collect(t, shard(2, "native", "a/2"), first); err != nil || runs[0].Summary() != "2 passed, 0 failed, 0 skipped" {
+	if runs, err := collect(t, shard(2, "native", "a/2"), first); err != nil || runs[0].Counts() != "2 passed, 0 failed, 0 skipped" {
 		t.Errorf("got %+v, %v", runs, err)
 	}
 	for what, shards := range map[string][]reports.Report{

@@ -23,13 +23,20 @@ const (
 // maxReportBytes is far more than a report of a thousand failures needs.
 const maxReportBytes = 64 << 20
 
+// stored is the content of report.json. It declares Results again so that the verdicts come before that long list.
+type stored struct {
+	Report
+	Profiles []Profile `json:"profiles,omitempty"`
+	Results  []Result  `json:"results"`
+}
+
 // Write replaces the two report files in dir, each atomically.
 func (r Report) Write(dir string) error {
 	r.Version = Version
 	if r.Results == nil {
 		r.Results = []Result{}
 	}
-	asJSON, jsonErr := json.MarshalIndent(r, "", "  ")
+	asJSON, jsonErr := json.MarshalIndent(stored{r, r.Profiles(), r.Results}, "", "  ")
 	asXML, xmlErr := r.JUnit()
 	if err := errors.Join(jsonErr, xmlErr, os.MkdirAll(dir, 0o755)); err != nil {
 		return err
@@ -66,6 +73,16 @@ func (r Report) check() error {
 	}
 	if r.Tool == "" || r.Driver == "" || r.Results == nil {
 		return errors.New("it lacks the tool, the driver or the results")
+	}
+	if r.Slowdown < 0 {
+		return fmt.Errorf("it claims a slowdown of %d", r.Slowdown)
+	}
+	listed := map[string]bool{}
+	for _, promise := range r.Promises {
+		if promise.ID == "" || listed[promise.ID] {
+			return fmt.Errorf("the promise %q is empty or repeated", promise.ID)
+		}
+		listed[promise.ID] = true
 	}
 	seen := map[string]bool{}
 	for _, result := range r.Results {

@@ -62,18 +62,7 @@ func (r Report) JUnit() ([]byte, error) {
 	suite := junitSuite{
 		junitCounts: junitCounts{Name: class, Time: seconds(r.Seconds)},
 		Timestamp:   r.Started.UTC().Format(time.RFC3339),
-		Properties: []junitProperty{
-			{"toolVersion", r.ToolVersion}, {"kubernetesVersion", r.KubernetesVersion}, {"suiteVersion", r.SuiteVersion},
-		},
-	}
-	if r.ImageOrigin != "" {
-		suite.Properties = append(suite.Properties, junitProperty{"imageOrigin", r.ImageOrigin})
-	}
-	if r.StandIn != "" {
-		suite.Properties = append(suite.Properties, junitProperty{"standIn", r.StandIn})
-	}
-	if r.Host.OS != "" {
-		suite.Properties = append(suite.Properties, junitProperty{"host", r.Host.String()}, junitProperty{"seed", fmt.Sprint(r.Seed)})
+		Properties:  r.properties(),
 	}
 	results := r.Results
 	if slices.Contains(r.Problems(), nothingRan) {
@@ -103,6 +92,27 @@ func (r Report) JUnit() ([]byte, error) {
 	return []byte(xml.Header + string(content) + "\n"), err
 }
 
+func (r Report) properties() []junitProperty {
+	properties := []junitProperty{{"toolVersion", r.ToolVersion}, {"kubernetesVersion", r.KubernetesVersion}, {"suiteVersion", r.SuiteVersion}}
+	add := func(known bool, name, value string) {
+		if known {
+			properties = append(properties, junitProperty{name, value})
+		}
+	}
+	add(r.ImageOrigin != "", "imageOrigin", r.ImageOrigin)
+	add(r.StandIn != "", "standIn", r.StandIn)
+	add(r.Host.OS != "", "host", r.Host.String())
+	add(r.Host.OS != "", "seed", fmt.Sprint(r.Seed))
+	add(r.Host.Setup != "", "setup", r.Host.Setup)
+	add(r.Features != nil, "features", strings.Join(r.Features, ","))
+	add(r.Slowdown != 0, "slowdown", fmt.Sprint(r.Slowdown))
+	for _, profile := range r.Profiles() {
+		add(true, "profile."+profile.Name, string(profile.Verdict))
+		add(profile.Core != "", "profile."+profile.Name+".core", string(profile.Core))
+	}
+	return properties
+}
+
 func caseOutput(result Result) string {
 	var lines []string
 	for _, step := range result.Steps {
@@ -124,6 +134,6 @@ func problem(message string) *junitProblem {
 	if len(message) > maxMessageBytes {
 		message = message[:maxMessageBytes] + "\n[cut]"
 	}
-	first, _, _ := strings.Cut(message, "\n")
-	return &junitProblem{Message: first, Text: message}
+	// Many readers show only the attribute.
+	return &junitProblem{Message: message, Text: message}
 }

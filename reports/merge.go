@@ -1,7 +1,10 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/drydock/drydock/internal/fault"
 )
@@ -71,6 +74,48 @@ func (r Result) And(other Result) Result {
 		r.Outcome = Flaky
 	}
 	return r
+}
+
+// addFacts merges all but the results of one more part. Where parts differ, it keeps what makes a verdict harder to get.
+func (r *Report) addFacts(part Report) {
+	r.Seconds += part.Seconds
+	r.RequireCore = r.RequireCore || part.RequireCore
+	r.KubernetesVersion = cmp.Or(r.KubernetesVersion, part.KubernetesVersion)
+	r.AddImageOrigin(part.ImageOrigin)
+	r.Slowdown = max(r.Slowdown, part.Slowdown)
+
+	starts := []time.Time{r.Started, r.LatestStart(), part.Started, part.LatestStart()}
+	r.Started = slices.MinFunc(starts, time.Time.Compare)
+	if last := slices.MaxFunc(starts, time.Time.Compare); last.After(r.Started) {
+		r.LastStarted = last
+	}
+	if r.Host.Setup == "" {
+		r.Host.Setup = part.Host.Setup
+	} else if !strings.Contains(r.Host.Setup, part.Host.Setup) {
+		r.Host.Setup += "; " + part.Host.Setup
+	}
+	if r.Features == nil {
+		r.Features = part.Features
+	}
+	// The slices are clipped because they start out shared with a part.
+	for _, feature := range part.Features {
+		if !slices.Contains(r.Features, feature) {
+			r.Features = append(slices.Clip(r.Features), feature)
+		}
+	}
+	for _, promise := range part.Promises {
+		if !r.Lists(promise.ID) {
+			r.Promises = append(slices.Clip(r.Promises), promise)
+		}
+	}
+}
+
+// LatestStart returns when the last of the merged runs began.
+func (r Report) LatestStart() time.Time {
+	if r.LastStarted.After(r.Started) {
+		return r.LastStarted
+	}
+	return r.Started
 }
 
 // MixedOrigins is the ImageOrigin of a report whose parts ran on node images that were made in different ways.

@@ -6,6 +6,7 @@ package reports
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -43,6 +44,9 @@ const (
 // Upstream is the ID prefix of Kubernetes' own conformance specs.
 const Upstream = "kubernetes/"
 
+// Soak is the ID prefix of soak runs. The rest of such an ID names the seed.
+const Soak = "soak/"
+
 // NeedsTestHost is the message of a promise that is unsupported only because the run has no test host.
 const NeedsTestHost = "it changes the host, so it needs --test-host"
 
@@ -60,7 +64,9 @@ type Report struct {
 	// Seed decides the order of the specs.
 	Seed    int64     `json:"seed,omitempty"`
 	Started time.Time `json:"started"`
-	Seconds float64   `json:"seconds"`
+	// LastStarted is set if reports were merged. Started is then the earliest start, and this is the latest.
+	LastStarted time.Time `json:"lastStarted,omitzero"`
+	Seconds     float64   `json:"seconds"`
 	// Shards lists the parts, out of ShardCount, that the results come from.
 	Shards     []int `json:"shards"`
 	ShardCount int   `json:"shardCount"`
@@ -165,6 +171,19 @@ func (r Report) Count(outcome Outcome) int {
 	return count
 }
 
+// Result returns the result of a promise. Its Outcome is empty if the run left the promise out.
+func (r Report) Result(id string) Result {
+	if i := slices.IndexFunc(r.Results, func(result Result) bool { return result.ID == id }); i >= 0 {
+		return r.Results[i]
+	}
+	return Result{ID: id}
+}
+
+// Lists reports whether the promise is among Promises.
+func (r Report) Lists(id string) bool {
+	return slices.ContainsFunc(r.Promises, func(p Promise) bool { return p.ID == id })
+}
+
 // failsRun reports whether the result keeps the run from passing.
 func (r Report) failsRun(result Result) bool {
 	if result.Outcome == Unsupported {
@@ -188,28 +207,6 @@ func (r Report) Problems() []string {
 }
 
 const nothingRan = "no spec ran"
-
-// Counts says how many results have each outcome.
-func (r Report) Counts() string {
-	counts := fmt.Sprintf("%d passed, %d failed, %d skipped",
-		r.Count(Passed), r.Count(Failed)+r.Count(Errored)+r.Count(Flaky), r.Count(Unsupported))
-	if left := r.Count(NotRun); left > 0 {
-		counts += fmt.Sprintf(", %d not run", left)
-	}
-	if errs, flaky := r.Count(Errored), r.Count(Flaky); errs+flaky > 0 {
-		counts += fmt.Sprintf(" (of the failed, %d are errors of the suite and %d flaky)", errs, flaky)
-	}
-	return counts
-}
-
-// Summary returns Counts, followed by a note on the stand-in if the run used one.
-func (r Report) Summary() string {
-	counts := r.Counts()
-	if r.StandIn != "" {
-		return fmt.Sprintf("%s; %s was a stand-in: %s", counts, r.Driver, r.StandIn)
-	}
-	return counts
-}
 
 // Text renders the result for a terminal. dir is the report's directory.
 func (r Result) Text(dir string) string {

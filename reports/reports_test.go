@@ -75,6 +75,20 @@ func TestLogTextStaysTextInJUnit(t *testing.T) {
 	}
 }
 
+func TestJUnitMessageHoldsTheWholeDifference(t *testing.T) {
+	failed := result("a/b", reports.Core, reports.Failed)
+	failed.Message = "the options differ (-want +got):\n-\tmax-pods: 50\n+\tmax-pods: 110"
+	content, err := reports.Report{Results: []reports.Result{failed}}.JUnit()
+	var got struct {
+		Failure struct {
+			Message string `xml:"message,attr"`
+		} `xml:"testsuite>testcase>failure"`
+	}
+	if err := errors.Join(err, xml.Unmarshal(content, &got)); err != nil || got.Failure.Message != failed.Message {
+		t.Errorf("got %q, %v", got.Failure.Message, err)
+	}
+}
+
 func TestStandInIsNeverTakenForTheHypervisor(t *testing.T) {
 	genuine := reports.Report{Subject: reports.Subject{Tool: "drydock", Driver: "vmware"}, Shards: []int{1}, ShardCount: 2, Results: []reports.Result{}}
 	imitated := genuine
@@ -115,6 +129,7 @@ func TestForeignFilesAreRefusedByName(t *testing.T) {
 		head + `"results": [{"id": "a/b", "outcome": "passed", "evidence": "../other"}]}`,
 		head + `"results": [{"id": "a/b", "outcome": "passed", "evidence": "evidence/.."}]}`,
 		head + `"results": [{"id": "a/b", "outcome": "fine"}]}`,
+		head + `"slowdown": -1, "results": []}`, head + `"promises": [{"id": "a/b"}, {"id": "a/b"}], "results": []}`,
 		head + `"results": [{"id": "a/b", "outcome": "failed"}, {"id": "a/b", "outcome": "passed"}]}`,
 	} {
 		path := filepath.Join(t.TempDir(), reports.JSONFile)

@@ -145,15 +145,3 @@ func originNote(origin string) string {
 	}
 	return " (node image: " + origin + ")"
 }
-
-// Caveats lists how the run's set-up differs from a user's.
-func (c Column) Caveats() []string {
-	var caveats []string
-	if c.StandIn != "" {
-		caveats = append(caveats, "Stand-in: "+c.StandIn)
-	}
-	if c.Host.Setup != "" {
-		caveats = append(caveats, "Set-up: "+c.Host.Setup)
-	}
-	return caveats
-}

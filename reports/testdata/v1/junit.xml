@@ -10,7 +10,7 @@
       <error message="set-up failed">set-up failed</error>
     </testcase>
     <testcase name="a/failed It holds." classname="drydock.native" time="30.250">
-      <failure message="first line">first line&#xA;second &lt;line&gt;</failure>
+      <failure message="first line&#xA;second &lt;line&gt;">first line&#xA;second &lt;line&gt;</failure>
       <system-out>Evidence: evidence/a-failed</system-out>
     </testcase>
     <testcase name="a/not-run It holds." classname="drydock.native" time="0.000">
