@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -85,12 +84,4 @@ func ExitCode(err error) int {
 func PrintError(w io.Writer, err error) {
 	reason, advice := fault.Explain(err)
 	fmt.Fprintln(w, strings.TrimSpace(fmt.Sprintf("Error (%s): %v\n%s", reason, err, advice)))
-}
-
-// Version is the module's version, which the go command takes from the tag or commit.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
