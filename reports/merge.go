@@ -57,15 +57,9 @@ func (r Result) And(other Result) Result {
 	case !judged(r):
 		return other
 	}
-	counted := func(r Result) Result {
-		if r.Runs == 0 && r.Outcome == Passed {
-			r.Passes = 1
-		}
-		r.Runs = max(r.Runs, 1)
-		return r
-	}
-	r, other = counted(r), counted(other)
-	runs, passes := r.Runs+other.Runs, r.Passes+other.Passes
+	runs, passes := r.Tally()
+	otherRuns, otherPasses := other.Tally()
+	runs, passes = runs+otherRuns, passes+otherPasses
 	if (r.Outcome == Passed && other.Outcome != Passed) || (r.Outcome == Errored && other.Outcome == Failed) {
 		r = other
 	}
@@ -74,6 +68,14 @@ func (r Result) And(other Result) Result {
 		r.Outcome = Flaky
 	}
 	return r
+}
+
+// Tally returns how often a spec that ran did so, and how often it passed.
+func (r Result) Tally() (runs, passes int) {
+	if r.Runs == 0 && r.Outcome == Passed {
+		return 1, 1
+	}
+	return max(r.Runs, 1), r.Passes
 }
 
 // addFacts merges all but the results of one more part. Where parts differ, it keeps what makes a verdict harder to get.

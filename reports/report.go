@@ -160,6 +160,11 @@ type Result struct {
 	Passes int `json:"passes,omitempty"`
 }
 
+// LeftOut reports whether the promise was no part of the run, or could not be for lack of a test host.
+func (r Result) LeftOut() bool {
+	return r.Outcome == "" || (r.Outcome == Unsupported && r.Message == NeedsTestHost)
+}
+
 // Count returns the number of results with the outcome.
 func (r Report) Count(outcome Outcome) int {
 	count := 0

@@ -2,15 +2,7 @@
 package gate
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
-	"strings"
-	"time"
-
-	"go.yaml.in/yaml/v3"
+	"regexp"
 
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/textfile"
@@ -22,10 +14,13 @@ const Version = 1
 
 const maxBaselineBytes = 4 << 20
 
+// defaultMaxAgeDays lets a weekly run count.
+const defaultMaxAgeDays = 7
+
 // Baseline says what each run must show.
 type Baseline struct {
-	Version int     `yaml:"version"`
-	Runs    []Entry `yaml:"runs"`
+	MaxAgeDays int
+	Runs       []Entry
 
 	// source keeps the comments for Update.
 	source []byte
@@ -38,20 +33,25 @@ type Key struct {
 	StandIn bool   `yaml:"standIn,omitempty"`
 }
 
-// Entry is what is expected of one run.
+// Entry is what is expected of one run. Its tags are for Update, which writes new entries.
 type Entry struct {
-	Key `yaml:",inline"`
-	// Required is a pointer so that a file that lost the line is refused.
+	Key           `yaml:",inline"`
 	Required      *bool          `yaml:"required"`
-	KnownFailures []KnownFailure `yaml:"knownFailures,omitempty"`
+	MaxSlowdown   int            `yaml:"-"`
+	KnownFailures []KnownFailure `yaml:"-"`
 	MustPass      []string       `yaml:"mustPass"`
+
+	// lines holds the line of each ID under mustPass.
+	lines map[string]int
 }
 
 // KnownFailure excuses a promise up to and including the day Expires, in UTC.
 type KnownFailure struct {
-	ID      string `yaml:"id"`
-	Reason  string `yaml:"reason"`
-	Expires string `yaml:"expires"`
+	ID, Reason, Expires string
+	// Message must match the failure's message. If it is nil, nothing is excused.
+	Message *regexp.Regexp
+
+	line int
 }
 
 func keyOf(run reports.Run) Key { return Key{run.Tool, run.Driver, run.StandIn != ""} }
@@ -76,60 +76,4 @@ func Load(path string) (Baseline, error) {
 			Advise("Fix the file, or make a new one with 'drydock-conformance gate --update'.")
 	}
 	return b, nil
-}
-
-func parse(content []byte) (Baseline, error) {
-	b := Baseline{source: bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))}
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&b); err != nil && !errors.Is(err, io.EOF) {
-		return b, err
-	}
-	if err := decoder.Decode(&yaml.Node{}); !errors.Is(err, io.EOF) {
-		return b, errors.New("it holds more than one YAML document")
-	}
-	// A truncated YAML file is usually still valid YAML, so the version is written last and its absence reveals truncation.
-	if b.Version == 0 {
-		return b, fmt.Errorf(`it is cut short or is no baseline: its last line, "version: %d", is missing`, Version)
-	}
-	if b.Version != Version {
-		return b, fmt.Errorf("it has format %d, and this binary reads format %d", b.Version, Version)
-	}
-	if len(b.Runs) == 0 {
-		return b, errors.New("it lists no runs")
-	}
-	var places struct{ Runs, Version yaml.Node }
-	if err := yaml.Unmarshal(content, &places); err != nil {
-		return b, err
-	}
-	if places.Version.Line < places.Runs.Line {
-		return b, errors.New(`"version" must come last, so that a file that was cut short is noticed`)
-	}
-	for i, entry := range b.Runs {
-		if slices.ContainsFunc(b.Runs[:i], func(e Entry) bool { return e.Key == entry.Key }) {
-			return b, fmt.Errorf("%s is listed twice", entry.Key)
-		}
-		if err := entry.check(); err != nil {
-			return b, fmt.Errorf("run %d, %s: %w", i+1, entry.Key, err)
-		}
-	}
-	return b, nil
-}
-
-func (e Entry) check() error {
-	if e.Tool == "" || e.Driver == "" || e.Required == nil {
-		return errors.New("it needs tool, driver and required")
-	}
-	if e.Driver != strings.ToLower(e.Driver) {
-		return errors.New("a driver's name is in lower case")
-	}
-	for i, known := range e.KnownFailures {
-		if _, err := time.Parse(time.DateOnly, known.Expires); err != nil || known.ID == "" || strings.TrimSpace(known.Reason) == "" {
-			return fmt.Errorf("the known failure %q needs id, reason, and expires as YYYY-MM-DD", known.ID)
-		}
-		if slices.ContainsFunc(e.KnownFailures[:i], func(k KnownFailure) bool { return k.ID == known.ID }) {
-			return fmt.Errorf("the known failure %q is listed twice", known.ID)
-		}
-	}
-	return nil
 }

@@ -17,13 +17,28 @@ import (
 
 const stored = "testdata/v1.yaml"
 
+func now() time.Time { return time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC) }
+
+func release(version string) gate.Release {
+	return gate.Release{Tool: "drydock", Version: version, SuiteVersion: "v5", Promises: []string{"a/known", "a/one", "a/two"}, Now: now()}
+}
+
+// blocksOnly reports whether the one block says want, or there is none and want is empty.
+func blocksOnly(blocks []gate.Finding, want string) bool {
+	if want == "" {
+		return blocks == nil
+	}
+	return len(blocks) == 1 && strings.Contains(blocks[0].String(), want)
+}
+
 // run builds a Run from results that are written as ID=OUTCOME.
 func run(driver, results string) reports.Run {
 	driver, standIn, _ := strings.Cut(driver, "+")
 	r := reports.Run{Dirs: []string{"dir"}, Report: reports.Report{Subject: reports.Subject{Tool: "drydock", ToolVersion: "v2", Driver: driver, StandIn: standIn}}}
+	r.SuiteVersion, r.Started, r.Shards, r.ShardCount = "v5", now(), []int{1}, 1
 	for result := range strings.FieldsSeq(results) {
 		id, outcome, _ := strings.Cut(result, "=")
-		r.Results = append(r.Results, reports.Result{ID: id, Outcome: reports.Outcome(outcome)})
+		r.Results = append(r.Results, reports.Result{ID: id, Outcome: reports.Outcome(outcome), Message: "it is slow"})
 	}
 	return r
 }
@@ -37,17 +52,29 @@ func load(t testing.TB, content string) (gate.Baseline, error) {
 	return gate.Load(path)
 }
 
+// source returns the stored baseline, with a pattern for its known failure.
 func source(t testing.TB) string {
 	t.Helper()
 	content, err := os.ReadFile(stored)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(content)
+	return strings.Replace(string(content), "        reason:", "        message: slow\n        reason:", 1)
+}
+
+func TestFormatOneOpensWhole(t *testing.T) {
+	baseline, err := gate.Load(stored)
+	if err != nil {
+		t.Fatal(err)
+	}
+	first := baseline.Runs[0]
+	if known := first.KnownFailures[0]; len(baseline.Runs) != 2 || len(first.MustPass) != 3 || known.ID != "a/known" || known.Reason == "" || known.Expires != "2027-03-01" {
+		t.Errorf("got %+v", baseline.Runs)
+	}
 }
 
 func TestEachRule(t *testing.T) {
-	baseline, err := gate.Load(stored)
+	baseline, err := load(t, source(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,9 +115,11 @@ func TestEachRule(t *testing.T) {
 		"partial, with a failure":  {runs: one("a/one=passed a/two=failed"), partial: true, blocks: "a/two must pass"},
 		"partial, and nothing ran": {runs: one(""), partial: true, blocks: "no run that the baseline lists"},
 	} {
-		today, _ := time.Parse(time.DateOnly, c.day)
-		got := baseline.Judge(c.runs, gate.Release{Tool: "drydock", Version: c.version, Today: today, Partial: c.partial}).Blocks
-		if (c.blocks == "") != (got == nil) || len(got) > 1 || !strings.Contains(strings.Join(got, ""), c.blocks) {
+		release := release(c.version)
+		if release.Partial = c.partial; c.day != "" {
+			release.Now, _ = time.Parse(time.DateOnly, c.day)
+		}
+		if got := baseline.Judge(c.runs, release).Blocks; !blocksOnly(got, c.blocks) {
 			t.Errorf("%s: got %q, want %q", what, got, c.blocks)
 		}
 	}
@@ -145,7 +174,7 @@ func TestANewBaselineLetsItsOwnRunsThrough(t *testing.T) {
 	if err != nil || loadErr != nil {
 		t.Fatal(err, loadErr)
 	}
-	if all, one := baseline.Judge(runs, gate.Release{}).Blocks, baseline.Judge(runs[:1], gate.Release{}).Blocks; all != nil || len(one) != 1 {
+	if all, one := baseline.Judge(runs, release("")).Blocks, baseline.Judge(runs[:1], release("")).Blocks; all != nil || len(one) != 1 {
 		t.Errorf("with both runs: %q; with one: %q", all, one)
 	}
 }

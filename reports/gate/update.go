@@ -23,6 +23,8 @@ func (b Baseline) Update(runs []reports.Run) ([]byte, error) {
 		return nil, err
 	}
 	list := sequence(document.Content[0], "runs")
+	// Load passes over an empty item, and the indexes here must be those of b.Runs.
+	list.Content = slices.DeleteFunc(list.Content, isNull)
 	entries := slices.Clone(b.Runs)
 	for _, run := range runs {
 		i := slices.IndexFunc(entries, func(e Entry) bool { return e.Key == keyOf(run) })
@@ -40,8 +42,15 @@ func (b Baseline) Update(runs []reports.Run) ([]byte, error) {
 			if list.Content[i].Kind != yaml.MappingNode {
 				return nil, fmt.Errorf("%s is an alias", entries[i].Key)
 			}
+			mustPass := sequence(list.Content[i], "mustPass")
+			// A new list overrides one that a merge key brought in, so it starts with the same IDs.
+			if len(mustPass.Content) == 0 {
+				for _, id := range entries[i].MustPass {
+					insert(mustPass, id)
+				}
+			}
 			entries[i].MustPass = append(slices.Clip(entries[i].MustPass), result.ID)
-			insert(sequence(list.Content[i], "mustPass"), result.ID)
+			insert(mustPass, result.ID)
 		}
 	}
 	var out bytes.Buffer

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/history"
 )
 
 var (
@@ -26,17 +27,22 @@ const (
 	maxPageBytes = 24 << 20
 )
 
+// maxHistoryPoints is how many of the latest runs a history shows. Its rates are over all of them.
+const maxHistoryPoints = 30
+
 // HTML renders the matrix as one page that needs no other file and runs no script.
 func (m Matrix) HTML() ([]byte, error) {
 	budget := maxPageBytes
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(pageStyle) },
-		"plain":  reports.Plain,
-		"lines":  diffLines,
-		"origin": originNote,
-		"bars":   bars,
-		"charts": Charts,
-		"files":  func(cell Cell) []file { return evidence(cell.Column.Evidence[cell.ID], &budget) },
+		"style":      func() template.CSS { return template.CSS(pageStyle) },
+		"plain":      reports.Plain,
+		"lines":      diffLines,
+		"origin":     originNote,
+		"bars":       bars,
+		"charts":     Charts,
+		"cell":       func(result reports.Result) Cell { return Cell{Result: result} },
+		"firstShown": func(h history.History) int { return max(len(h.Points)-maxHistoryPoints, 0) },
+		"files":      func(cell Cell) []file { return evidence(cell.Column.Evidence[cell.ID], &budget) },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return nil, err

@@ -8,12 +8,19 @@ import (
 	"strings"
 
 	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/history"
 )
 
 // Matrix is promises by runs, with the rows that hold a failure first.
 type Matrix struct {
 	Columns []Column
-	Rows    []Row
+	// Profiles come before the Rows of promises.
+	Profiles []BadgeRow
+	Rows     []Row
+	// ProfilesOnly leaves the promises out of all but the web page, if there are profiles.
+	ProfilesOnly bool
+	// Histories are shown on the web page.
+	Histories []history.History
 	// Benches are charted on the web page.
 	Benches []reports.Bench
 }
@@ -41,7 +48,7 @@ type Cell struct {
 
 // New builds the matrix, with a column for each run.
 func New(runs []reports.Run) Matrix {
-	m := Matrix{Columns: make([]Column, len(runs))}
+	m := Matrix{Columns: make([]Column, len(runs)), Profiles: profileRows(runs), Histories: history.Of(runs)}
 	names := map[string]int{}
 	for _, run := range runs {
 		names[run.Name()]++
@@ -95,6 +102,14 @@ func (r Row) rank() int {
 	return rank(slices.MinFunc(r.Cells, func(a, b Cell) int { return rank(a.Outcome) - rank(b.Outcome) }).Outcome)
 }
 
+// listedProblems returns the Problems that the terminal and Markdown list.
+func (m Matrix) listedProblems() []Cell {
+	if m.ProfilesOnly && m.Profiles != nil {
+		return nil
+	}
+	return m.Problems()
+}
+
 // Problems returns the results that failed, erred, were flaky or were not run, the worst first.
 func (m Matrix) Problems() []Cell { return m.cells(true) }
 
@@ -128,14 +143,19 @@ func (c Cell) Word() string {
 }
 
 // Mark tells the outcomes apart without colour.
-func (c Cell) Mark() string {
-	return map[reports.Outcome]string{reports.Passed: "✓", reports.Failed: "✕", reports.Errored: "!", reports.Flaky: "≈"}[c.Outcome]
-}
+func (c Cell) Mark() string { return Badge{Like: c.Outcome}.Mark() }
 
 // Facts says what was tested and where.
 func (c Column) Facts() string {
-	return fmt.Sprintf("%s %s, Kubernetes %s, suite %s, seed %d, %s; host: %s",
+	facts := fmt.Sprintf("%s %s, Kubernetes %s, suite %s, seed %d, %s; host: %s",
 		c.Tool, cmp.Or(c.ToolVersion, "unknown"), cmp.Or(c.KubernetesVersion, "unknown")+originNote(c.ImageOrigin), c.SuiteVersion, c.Seed, c.Started.UTC().Format("2006-01-02 15:04 MST"), c.Host)
+	if c.Features != nil {
+		facts += "; features: " + cmp.Or(strings.Join(c.Features, ", "), "none")
+	}
+	if c.Slowdown != 0 {
+		facts += fmt.Sprint("; slowdown: ", c.Slowdown)
+	}
+	return facts
 }
 
 // originNote returns the text that follows a Kubernetes version to say how the node image was made, if that is known.

@@ -41,7 +41,7 @@ type label struct {
 	Text   string `xml:",chardata"`
 }
 
-// SVG renders the table alone, as a picture for a README.
+// SVG renders the tables, as a picture for a README.
 func (m Matrix) SVG() ([]byte, error) {
 	const quiet, headerLines = "#59636e", 2
 	colours := map[reports.Outcome]struct{ ink, fill string }{
@@ -54,29 +54,64 @@ func (m Matrix) SVG() ([]byte, error) {
 		p.Labels = append(p.Labels, label{x + 6, top(line) + 14, ink, weight, reports.Plain(text)})
 	}
 
+	// An empty row separates the tables.
+	var rows []BadgeRow
+	for _, table := range m.tables() {
+		if rows != nil {
+			rows = append(rows, BadgeRow{})
+		}
+		rows = append(rows, table.rows...)
+	}
 	x := margin
-	for r, row := range m.Rows {
-		write(margin, headerLines+r, row.ID, "", "")
-		x = max(x, margin+len(row.ID)*letterWidth)
+	for r, row := range rows {
+		if row.Name != "" {
+			write(margin, headerLines+r, row.Name, "", "")
+		}
+		x = max(x, margin+len(row.Name)*letterWidth)
 	}
 	for c, column := range m.Columns {
 		place := strings.TrimPrefix(column.Title, column.Tool+" ")
-		width := margin + letterWidth*max(len(column.Tool), len(place), len(reports.Unsupported))
+		width := margin + letterWidth*max(len(column.Tool), len(place), len(reports.NotConformant)-2) // Its letters are narrow.
 		write(x, 0, column.Tool, "", "bold")
 		write(x, 1, place, quiet, "")
-		for r, row := range m.Rows {
-			cell := row.Cells[c]
-			colour, coloured := colours[cell.Outcome]
+		for r, row := range rows {
+			if row.Cells == nil {
+				continue
+			}
+			colour, coloured := colours[row.Cells[c].Like]
 			if coloured {
 				p.Boxes = append(p.Boxes, box{x, top(headerLines + r), width - 2, lineHeight - 2, colour.fill})
 			}
-			write(x, headerLines+r, cell.Word(), cmp.Or(colour.ink, quiet), "")
+			write(x, headerLines+r, row.Cells[c].Word, cmp.Or(colour.ink, quiet), "")
 		}
 		x += width
 	}
-	height := top(headerLines+len(m.Rows)) + margin
+	lines := headerLines + len(rows)
+	// A picture is shown without the report, so it says itself where the set-up was not a user's.
+	for _, column := range m.Columns {
+		if column.Host.Setup == "" {
+			continue
+		}
+		for _, text := range wrap(column.Title+": "+column.Host.Setup, (x-margin)/letterWidth) {
+			write(margin, lines, text, quiet, "")
+			lines++
+		}
+	}
+	height := top(lines) + margin
 	p.Width, p.ViewBox = x+margin, fmt.Sprintf("0 0 %d %d", x+margin, height)
 	p.Boxes[0] = box{Width: p.Width, Height: height, Fill: "#fff"}
 	content, err := xml.MarshalIndent(p, "", " ")
 	return append(content, '\n'), err
+}
+
+// wrap breaks text between words into lines of about width bytes.
+func wrap(text string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }

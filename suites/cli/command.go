@@ -20,8 +20,8 @@ type Suite struct {
 // Run runs the command line, and returns the exit code.
 func (s Suite) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := cmdline.Group(s.Name, "Check a cluster manager's lifecycle promises on real Kubernetes",
-		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), s.listCommand(), reportCommand(), gateCommand(),
-		s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cmdline.Reference())
+		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), s.listCommand(), reportCommand(), diffCommand(),
+		gateCommand(cmdline.Version(), promiseIDs()), s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cmdline.Reference())
 	root.Version = cmdline.Version()
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -1,16 +1,19 @@
 package cli
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drydock/drydock/internal/cmdline"
 	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/reports/diff"
 	"github.com/drydock/drydock/reports/gate"
 	"github.com/drydock/drydock/suites"
 	"github.com/drydock/drydock/suites/internal/extras"
@@ -77,23 +80,91 @@ func TestBenchIsChartedWithoutAnyRun(t *testing.T) {
 	command(t, 2, "out of range", "bench", "drydock", "--rounds=0")
 }
 
+// recordRun writes a report on one promise, as version of both drydock and the suite would have.
+func recordRun(t *testing.T, dir, version string, outcome reports.Outcome) {
+	t.Helper()
+	if err := (reports.Report{
+		Subject: reports.Subject{Tool: "drydock", ToolVersion: version, SuiteVersion: version, Driver: "native"}, Shards: []int{1}, ShardCount: 1, Started: time.Now(),
+		Promises: []reports.Promise{{ID: "a/b", Profile: "create"}}, Results: []reports.Result{{ID: "a/b", Outcome: outcome}},
+	}).Write(dir); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestGateOfAReleasedBinary(t *testing.T) {
+	dir := t.TempDir()
+	gateOf := func(version string, wantCode int, args ...string) string {
+		t.Helper()
+		var out strings.Builder
+		cmd := gateCommand(version, nil)
+		cmd.SetOut(&out)
+		if err := cmdline.Execute(t.Context(), cmd, append(args, "--baseline", filepath.Join(dir, "baseline.yaml"), dir)); cmdline.ExitCode(err) != wantCode {
+			t.Errorf("%s %q: got %v:\n%s", version, args, err, &out)
+		}
+		return out.String()
+	}
+	recordRun(t, filepath.Join(dir, "run"), "v1.0.0", reports.Passed)
+	gateOf("v1.0.0", 0, "--update")
+	if got := gateOf("v1.0.0", 0); got != "The gate is open.\n" {
+		t.Errorf("got %q", got)
+	}
+	for _, c := range []struct {
+		want, out string
+		blocks    int
+	}{
+		{"open", gateOf("v1.0.0", 0, "-o", "json"), 0},
+		{"closed", gateOf("v1.1.0", 1, "-o", "json", "--release=v1.0.0"), 1},
+		{"partial", gateOf("v1.1.0+dirty", 0, "-o", "json", "--partial"), 0},
+		{"partial", gateOf("v1.0.0", 0, "-o", "json", "--update"), 0},
+	} {
+		var got struct {
+			Verdict string
+			Blocks  []gate.Finding
+		}
+		if err := json.Unmarshal([]byte(c.out), &got); err != nil || got.Verdict != c.want || got.Blocks == nil || len(got.Blocks) != c.blocks {
+			t.Errorf("want %s, got %v:\n%s", c.want, err, c.out)
+		}
+	}
+}
+
+func TestGateKnowsThePromisesThatAReportDoesNotList(t *testing.T) {
+	dir := t.TempDir()
+	recordRun(t, filepath.Join(dir, "run"), "(devel)", reports.Passed)
+	if out := command(t, 0, "no verdict on a release", "gate", "--partial", "--baseline", "../../.ci/baseline.yaml", dir); strings.Contains(out, "is no promise") {
+		t.Error(out)
+	}
+}
+
+func TestDiffExitCodes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	recordRun(t, "good", "v1", reports.Passed)
+	recordRun(t, "bad", "v2", reports.Failed)
+	command(t, 1, "REGRESSION", "diff", "good", "bad")
+	command(t, 0, "fixes: 1", "diff", "bad", "good")
+	command(t, 2, "absent", "diff", "good", "absent")
+	command(t, 2, "different versions", "diff", ".", "good")
+	command(t, 2, "--help", "diff", "good")
+	var got diff.Diff
+	if err := json.Unmarshal([]byte(command(t, 0, "", "diff", "-o", "json", "bad", "good")), &got); err != nil || got.Fixes != 1 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if out := command(t, 0, "conformant", "report", "good", "--profiles-only"); strings.Contains(out, "a/b") {
+		t.Error(out)
+	}
+}
+
 func TestGateAndReportExitCodes(t *testing.T) {
 	dir := t.TempDir()
 	baseline, runDir := filepath.Join(dir, "baseline.yaml"), filepath.Join(dir, "run")
-	record := func(outcome reports.Outcome) {
-		if err := (reports.Report{
-			Subject: reports.Subject{Tool: "drydock", ToolVersion: cmdline.Version(), Driver: "native"}, Shards: []int{1}, ShardCount: 1,
-			Results: []reports.Result{{ID: "a/b", Outcome: outcome}},
-		}).Write(runDir); err != nil {
-			t.Fatal(err)
-		}
-	}
+	record := func(outcome reports.Outcome) { recordRun(t, runDir, "(devel)", outcome) }
 	record(reports.Passed)
 	command(t, 2, baseline, "gate", "--baseline", baseline, dir)
 	command(t, 0, "written", "gate", "--baseline", baseline, "--update", dir)
-	command(t, 0, "The gate is open", "gate", "--baseline", baseline, dir)
+	command(t, 1, "does not identify a commit", "gate", "--baseline", baseline, "--release", "(devel)", dir)
+	command(t, 0, "no verdict on a release", "gate", "--baseline", baseline, "--partial", dir)
 	command(t, 1, "not v9", "gate", "--baseline", baseline, "--release", "v9", dir)
-	command(t, 1, "no run that the baseline lists is of that tool", "gate", "--baseline", baseline, "--tool", "other", "--release", "v9", dir)
+	command(t, 1, "no run that the baseline lists is of that tool", "gate", "--baseline", baseline, "--tool", "other", "--release", "v9", "--partial", dir)
+	command(t, 2, "not a format", "gate", "--baseline", baseline, "-o", "xml", dir)
 	command(t, 2, "--release", "gate", "--baseline", baseline, "--tool", "other", dir)
 	record(reports.Failed)
 	command(t, 0, "BLOCKS", "gate", "--baseline", baseline, "--update", dir)

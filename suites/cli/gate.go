@@ -3,30 +3,46 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/drydock/drydock/internal/cmdline"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/reports/gate"
+	"github.com/drydock/drydock/suites"
+	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
-func gateCommand() *cobra.Command {
+// promiseIDs returns the IDs that this binary's suite and its selfcheck have.
+func promiseIDs() (ids []string) {
+	for _, promise := range slices.Concat(suites.Promises(), selfcheck.Promises(suites.Promises())) {
+		ids = append(ids, promise.ID)
+	}
+	return ids
+}
+
+// gateCommand takes the version of the suite, and the IDs of its promises.
+func gateCommand(version string, promises []string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "gate --baseline FILE DIR...", Short: "Decide from the runs in and below the directories whether a release may go out", Args: cobra.MinimumNArgs(1),
 		Example: "  drydock-conformance gate --baseline baseline.yaml --update _artifacts\n  drydock-conformance gate --baseline baseline.yaml --release v1.2.0 _artifacts",
 	}
-	var release gate.Release
+	release := gate.Release{SuiteVersion: version, Promises: promises}
 	path := cmd.Flags().String("baseline", "", "the `file` that says what each run must show")
 	update := cmd.Flags().Bool("update", false, "add these runs, and the promises that passed, to the baseline")
 	cmd.Flags().StringVar(&release.Tool, "tool", "drydock", "the tool that is being released")
 	cmd.Flags().StringVar(&release.Version, "release", "", "its `version` (default for drydock: this binary's)")
 	cmd.Flags().BoolVar(&release.Partial, "partial", false, "judge only the specs that ran, which is no verdict on a release")
+	format := cmd.Flags().StringP("output", "o", "text", "text or json")
 
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
+		if err := checkTextOrJSON(*format); err != nil {
+			return err
+		}
 		if *path == "" {
 			return fault.New(fault.BadInput, "gate needs --baseline FILE").Advise("To make one, give --update too.")
 		}
@@ -34,9 +50,9 @@ func gateCommand() *cobra.Command {
 			if release.Tool != "drydock" {
 				return fault.New(fault.BadInput, "gate needs the version of %s that is being released", release.Tool).Advise("Give --release VERSION, or --partial.")
 			}
-			release.Version = cmdline.Version()
+			release.Version = version
 		}
-		release.Today, release.Partial = time.Now(), release.Partial || *update
+		release.Now, release.Partial = time.Now(), release.Partial || *update
 		baseline, err := gate.Load(*path)
 		if err != nil && (!*update || !errors.Is(err, fs.ErrNotExist)) {
 			return err
@@ -49,26 +65,58 @@ func gateCommand() *cobra.Command {
 			return err
 		}
 
-		out, verdict := cmd.OutOrStdout(), baseline.Judge(runs, release)
-		for _, note := range verdict.Notes {
-			fmt.Fprintln(out, "note   ", note)
+		verdict, written := baseline.Judge(runs, release), ""
+		if *update {
+			written = *path
 		}
-		for _, block := range verdict.Blocks {
-			fmt.Fprintln(out, "BLOCKS ", block)
+		if *format == "json" {
+			err = printVerdictJSON(cmd.OutOrStdout(), verdict, release)
+		} else {
+			printVerdict(cmd.OutOrStdout(), verdict, release, written)
 		}
-		switch {
-		case *update:
-			fmt.Fprintf(out, "%s is written. It excuses no failure until you list it under knownFailures.\n", *path)
-		case verdict.Blocks != nil:
-			return fmt.Errorf("the gate is closed; findings that block: %d", len(verdict.Blocks))
-		case release.Partial:
-			fmt.Fprintln(out, "Nothing that ran falls short of the baseline. This is no verdict on a release.")
-		default:
-			fmt.Fprintln(out, "The gate is open.")
+		if err == nil && verdict.Blocks != nil && !*update {
+			err = fmt.Errorf("the gate is closed; findings that block: %d", len(verdict.Blocks))
 		}
-		return nil
+		return err
 	}
 	return cmd
+}
+
+// printVerdict takes the path of the baseline if that was written.
+func printVerdict(out io.Writer, verdict gate.Verdict, release gate.Release, written string) {
+	for _, note := range verdict.Notes {
+		fmt.Fprintln(out, "note   ", note)
+	}
+	for _, block := range verdict.Blocks {
+		fmt.Fprintln(out, "BLOCKS ", block)
+	}
+	switch {
+	case written != "":
+		fmt.Fprintf(out, "%s is written. It excuses no failure until you list it under knownFailures.\n", written)
+	case verdict.Blocks != nil:
+	case release.Partial:
+		fmt.Fprintln(out, "Nothing that ran falls short of the baseline. This is no verdict on a release.")
+	default:
+		fmt.Fprintln(out, "The gate is open.")
+	}
+}
+
+func printVerdictJSON(out io.Writer, verdict gate.Verdict, release gate.Release) error {
+	// A partial verdict has a word of its own, so that a script cannot take it for an open gate.
+	word := "open"
+	if verdict.Blocks != nil {
+		word = "closed"
+	} else if release.Partial {
+		word = "partial"
+	}
+	return indentedJSON(out).Encode(struct {
+		Verdict      string         `json:"verdict"`
+		Tool         string         `json:"tool"`
+		Release      string         `json:"release,omitempty"`
+		SuiteVersion string         `json:"suiteVersion"`
+		Blocks       []gate.Finding `json:"blocks"`
+		Notes        []gate.Finding `json:"notes"`
+	}{word, release.Tool, release.Version, release.SuiteVersion, append([]gate.Finding{}, verdict.Blocks...), append([]gate.Finding{}, verdict.Notes...)})
 }
 
 func updateBaseline(path string, baseline gate.Baseline, runs []reports.Run) (gate.Baseline, error) {

@@ -22,7 +22,8 @@ func reportCommand() *cobra.Command {
 	}
 	page := cmd.Flags().String("html", "", "also write a self-contained web page to this `file`")
 	summary := cmd.Flags().String("markdown", "", "also write a job summary to this `file`")
-	picture := cmd.Flags().String("svg", "", "also write a picture of the table to this `file`")
+	picture := cmd.Flags().String("svg", "", "also write a picture of the tables to this `file`")
+	profilesOnly := cmd.Flags().Bool("profiles-only", false, "leave the table of promises out of all but the web page")
 	dest := cmd.Flags().String("report-dir", "", "for one tool and driver, also write the merged reports and evidence here")
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
 		benches, dirs, err := findBenches(dirs)
@@ -37,7 +38,7 @@ func reportCommand() *cobra.Command {
 			return err
 		}
 		m := matrix.New(runs)
-		if m.Benches = benches; len(runs) > 0 {
+		if m.Benches, m.ProfilesOnly = benches, *profilesOnly; len(runs) > 0 {
 			fmt.Fprint(cmd.OutOrStdout(), m.Text())
 		}
 		for _, b := range benches {
