@@ -1,6 +1,6 @@
 // Package reports holds the results of conformance runs and benchmarks, and reads and writes them as JSON
-// and JUnit XML. Its subdirectories render the comparison matrix and implement the release gate. The
-// stored formats are stable, but these packages are not a supported Go API.
+// and JUnit XML. Its subdirectories render the comparison matrix, compare runs over time and implement the
+// release gate. The stored formats are stable, but these packages are not a supported Go API.
 package reports
 
 import (

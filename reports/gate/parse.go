@@ -23,12 +23,12 @@ func parse(content []byte) (Baseline, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return Baseline{}, truncated
 	} else if err != nil {
-		return Baseline{}, err
+		return Baseline{}, syntaxError(err, content)
 	}
 	if err := decoder.Decode(&next); err == nil {
 		return Baseline{}, fmt.Errorf("line %d: a second YAML document begins, and a baseline has one", next.Line)
 	} else if !errors.Is(err, io.EOF) {
-		return Baseline{}, err
+		return Baseline{}, syntaxError(err, content)
 	}
 
 	f := readFields(document.Content[0], "a baseline", "maxAgeDays", "runs", "version")
@@ -51,6 +51,15 @@ func parse(content []byte) (Baseline, error) {
 	}
 	f.check(b.Runs != nil, "runs", "is empty")
 	return b, f.err
+}
+
+// syntaxError adds the line if it is the first, which the decoder leaves out. Such an error gains a line when the text is moved down.
+func syntaxError(err error, content []byte) error {
+	problem := strings.TrimPrefix(err.Error(), "yaml: ")
+	if moved := yaml.Unmarshal(append([]byte("\n"), content...), &yaml.Node{}); !strings.HasPrefix(problem, "line ") && moved != nil && moved.Error() != err.Error() {
+		problem = "line 1: " + problem
+	}
+	return errors.New("it is not valid YAML: " + problem)
 }
 
 func parseEntry(node *yaml.Node) (Entry, error) {

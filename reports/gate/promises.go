@@ -111,7 +111,7 @@ func (k KnownFailure) objection(run reports.Run, now time.Time) string {
 		case k.Message == nil:
 			return fmt.Sprintf(`is not excused until the known failure in line %d has a "message" that matches, and is %s`, k.line, state(result))
 		case !k.Message.MatchString(reports.Plain(result.Message)):
-			return fmt.Sprintf("fails for another reason: its message does not match `%s`, and it is %s", k.Message, state(result))
+			return fmt.Sprintf("fails for another reason: its message does not match %q, and it is %s", k.Message, state(result))
 		}
 	}
 	return ""

@@ -110,6 +110,7 @@ func TestTheGateIsNotFooled(t *testing.T) {
 		"upstream lacks it":      {change: func(c *trial) { c.excuse("kubernetes/b"); c.again("kubernetes/a=passed") }, blocks: "is no promise", releaseOnly: true},
 
 		"another reason":          {change: func(c *trial) { c.parts[0].Results[0].Message = "data was lost" }, blocks: "fails for another reason"},
+		"an invisible difference": {change: func(c *trial) { c.edit("message: slow", "message: is\u00a0slow") }, blocks: `match "is\u00a0slow"`},
 		"a second reason":         {change: func(c *trial) { c.again("a/known=failed").Results[0].Message = "data was lost" }, blocks: "data was lost"},
 		"the reason, further on":  {change: func(c *trial) { c.parts[0].Results[0].Message = "timed out\nit is s\x1b[1mlow" }},
 		"a pattern in a block":    {change: func(c *trial) { c.edit("message: slow", "message: |\n          slow") }},
@@ -148,6 +149,8 @@ func TestNotesSayWhatAnOpenGateLeavesUnproven(t *testing.T) {
 func TestErrorsNameTheLineAndKey(t *testing.T) {
 	for want, edit := range map[string][2]string{
 		`line 11: "mustpass" is not a key of a run`:            {"mustPass", "mustpass"},
+		`not valid YAML: line 1: found character`:              {"# What", "```yaml\n# What"},
+		`not valid YAML: line 3: found a tab`:                  {"    driver", "\tdriver"},
 		`line 2: "maxAge" is not a key of a baseline`:          {"runs:", "maxAge: 7d\nruns:"},
 		`line 2: "maxAgeDays" must be a whole number`:          {"runs:", "maxAgeDays: 7d\nruns:"},
 		`line 20: "version" must come last`:                    {"version: 1", "version: 1\nmaxAgeDays: 1"},
