@@ -5,6 +5,12 @@ runs:
     required: true
     mustPass:
       - addons/metrics
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/audit-log
       - extraconfig/dry-run
       - extraconfig/existing
@@ -63,14 +69,93 @@ runs:
       - recovery/power-loss
       - recovery/repair
       - recovery/status
+      - selfcheck/always-online
+      - selfcheck/bare-new-node
+      - selfcheck/control-plane-only
+      - selfcheck/create-only-file
+      - selfcheck/deferred-addon
+      - selfcheck/deleted-volumes
+      - selfcheck/dropped-ca
       - selfcheck/dropped-options
+      - selfcheck/early-return
+      - selfcheck/empty-plan
+      - selfcheck/empty-successor
+      - selfcheck/endless-wait
       - selfcheck/false-ingress
+      - selfcheck/false-pause
+      - selfcheck/forgotten-addon
+      - selfcheck/forgotten-node
       - selfcheck/forgotten-phases
+      - selfcheck/forgotten-port
+      - selfcheck/half-restored
+      - selfcheck/half-rollback
+      - selfcheck/hidden-cluster
+      - selfcheck/idle-delete
+      - selfcheck/idle-restore
+      - selfcheck/ignored-mirror
+      - selfcheck/ignored-port
+      - selfcheck/ignored-size
+      - selfcheck/ignored-version
+      - selfcheck/insecure-kubeconfig
+      - selfcheck/killed-node
+      - selfcheck/killed-pods
+      - selfcheck/known-hosts
+      - selfcheck/kubelet-restart
+      - selfcheck/late-metrics
+      - selfcheck/late-mount
+      - selfcheck/late-refusal
+      - selfcheck/leftover-disk
+      - selfcheck/leftover-file
+      - selfcheck/leftover-object
+      - selfcheck/leftover-process
+      - selfcheck/leftover-route
+      - selfcheck/loopback-name
+      - selfcheck/lost-addon
+      - selfcheck/lost-audit-log
+      - selfcheck/lost-balancers
+      - selfcheck/lost-change
       - selfcheck/lost-key
+      - selfcheck/lost-writes
+      - selfcheck/needless-restart
       - selfcheck/no-cause
+      - selfcheck/no-dns
+      - selfcheck/no-forwarding
+      - selfcheck/no-label-cause
+      - selfcheck/one-control-plane
+      - selfcheck/open-kubeconfig
+      - selfcheck/overwritten-edits
+      - selfcheck/pinned-dns
+      - selfcheck/plain-https
+      - selfcheck/proxied-api
+      - selfcheck/raw-interrupt
+      - selfcheck/ready-while-stopped
       - selfcheck/recreated
+      - selfcheck/reset-namespace
+      - selfcheck/reset-on-damage
+      - selfcheck/reset-on-webhook
+      - selfcheck/restart-to-change
+      - selfcheck/restarts-all
+      - selfcheck/running-pods
+      - selfcheck/short-grace
+      - selfcheck/silent-pull
+      - selfcheck/skipped-stopped
+      - selfcheck/slowed-node
+      - selfcheck/split-values
+      - selfcheck/stale-image
+      - selfcheck/stale-kubeconfig
+      - selfcheck/stale-lock
+      - selfcheck/sticky-options
+      - selfcheck/stored-status
       - selfcheck/swapped-identity
+      - selfcheck/unchecked-archive
+      - selfcheck/unnamed-disk
+      - selfcheck/unnamed-flag
+      - selfcheck/unquoted-path
+      - selfcheck/unverified-expiry
       - selfcheck/user-ssh-config
+      - selfcheck/usual-causes
+      - selfcheck/volatile-volumes
+      - selfcheck/wrong-node
       - snapshot/interrupted
       - snapshot/restore
       - sshconfig/agent
@@ -95,6 +180,12 @@ runs:
     required: true
     mustPass:
       - addons/metrics
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/existing
       - extraconfig/new
       - extraconfig/oidc
@@ -126,6 +217,8 @@ runs:
       - network/load-balancer
       - network/ports
       - recovery/engine
+      - selfcheck/leftover-volume
+      - selfcheck/no-restart-policy
       - snapshot/interrupted
       - snapshot/restore
       - sshconfig/agent
@@ -144,6 +237,12 @@ runs:
     driver: podman
     required: true
     mustPass:
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/existing
       - extraconfig/new
       - extraconfig/remove
@@ -180,6 +279,12 @@ runs:
     driver: none
     required: true
     mustPass:
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/existing
       - extraconfig/new
       - extraconfig/remove
@@ -208,6 +313,12 @@ runs:
     driver: ssh
     required: true
     mustPass:
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/existing
       - extraconfig/new
       - extraconfig/remove
@@ -230,6 +341,8 @@ runs:
       - multinode/membership
       - multinode/network
       - multinode/one-node
+      - selfcheck/both-configs
+      - selfcheck/littered-machine
       - sshconfig/agent
       - sshconfig/isolated
       - sshconfig/jump
@@ -245,6 +358,12 @@ runs:
     driver: qemu
     required: true
     mustPass:
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/existing
       - extraconfig/new
       - extraconfig/remove
@@ -266,6 +385,7 @@ runs:
       - multinode/one-node
       - recovery/clock
       - recovery/power-loss
+      - selfcheck/unset-clock
       - sshconfig/agent
       - sshconfig/isolated
       - stopstart/data
@@ -279,6 +399,12 @@ runs:
     driver: virtualbox
     required: true
     mustPass:
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/existing
       - extraconfig/new
       - extraconfig/remove
@@ -312,6 +438,12 @@ runs:
     driver: vmware
     required: false
     mustPass:
+      - create/again
+      - create/delete
+      - create/image
+      - create/kubeconfig
+      - create/new
+      - create/usable
       - extraconfig/existing
       - extraconfig/new
       - extraconfig/remove
@@ -346,12 +478,14 @@ runs:
     driver: virtualbox
     standIn: true
     required: false
+    maxSlowdown: 12
     mustPass:
       - stopstart/ssh
   - tool: drydock
     driver: vmware
     standIn: true
     required: false
+    maxSlowdown: 12
     mustPass:
       - stopstart/ssh
 # Last, so that a file that was cut short is noticed.

@@ -65,7 +65,18 @@ jobs:
         run: make e2e TESTHOST=1 FOCUS='^host/(network|offline|proxy|residue)$|/slow-pull$|/engine$|/disk-full$|/address$|/host-name$|/mirror$' "REPORT_DIR=_artifacts/drydock-$DRIVER-test-host"
         continue-on-error: true
       - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}
-        run: make selfcheck
+        run: make selfcheck FOCUS=^selfcheck/
+      - name: The saboteurs that need a test host, or this driver
+        if: ${{ !cancelled() && inputs.everything }}
+        run: |
+          case $DRIVER in
+          native) set -- TESTHOST=1 'FOCUS=/(silent-pull|unnamed-disk|proxied-api|leftover-route|always-online|loopback-name|ignored-mirror)$' ;;
+          docker) set -- TESTHOST=1 'FOCUS=/(leftover-volume|no-restart-policy)$' ;;
+          ssh) set -- 'FOCUS=/(littered-machine|both-configs)$' ;;
+          qemu) set -- 'FOCUS=/unset-clock$' ;;
+          *) exit 0 ;;
+          esac
+          make selfcheck "$@" "REPORT_DIR=_artifacts/drydock-$DRIVER-selfcheck-more"
       - if: ${{ !cancelled() && inputs.everything }}
         run: make soak
       - if: ${{ !cancelled() && inputs.everything && inputs.driver == 'native' }}

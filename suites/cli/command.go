@@ -5,7 +5,10 @@ import (
 	"context"
 	"io"
 
+	"github.com/spf13/cobra"
+
 	"github.com/drydock/drydock/internal/cmdline"
+	"github.com/drydock/drydock/suites/internal/reportcmd"
 )
 
 // Suite is the command line, with the name of its binary and its adapters.
@@ -19,18 +22,22 @@ type Suite struct {
 
 // Run runs the command line, and returns the exit code.
 func (s Suite) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := cmdline.Group(s.Name, "Check a cluster manager's lifecycle promises on real Kubernetes",
-		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), s.listCommand(), reportCommand(), diffCommand(),
-		gateCommand(cmdline.Version(), promiseIDs()), s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cmdline.Reference())
-	root.Version = cmdline.Version()
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	err := s.checkPromises()
 	if err == nil {
-		err = cmdline.Execute(ctx, root, args)
+		err = cmdline.Execute(ctx, s.root(stdout, stderr), args)
 	}
 	if err != nil {
 		cmdline.PrintError(stderr, err)
 	}
 	return cmdline.ExitCode(err)
+}
+
+func (s Suite) root(stdout, stderr io.Writer) *cobra.Command {
+	root := cmdline.Group(s.Name, "Check a cluster manager's lifecycle promises on real Kubernetes",
+		s.runCommand(), s.selfcheckCommand(), s.soakCommand(), s.kubernetesCommand(), s.benchCommand(), s.listCommand(), reportcmd.Report(), reportcmd.Diff(),
+		reportcmd.Gate(cmdline.Version(), s.promiseIDs()), s.discardCommand(), testHostCommand(), s.specCommand(), s.playCommand(), cmdline.Reference())
+	root.Version = cmdline.Version()
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return root
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/cmdline"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/reports/diff"
@@ -18,6 +21,7 @@ import (
 	"github.com/drydock/drydock/suites"
 	"github.com/drydock/drydock/suites/internal/extras"
 	"github.com/drydock/drydock/suites/internal/promise"
+	"github.com/drydock/drydock/suites/internal/reportcmd"
 	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
@@ -96,7 +100,7 @@ func TestGateOfAReleasedBinary(t *testing.T) {
 	gateOf := func(version string, wantCode int, args ...string) string {
 		t.Helper()
 		var out strings.Builder
-		cmd := gateCommand(version, nil)
+		cmd := reportcmd.Gate(version, nil)
 		cmd.SetOut(&out)
 		if err := cmdline.Execute(t.Context(), cmd, append(args, "--baseline", filepath.Join(dir, "baseline.yaml"), dir)); cmdline.ExitCode(err) != wantCode {
 			t.Errorf("%s %q: got %v:\n%s", version, args, err, &out)
@@ -194,5 +198,50 @@ func TestBadInputMakesNothing(t *testing.T) {
 	}
 	if made, _ := os.ReadDir("."); len(made) > 0 {
 		t.Errorf("made %v", made)
+	}
+}
+
+func TestAnAddedPromiseIsListedOrRefusedByName(t *testing.T) {
+	list := func(added ...Promise) (string, int) {
+		var out strings.Builder
+		code := Suite{Name: "mine", Promises: added}.Run(t.Context(), []string{"list"}, &out, &out)
+		return strings.Join(strings.Fields(out.String()), " "), code
+	}
+	check := func(context.Context, Cluster) error { return nil }
+	good := Promise{ID: "mine/one", Text: "It holds.", Core: true, Check: check}
+	if out, code := list(good); code != 0 || !strings.HasSuffix(out, "mine/one core mine It holds.") {
+		t.Errorf("exit %d: %s", code, out)
+	}
+	for says, bad := range map[string]Promise{
+		"FAMILY/NAME": {ID: "Mine", Text: "A.", Check: check}, "called ingress": {ID: "ingress/mine", Text: "A.", Check: check},
+		"called restart": {ID: "restart/mine", Text: "A.", Check: check}, "two promises": good, "a Check": {ID: "mine/two", Text: "A."},
+		"feature's name": {ID: "mine/two", Text: "A.", Check: check, Needs: []tool.Feature{"a/b"}},
+	} {
+		if out, code := list(good, bad); code != 2 || !strings.Contains(out, says) || !strings.Contains(out, bad.ID) {
+			t.Errorf("want %q, got exit %d: %s", says, code, out)
+		}
+	}
+}
+
+func TestARerunTakesWhatFailedAndKeepsItsSource(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("DRYDOCK_CACHE", "cache")
+	// This tool cannot describe itself, so the run ends as soon as it has written its report.
+	const adapter = "./mine"
+	source := reports.Report{Subject: reports.Subject{Tool: "mine", Driver: "some"}, Seed: 7, Shards: []int{1}, ShardCount: 1, Results: []reports.Result{
+		{ID: "create/new", Outcome: reports.Passed}, {ID: "host/paths", Outcome: reports.Flaky}, {ID: "ingress/tls", Outcome: reports.Unsupported},
+	}}
+	if err := errors.Join(os.WriteFile(adapter, []byte("#!/bin/sh\nexit 1\n"), 0o700), source.Write("first")); err != nil {
+		t.Fatal(err)
+	}
+	command(t, 2, "a report on mine on some", "run", "--rerun-failed=first")
+	command(t, 2, "would overwrite", "run", "--rerun-failed=first", "--tool="+adapter, "--report-dir=./first/")
+	command(t, 1, "first-rerun", "run", "--rerun-failed=first/", "--tool="+adapter)
+	rerun, err := reports.Read("first-rerun")
+	if err != nil || len(rerun.Results) != 1 || rerun.Results[0].ID != "host/paths" || rerun.Seed != 7 || rerun.Driver != "some" {
+		t.Fatalf("got %+v, %v", rerun.Results, err)
+	}
+	if !strings.Contains(rerun.Results[0].Rerun, "--report-dir=first-rerun-rerun ") {
+		t.Errorf("%q would overwrite the report that has it", rerun.Results[0].Rerun)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/drydock/drydock/conformance/tool"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/reports"
+	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
 //go:embed promises.md.tmpl
@@ -23,6 +24,8 @@ type listedPromise struct {
 	Profile string         `json:"profile"`
 	Promise string         `json:"promise"`
 	Needs   []tool.Feature `json:"needs"`
+	// Saboteurs are the IDs of the selfcheck's specs that show that the promise can fail.
+	Saboteurs []string `json:"saboteurs"`
 }
 
 func (s Suite) listCommand() *cobra.Command {
@@ -31,7 +34,7 @@ func (s Suite) listCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var list []listedPromise
 		for _, p := range s.specs().Promises() {
-			list = append(list, listedPromise{p.ID, p.Level, p.Profile, p.Text, append([]tool.Feature{}, p.Needs...)})
+			list = append(list, listedPromise{p.ID, p.Level, p.Profile, p.Text, append([]tool.Feature{}, p.Needs...), selfcheck.Saboteurs(p.ID)})
 		}
 		switch out := cmd.OutOrStdout(); *format {
 		case "text":

@@ -14,6 +14,7 @@ import (
 	"github.com/drydock/drydock/suites"
 	"github.com/drydock/drydock/suites/internal/framework"
 	"github.com/drydock/drydock/suites/internal/promise"
+	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
 // Promise mirrors conformance.Promise, which this package must not import.
@@ -99,4 +100,12 @@ func (s Suite) checkPromises() error {
 		}
 	}
 	return nil
+}
+
+// promiseIDs returns the IDs of the promises and of their saboteurs.
+func (s Suite) promiseIDs() (ids []string) {
+	for _, p := range selfcheck.Promises(s.specs()) {
+		ids = append(ids, p.ID)
+	}
+	return ids
 }

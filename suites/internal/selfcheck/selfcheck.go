@@ -46,6 +46,17 @@ func Promises(specs framework.Specs) (promises []promise.Promise) {
 	return promises
 }
 
+// Saboteurs returns the IDs of the specs that sabotage the promise.
+func Saboteurs(promiseID string) []string {
+	ids := []string{}
+	for _, s := range sabotages() {
+		if s.caughtBy == promiseID {
+			ids = append(ids, prefix+s.name)
+		}
+	}
+	return ids
+}
+
 // Find returns the sabotaged spec that has the ID.
 func Find(id string, specs framework.Specs) (framework.Spec, bool) {
 	for _, s := range sabotages() {

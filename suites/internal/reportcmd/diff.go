@@ -1,4 +1,4 @@
-package cli
+package reportcmd
 
 import (
 	"encoding/json"
@@ -12,7 +12,8 @@ import (
 	"github.com/drydock/drydock/reports/diff"
 )
 
-func diffCommand() *cobra.Command {
+// Diff returns the command that compares two runs.
+func Diff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "diff OLD NEW", Short: "List the regressions and fixes between the runs in and below two directories", Args: cobra.ExactArgs(2),
 		Example: "  drydock-conformance diff last-night _artifacts\n  drydock-conformance diff --partial -o json last-night _artifacts",

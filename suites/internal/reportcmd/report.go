@@ -1,4 +1,5 @@
-package cli
+// Package reportcmd holds the commands that read reports and run no cluster.
+package reportcmd
 
 import (
 	"errors"
@@ -15,7 +16,8 @@ import (
 	"github.com/drydock/drydock/reports/matrix"
 )
 
-func reportCommand() *cobra.Command {
+// Report returns the command that shows runs side by side.
+func Report() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "report DIR...", Short: "Show the runs in and below the directories side by side, with their shards merged", Args: cobra.MinimumNArgs(1),
 		Example: "  drydock-conformance report _artifacts --html matrix.html --markdown matrix.md\n  drydock-conformance report part1 part2 --report-dir merged",

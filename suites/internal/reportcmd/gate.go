@@ -1,11 +1,10 @@
-package cli
+package reportcmd
 
 import (
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,20 +12,10 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/reports"
 	"github.com/drydock/drydock/reports/gate"
-	"github.com/drydock/drydock/suites"
-	"github.com/drydock/drydock/suites/internal/selfcheck"
 )
 
-// promiseIDs returns the IDs that this binary's suite and its selfcheck have.
-func promiseIDs() (ids []string) {
-	for _, promise := range slices.Concat(suites.Promises(), selfcheck.Promises(suites.Promises())) {
-		ids = append(ids, promise.ID)
-	}
-	return ids
-}
-
-// gateCommand takes the version of the suite, and the IDs of its promises.
-func gateCommand(version string, promises []string) *cobra.Command {
+// Gate returns the command that judges a release. It takes the version of the suite, and the IDs of its promises.
+func Gate(version string, promises []string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "gate --baseline FILE DIR...", Short: "Decide from the runs in and below the directories whether a release may go out", Args: cobra.MinimumNArgs(1),
 		Example: "  drydock-conformance gate --baseline baseline.yaml --update _artifacts\n  drydock-conformance gate --baseline baseline.yaml --release v1.2.0 _artifacts",
