@@ -62,13 +62,20 @@ func Parse(text string, labels []string) Promise {
 func List(declare func()) (promises []Promise) {
 	globals.Reset()
 	defer globals.Reset()
-	// Ginkgo shuffles the top-level containers, so there is only one.
+	// Ginkgo's own order follows the paths of the source files, which differ between builds.
+	var order []string
+	remove := ginkgo.AddTreeConstructionNodeArgsTransformer(func(_ types.NodeType, _ ginkgo.Offset, text string, args []any) (string, []any, []error) {
+		order = append(order, Parse(text, nil).ID)
+		return text, args, nil
+	})
+	defer remove()
 	ginkgo.Describe("", declare)
 	for _, spec := range ginkgo.PreviewSpecs("").SpecReports.WithLeafNodeType(types.NodeTypeIt) {
 		if spec.State != types.SpecStateSkipped {
 			promises = append(promises, Parse(spec.LeafNodeText, spec.Labels()))
 		}
 	}
+	slices.SortFunc(promises, func(a, b Promise) int { return slices.Index(order, a.ID) - slices.Index(order, b.ID) })
 	return promises
 }
 
