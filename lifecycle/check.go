@@ -69,7 +69,7 @@ func checkAddresses(c *instance.Cluster, addresses []netip.Prefix) error {
 		if s.CNI == spec.CNIAuto && network.IsValid() && address.IsValid() && !network.Contains(address.Addr()) {
 			return fault.New(fault.HostUnsuitable, "%s is at %s, outside the control plane's subnet %s, so pods could not be routed to it",
 				c.Machine(s.Nodes[i]).Name, address.Addr(), network.Masked()).
-				Advise("Do without that machine, or make the cluster with --cni=none and install an overlay.")
+				Advise("Leave that machine out, or create the cluster with --cni=none and install an overlay network.")
 		}
 		if err := c.CheckRanges(address); err != nil {
 			return err
@@ -86,7 +86,7 @@ func (m *Manager) checkMounts(c *instance.Cluster) error {
 		}
 		if info, err := os.Stat(mount.Host); err != nil || !info.IsDir() {
 			return fault.New(fault.BadInput, "%s is not a directory, so it cannot be mounted at %s", mount.Host, mount.Node).
-				Advise("Make the directory, or do without the mount: %s", shell.Join("drydock", "start", "-p", c.Name, "--unset-mount="+mount.Node))
+				Advise("Create the directory, or remove the mount: %s", shell.Join("drydock", "start", "-p", c.Name, "--unset-mount="+mount.Node))
 		}
 	}
 	return nil

@@ -102,5 +102,5 @@ func (m *Manager) BestDriver(ctx context.Context, wanted spec.Spec) (string, err
 		return best, nil
 	}
 	return "", fault.New(fault.HostUnsuitable, "no driver is usable on this host:\n%s", strings.Join(lines, "\n")).
-		Advise("Run 'drydock doctor' for what to install.")
+		Advise("Run 'drydock doctor' to see what to install.")
 }

@@ -50,7 +50,7 @@ func (m *Manager) LoadImage(ctx context.Context, name string, source ImageSource
 		}
 		archives := append(store.WithoutImages(c.State.Images, archive.Names), archive)
 		if len(images.NamesIn(archives)) > MaxImages {
-			return nil, fault.New(fault.BadInput, "a cluster keeps at most %d loaded images", MaxImages).Advise("Drop some with 'drydock image remove'.")
+			return nil, fault.New(fault.BadInput, "a cluster keeps at most %d loaded images", MaxImages).Advise("Remove some with 'drydock image remove'.")
 		}
 		return archives, nil
 	})

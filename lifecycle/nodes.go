@@ -25,7 +25,7 @@ func (m *Manager) AddNode(ctx context.Context, name, address string, controlPlan
 		}
 		before := c.State.Spec
 		if joining := c.State.Joining; slices.Contains(before.Nodes, joining) && before.Remote.Addresses[joining] == address && before.IsControlPlane(joining) == controlPlane {
-			c.Progress.Note("going on with %s, which the last 'node add' did not finish", c.Machine(joining).Name)
+			c.Progress.Note("continuing with %s, which the last 'node add' did not finish", c.Machine(joining).Name)
 			return m.converge(ctx, c, converge.Goal{Nodes: instance.Including(running, joining)})
 		}
 		change := spec.Change{Nodes: new(len(before.Nodes) + 1)}
@@ -81,7 +81,7 @@ func (m *Manager) retire(ctx context.Context, c *instance.Cluster, node string, 
 		return err
 	}
 	if number == spec.FirstNode {
-		return fault.New(fault.BadInput, "%s is the first node, which the cluster cannot do without", c.Name).
+		return fault.New(fault.BadInput, "%s is the first node, which cannot be deleted", c.Name).
 			Advise("To remove the whole cluster, run 'drydock delete -p %s'.", c.Name)
 	}
 	if slices.Contains(c.State.Spec.Nodes, number) {

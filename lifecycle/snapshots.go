@@ -28,7 +28,7 @@ func (m *Manager) SaveSnapshot(ctx context.Context, name, snapshotName string) (
 		if exists, err := c.Store.FindSnapshot(snapshotName); err != nil {
 			return err
 		} else if exists {
-			return fault.New(fault.BadInput, "there is a snapshot %q already", snapshotName).Advise("Choose another name, or delete it first.")
+			return fault.New(fault.BadInput, "the snapshot %q already exists", snapshotName).Advise("Choose another name, or delete it first.")
 		}
 		running, err := c.Running(ctx)
 		if running != nil {
@@ -78,7 +78,7 @@ func (m *Manager) DeleteSnapshot(ctx context.Context, name, snapshotName string)
 	return m.withCluster(ctx, name, func(c *instance.Cluster) error {
 		// Other snapshots may still be deleted, to make room for the restore.
 		if c.State.Restoring == snapshotName {
-			return fault.New(fault.BadInput, "the cluster is half restored from %q", snapshotName).Advise("Finish that with 'drydock start -p %s', or restore another.", name)
+			return fault.New(fault.BadInput, "the cluster is only partly restored from %q", snapshotName).Advise("Finish that with 'drydock start -p %s', or restore another.", name)
 		}
 		return c.Store.DeleteSnapshot(snapshotName)
 	})

@@ -20,7 +20,7 @@ func (m *Manager) SSHConfig(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	if c.UsesExistingMachines() {
-		return "", fault.New(fault.BadInput, "the %s driver has no ssh-config, since its machines are yours", c.State.Spec.Driver).
+		return "", fault.New(fault.BadInput, "the %s driver has no ssh-config, since it uses existing machines", c.State.Spec.Driver).
 			Advise("Log in as you always do, or with 'drydock ssh'.")
 	}
 	ports, err := c.Daemon().Ports(ctx)

@@ -60,7 +60,7 @@ func (m *Manager) removeContext(ctx context.Context, stored store.Cluster) error
 	state, _ := stored.Load() // A cluster with damaged state must be deleted too.
 	return converge.WithContextsLocked(ctx, m.Home, func() error {
 		if err := m.contexts().Remove(ctx, state.Kubeconfigs, kubeconfig.Entry{Name: stored.Name, Dir: stored.Dir}); err != nil {
-			m.Progress.Note("left a kubeconfig as it is: %v", err)
+			m.Progress.Note("could not update a kubeconfig: %v", err)
 		}
 		return nil
 	})

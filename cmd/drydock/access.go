@@ -18,7 +18,7 @@ import (
 )
 
 func (a *cli) ipCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ip", Short: "Show a node's address on the cluster's private network", Args: cobra.NoArgs, Example: "  drydock ip -n m02"}
+	cmd := &cobra.Command{Use: "ip", Short: "Show a node's IP address on the cluster's private network", Args: cobra.NoArgs, Example: "  drydock ip -n m02"}
 	node := nodeFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		address, err := a.manager.Address(cmd.Context(), a.cluster, *node)
@@ -32,7 +32,7 @@ func (a *cli) ipCommand() *cobra.Command {
 
 func (a *cli) kubectlCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "kubectl -- ARGS", Short: "Run a kubectl of the cluster's version against it",
+		Use: "kubectl -- ARGS", Short: "Run kubectl against the cluster, in a version that matches it",
 		Example: "  drydock kubectl -- get pods -A",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("output") {
@@ -67,7 +67,7 @@ func (a *cli) runKubectl(ctx context.Context, binary, config string, args []stri
 func (a *cli) copyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cp SOURCE TARGET", Short: "Copy a file or a directory to, from or between nodes", Args: cobra.ExactArgs(2),
-		Long:    "A path on a node is NODE:/PATH, or :/PATH on the first. If neither has a colon, the target is on the first node.",
+		Long:    "Write a path on a node as NODE:/PATH, or as :/PATH for the first node. If neither argument has a colon, the target is on the first node.",
 		Example: "  drydock cp ./seed m02:/srv\n  drydock cp :/etc/kubernetes/manifests .",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source, target := parseLocation(args[0]), parseLocation(args[1])

@@ -25,7 +25,7 @@ func (a *cli) addonsCommand() *cobra.Command {
 	return cmdline.Group("addons", "List, enable and disable addons",
 		a.withWaitTimeout(enable),
 		a.withWaitTimeout(&cobra.Command{
-			Use: "disable ADDON", Short: "Remove everything that an addon made", Args: cmdline.Named,
+			Use: "disable ADDON", Short: "Disable an addon and delete its objects", Args: cmdline.Named,
 			Example: "  drydock addons disable ingress", ValidArgsFunction: a.completeFirstArg(fixed(spec.AddonNames()...)),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.showAddons(a.manager.DisableAddon(cmd.Context(), a.cluster, args[0]))

@@ -14,9 +14,9 @@ import (
 )
 
 func (a *cli) configCommand() *cobra.Command {
-	return cmdline.Group("config", "Print a cluster as drydock.yaml, or that file's schema",
+	return cmdline.Group("config", "Print a cluster's settings as drydock.yaml, or print that file's schema",
 		&cobra.Command{
-			Use: "show", Short: "Print a file from which 'start -f' makes a cluster like this one", Args: cobra.NoArgs,
+			Use: "show", Short: "Print the cluster's settings as a drydock.yaml for 'start -f'", Args: cobra.NoArgs,
 			Example: "  drydock config show > drydock.yaml",
 			RunE: func(*cobra.Command, []string) error {
 				s, err := a.manager.Spec(a.cluster)
@@ -57,12 +57,12 @@ func optional[T comparable](cmd *cobra.Command, field **T, name, shorthand strin
 func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
 	var s config.Settings
 	flags, defaults := cmd.Flags(), spec.Default("", "")
-	driver := driverFlag(cmd, "what nodes run on: native, docker, podman, qemu, virtualbox, vmware, ssh or none (default: the best that 'drydock doctor' finds)")
+	driver := driverFlag(cmd, "what nodes run on: native, docker, podman, qemu, virtualbox, vmware, ssh or none (default: the first usable one; see 'drydock doctor')")
 	readers := []func(){
 		optional(cmd, &s.Nodes, "nodes", "n", len(defaults.Nodes), "the number of nodes, control planes included", flags.IntP),
-		optional(cmd, &s.HA, "ha", "", false, "have three control planes", flags.BoolP),
-		optional(cmd, &s.ControlPlanes, "control-planes", "", 1, "the number of control planes", flags.IntP),
-		optional(cmd, &s.CPUs, "cpus", "", defaults.CPUs, "the CPUs of each node", flags.IntP),
+		optional(cmd, &s.HA, "ha", "", false, "run three control plane nodes", flags.BoolP),
+		optional(cmd, &s.ControlPlanes, "control-planes", "", 1, "the number of control plane nodes", flags.IntP),
+		optional(cmd, &s.CPUs, "cpus", "", defaults.CPUs, "the number of CPUs of each node", flags.IntP),
 		optional(cmd, &s.Memory, "memory", "m", fmt.Sprintf("%dm", defaults.MemoryMiB), "the memory of each node, such as 2048m or 4g", flags.StringP),
 		optional(cmd, &s.DiskSize, "disk-size", "", "", "the disk size of each virtual machine; it can grow but not shrink (default 20g)", flags.StringP),
 		optional(cmd, &s.KubernetesVersion, "kubernetes-version", "", "", "the Kubernetes release; a newer one upgrades the cluster (default: the one in 'drydock version')", flags.StringP),
@@ -71,7 +71,7 @@ func settingsFlags(cmd *cobra.Command) func() (config.Settings, error) {
 		optional(cmd, &s.CNI, "cni", "", string(defaults.CNI), "the pod network: auto, or none to install your own", flags.StringP),
 		optional(cmd, &s.Offline, "offline", "", false, "block outbound traffic from the cluster's network", flags.BoolP),
 		optional(cmd, &s.NoKubernetes, "no-kubernetes", "", false, "boot the nodes and install nothing", flags.BoolP),
-		optional(cmd, &s.RegistryCA, "registry-ca", "", "", "trust the PEM certificates in this `file` for registries; an empty name trusts none", flags.StringP),
+		optional(cmd, &s.RegistryCA, "registry-ca", "", "", "trust the PEM certificates in this `file` for registries; an empty value removes them", flags.StringP),
 		optional(cmd, &s.SSH.User, "ssh-user", "", "", "the user to log in as: root, or one with sudo (default root)", flags.StringP),
 		optional(cmd, &s.SSH.Port, "ssh-port", "", 0, "the machines' SSH port (default 22)", flags.IntP),
 		optional(cmd, &s.SSH.Key, "ssh-key", "", "", "the private key's `file`", flags.StringP),
@@ -111,8 +111,8 @@ func unsetFlags(cmd *cobra.Command) *spec.Change {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.UnsetOptions, "unset-extra-config", nil, "remove the option `COMPONENT.KEY`; repeatable")
 	flags.StringSliceVar(&c.UnsetPorts, "unset-ports", nil, "stop forwarding these host `ports`")
-	flags.StringArrayVar(&c.UnsetMounts, "unset-mount", nil, "remove the mount at the nodes' `path`; repeatable")
-	flags.StringSliceVar(&c.UnsetFiles, "unset-component-file", nil, "remove the files of these `names`")
+	flags.StringArrayVar(&c.UnsetMounts, "unset-mount", nil, "remove the mount at this `path` on the nodes; repeatable")
+	flags.StringSliceVar(&c.UnsetFiles, "unset-component-file", nil, "remove the component files with these `names`")
 	flags.StringSliceVar(&c.UnsetMirrors, "unset-registry-mirror", nil, "remove the mirrors of these `registries`")
 	return &c
 }

@@ -27,7 +27,7 @@ type diagnosis struct {
 
 func (a *cli) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Say which drivers can run here, and why the others cannot; exit 1 if none can", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Check which drivers can run on this host; exit 1 if none can", Args: cobra.NoArgs,
 		Example: "  drydock doctor\n  drydock doctor --driver=virtualbox --memory=8g",
 	}
 	driver := driverFlag(cmd, "check only this driver")
@@ -65,7 +65,7 @@ func (d diagnosis) print(w io.Writer) {
 	for _, v := range d.Drivers {
 		usable, why := "yes", v.Caveat
 		if v.Existing {
-			why = "only with --driver, since it installs Kubernetes on a machine of yours"
+			why = "only with --driver, since it installs Kubernetes on an existing machine"
 		}
 		if !v.Usable {
 			usable, why = "no", strings.TrimSpace(v.Cause+"\n"+v.Advice)
@@ -73,7 +73,7 @@ func (d diagnosis) print(w io.Writer) {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", v.Name, usable, strings.ReplaceAll(why, "\n", "\n\t\t"))
 	}
 	if d.Default != "" && len(d.Drivers) > 1 {
-		fmt.Fprintf(w, "\nA new cluster gets %s.\n", d.Default)
+		fmt.Fprintf(w, "\nNew clusters use %s by default.\n", d.Default)
 	}
 	if d.Image != "" {
 		fmt.Fprintf(w, "\nThere is no node image yet, and %s\n", d.Image)
@@ -100,7 +100,7 @@ func (a *cli) logsCommand() *cobra.Command {
 		case *lines < 1 || *lines > maxLogLines:
 			return fault.New(fault.BadInput, "--length=%d is out of range", *lines).Advise("Give between 1 and %d.", maxLogLines)
 		case bundled && (*problems || *node != ""):
-			return fault.New(fault.BadInput, "--bundle covers everything").Advise("Leave out --problems and --node.")
+			return fault.New(fault.BadInput, "--bundle always includes the whole cluster").Advise("Leave out --problems and --node.")
 		case bundled && !cmd.Flags().Changed("length"):
 			return a.writeSupportArchive(cmd.Context(), *bundle, bundleLogLines)
 		case bundled:

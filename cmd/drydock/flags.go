@@ -15,12 +15,12 @@ import (
 )
 
 func nodeFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().StringP("node", "n", "", "the node (default: the first)")
+	return cmd.Flags().StringP("node", "n", "", "the node's name, such as m02 (default: the first node)")
 }
 
 // withWaitTimeout adds --wait-timeout to a command.
 func (a *cli) withWaitTimeout(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", 0, "the longest that any one wait may take (default: 3m times the driver's slowdown)")
+	cmd.Flags().DurationVar(&a.manager.WaitTimeout, "wait-timeout", 0, "the timeout for each wait, not for the whole command (default 3m, and longer on virtual machines or with DRYDOCK_SLOWDOWN)")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if cmd.Flags().Changed("wait-timeout") && a.manager.WaitTimeout <= 0 {
 			return fault.New(fault.BadInput, "--wait-timeout must be above zero").Advise("Give a duration such as 90s or 5m.")
@@ -32,7 +32,7 @@ func (a *cli) withWaitTimeout(cmd *cobra.Command) *cobra.Command {
 
 // withGracePeriod adds --grace-period to a command that may power nodes off.
 func (a *cli) withGracePeriod(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Func("grace-period", "the longest `duration` that a pod gets to terminate if its node stops, such as 10s (default: the pod's own)", func(text string) error {
+	cmd.Flags().Func("grace-period", "the longest `duration` that a pod gets to terminate when its node stops, such as 10s (default: the pod's terminationGracePeriodSeconds)", func(text string) error {
 		// A bare number means seconds, as it does in kubectl's --grace-period.
 		if _, err := strconv.Atoi(text); err == nil {
 			text += "s"

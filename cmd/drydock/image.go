@@ -40,7 +40,7 @@ func (a *cli) imageLoadCommand() *cobra.Command {
 	var source lifecycle.ImageSource
 	cmd := &cobra.Command{
 		Use: "load FILE|DIRECTORY|NAME", Short: "Load an image onto every node, including nodes that are added later", Args: cmdline.Named,
-		Long:    "A file is an archive as from 'docker save', and a directory an OCI layout.\nA name is looked for in Docker, in Podman and then in its registry.",
+		Long:    "FILE is an archive from 'docker save', and DIRECTORY is an OCI layout.\nNAME is looked up in Docker, then in Podman and then in its registry.",
 		Example: "  drydock image load shop:dev\n  drydock image load shop.tar\n  drydock image load ./layout --name shop:dev",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source.Text = args[0]
@@ -61,7 +61,7 @@ func (a *cli) imageBuildCommand() *cobra.Command {
 		Use: "build", Short: "Build the node image now instead of at the first start", Args: cobra.NoArgs,
 		Example: "  drydock image build --driver=qemu --addons=ingress",
 	}
-	driver := driverFlag(cmd, "build it for this driver (default: the one that a new cluster would get)")
+	driver := driverFlag(cmd, "build it for this driver (default: the driver that 'drydock start' would choose)")
 	addons := addonsFlag(cmd, "build the images of these `addons` too")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		name, driverErr := driver()
@@ -126,7 +126,7 @@ func (a *cli) bundleCommand() *cobra.Command {
 
 func (a *cli) bundleExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "export FILE", Short: "Build the images, if need be, and write them to a new file", Args: cmdline.Named,
+		Use: "export FILE", Short: "Build any missing images and write them to a new bundle file", Args: cmdline.Named,
 		Example: "  drydock bundle export drydock.bundle --driver=virtualbox --addons=ingress",
 	}
 	driver := driverFlag(cmd, "export only this driver's image (default: all drivers' images)")

@@ -27,7 +27,7 @@ func (a *cli) nodeCommand() *cobra.Command {
 		return a.showChanged(a.manager.AddNode(cmd.Context(), a.cluster, *address, *controlPlane))
 	}
 	var deleteVolumes bool
-	remove := named("delete", "Remove a node with its disk", func(ctx context.Context, cluster, node string) (lifecycle.Status, error) {
+	remove := named("delete", "Delete a node and its disk", func(ctx context.Context, cluster, node string) (lifecycle.Status, error) {
 		return a.manager.DeleteNode(ctx, cluster, node, deleteVolumes)
 	})
 	remove.Flags().BoolVar(&deleteVolumes, "delete-volumes", false, "also delete the volumes on the node, and their claims; without this, a node that has any is refused")

@@ -29,7 +29,7 @@ func (a *cli) snapshotCommand() *cobra.Command {
 			},
 		})),
 		&cobra.Command{
-			Use: "delete NAME", Short: "Remove a snapshot", Args: cmdline.Named,
+			Use: "delete NAME", Short: "Delete a snapshot", Args: cmdline.Named,
 			Example: "  drydock snapshot delete seeded", ValidArgsFunction: a.completeFirstArg(a.snapshotNames),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				if err := a.manager.DeleteSnapshot(cmd.Context(), a.cluster, args[0]); err != nil {

@@ -18,13 +18,13 @@ func (a *cli) startCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "start",
 		Short: "Create, start, change or repair a cluster",
-		Long: "Bring a cluster to what the flags or the file ask for, whatever state it is in, and return when it is usable.\n" +
-			"A flag that is left out keeps its stored value. A changed one is applied, or refused by name.",
+		Long: "Make the cluster match the flags or the file, whatever state it is in, and wait until a new pod can reach a Service.\n" +
+			"A flag that you leave out keeps its saved value. A changed flag is applied, or rejected with an error that names it.",
 		Example: "  drydock start -n 3 --addons ingress\n  drydock start --ports 8080:30080 --mount ./src:/mnt/src\n" +
 			"  drydock start --extra-config=apiserver.service-node-port-range=1-65535\n  drydock start -f drydock.yaml --dry-run",
 		Args: cobra.NoArgs,
 	}
-	dryRun := cmd.Flags().Bool("dry-run", false, "show what would change and restart, and change nothing")
+	dryRun := cmd.Flags().Bool("dry-run", false, "show what would change and restart, without doing it")
 	settings, unset := settingsFlags(cmd), unsetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		asked, err := settings()

@@ -106,7 +106,7 @@ func (a *cli) listCommand() *cobra.Command {
 				for _, s := range statuses {
 					var elsewhere string
 					if s.Home != a.manager.Home {
-						elsewhere = "\tof a Go test; reach it with DRYDOCK_HOME=" + shell.Join(s.Home)
+						elsewhere = "\tstarted by a Go test; reach it with DRYDOCK_HOME=" + shell.Join(s.Home)
 					}
 					fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d%s\n", s.Name, s.State, cmp.Or(s.Driver, "-"), cmp.Or(s.KubernetesVersion, "-"), len(s.Nodes), elsewhere)
 				}

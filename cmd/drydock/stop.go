@@ -20,7 +20,7 @@ func (a *cli) stopCommand() *cobra.Command {
 }
 
 func (a *cli) deleteCommand() *cobra.Command {
-	return a.oneOrAllCommand("delete", "Remove a cluster with all its data", "deleted",
+	return a.oneOrAllCommand("delete", "Delete a cluster and all its data", "deleted",
 		func(ctx context.Context, c lifecycle.Located) (bool, error) { return c.Delete(ctx, c.Name) })
 }
 

@@ -24,7 +24,7 @@ const (
 	// reconnecting is faster.
 	greetingTimeout = 5 * time.Second
 
-	restartAdvice = "Run 'drydock stop' and 'drydock start': a node is given its keys at every boot."
+	restartAdvice = "Run 'drydock stop' and 'drydock start': this installs the node's keys again."
 )
 
 var (

@@ -74,7 +74,7 @@ func explainStart(err error, log string) error {
 	advice := "See " + log + "."
 	switch {
 	case failedWith(err, "VERR_VMX_IN_VMX_ROOT_MODE", "VERR_SVM_IN_USE", "VERR_NOT_AVAILABLE"):
-		advice = "Another hypervisor holds the CPU. " + kvmAdvice
+		advice = "Another hypervisor is using the CPU's virtualisation extensions. " + kvmAdvice
 	case failedWith(err, "VERR_VMX_NO_VMX", "VERR_SVM_NO_SVM", "VMX_DISABLED", "VERR_SVM_DISABLED"):
 		advice = "Turn on VT-x or AMD-V in the firmware, or nested virtualisation if this host is a VM."
 	case failedWith(err, "VERR_VM_DRIVER_", "VERR_SUPDRV_COMPONENT_NOT_FOUND", "terminated unexpectedly during startup"):

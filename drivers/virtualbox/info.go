@@ -102,7 +102,7 @@ func (s session) inspectOwned(ctx context.Context) (info, error) {
 
 func (s session) notOwnedError(why string) error {
 	return fault.New(fault.Hypervisor, "the VirtualBox VM %s is not drydock's to change: %s", s.uuid, why).
-		Advise("If it is of no use to you, run 'VBoxManage unregistervm %s' and try again.", s.uuid)
+		Advise("If you do not need it, run 'VBoxManage unregistervm %s' and try again.", s.uuid)
 }
 
 // elsewhere reports whether a and b are different directories. It returns false if either cannot be found,

@@ -86,7 +86,7 @@ func IfInterrupted(ctx context.Context, err error) error {
 	if err == nil || !errors.Is(ctx.Err(), context.Canceled) {
 		return err
 	}
-	return New(Interrupted, "%w", interruption{}).Advise("Run it again to finish it. If it has left nodes stopped, run 'drydock start'.")
+	return New(Interrupted, "%w", interruption{}).Advise("Run the command again to finish it. If it has left nodes stopped, run 'drydock start'.")
 }
 
 // interruption wraps context.Canceled with a message for users.

@@ -57,7 +57,7 @@ func (s Settings) Change(ctx context.Context) (spec.Change, error) {
 	}
 	for name := range s.AddonImages {
 		if !slices.Contains(s.Addons, name) {
-			return c, fault.New(fault.BadInput, "addonImages names %q, which addons does not", name)
+			return c, fault.New(fault.BadInput, "addonImages names %q, which is not listed under addons", name)
 		}
 	}
 	for _, text := range s.Mounts {

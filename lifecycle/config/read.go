@@ -52,7 +52,7 @@ func parse(content []byte) (settings Settings, err error) {
 	// The version is checked first, because a later format may have keys that this schema rejects.
 	var header struct{ Version int }
 	if root.Decode(&header) == nil && header.Version > Version {
-		return settings, fault.New(fault.BadInput, "it is format %d, and this drydock reads format %d", header.Version, Version).Advise("Use a later drydock.")
+		return settings, fault.New(fault.BadInput, "it is format %d, and this drydock reads format %d", header.Version, Version).Advise("Upgrade drydock.")
 	}
 	var top schema
 	if err := json.Unmarshal([]byte(Schema), &top); err != nil {
@@ -65,7 +65,7 @@ func parse(content []byte) (settings Settings, err error) {
 		return settings, err
 	}
 	if settings.Version != Version {
-		return settings, fault.New(fault.BadInput, "it does not say its format").Advise("Begin it with 'version: %d'.", Version)
+		return settings, fault.New(fault.BadInput, "it has no version key").Advise("Begin it with 'version: %d'.", Version)
 	}
 	return settings, nil
 }

@@ -97,7 +97,7 @@ func (s Spec) Apply(c Change, h History) (Spec, error) {
 		"--registry-mirror": len(next.Mirrors) > 0, "--registry-ca": next.RegistryCA != "",
 	} {
 		if given && next.NoKubernetes {
-			return s, fault.New(fault.BadInput, "%s has nothing to act on with --no-kubernetes", flag).Advise("Leave one of them out.")
+			return s, fault.New(fault.BadInput, "%s cannot be used with --no-kubernetes", flag).Advise("Leave one of them out.")
 		}
 	}
 	if err := next.checkPodRangeFits(); err != nil {
@@ -173,7 +173,7 @@ func parseMiB(flag, text string, minimum int) (int, error) {
 	mib := number * map[string]float64{"": 1, "m": 1, "g": 1 << 10, "t": 1 << 20}[match[2]]
 	if mib < float64(minimum) || mib > MaxSizeMiB {
 		return 0, fault.New(fault.BadInput, "%s=%s is out of range", flag, text).
-			Advise("Give between %dm and %dt. A bare number counts MiB.", minimum, MaxSizeMiB>>20)
+			Advise("Give between %dm and %dt. A number without a unit is in MiB.", minimum, MaxSizeMiB>>20)
 	}
 	return int(mib), nil
 }

@@ -32,7 +32,7 @@ func checkMount(mount drivers.Mount) (drivers.Mount, error) {
 	// systemd-tmpfiles resets the modes of these directories at boot and empties the temporary ones. Through a mount, it
 	// would do that to the host's files.
 	if slices.Contains([]string{"/home", "/srv", "/var/cache", "/var/spool"}, mount.Node) || within(mount.Node, "/tmp") || within(mount.Node, "/var/tmp") {
-		return mount, fault.New(fault.BadInput, "the node tidies %s, and would change the host's files there", mount.Node).Advise("Choose a path such as /mnt/data.")
+		return mount, fault.New(fault.BadInput, "the node tidies %s automatically, which would change the host's files there", mount.Node).Advise("Choose a path such as /mnt/data.")
 	}
 	for _, own := range []string{"/bin", "/dev", "/etc", "/lib", "/lib64", "/opt/cni", "/proc", "/root/.ssh", "/run", "/sbin", "/sys", "/usr", "/var/lib", "/var/log", "/var/run"} {
 		if within(mount.Node, own) || within(own, mount.Node) {
@@ -52,7 +52,7 @@ func (s *Spec) applyMounts(c Change) (err error) {
 	for i, inner := range s.Mounts {
 		// The inner mount point would be created in the outer mount's directory on the host.
 		if j := slices.IndexFunc(s.Mounts[:i], func(outer drivers.Mount) bool { return within(inner.Node, outer.Node) }); j >= 0 {
-			return fault.New(fault.BadInput, "the mount at %s lies within the one at %s", inner.Node, s.Mounts[j].Node).Advise("Put them side by side.")
+			return fault.New(fault.BadInput, "the mount at %s lies within the one at %s", inner.Node, s.Mounts[j].Node).Advise("Choose paths that do not contain each other.")
 		}
 	}
 	return err

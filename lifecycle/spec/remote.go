@@ -81,7 +81,7 @@ func (s *Spec) applyRemote(c Change, former, retired []int) error {
 	case c.SSHPort != nil && (r.Port < 1 || r.Port > 65535):
 		return fault.New(fault.BadInput, "--ssh-port=%d is out of range", r.Port).Advise("Give between 1 and 65535.")
 	case c.SSHUser != nil && !isPlainName(r.User):
-		return fault.New(fault.BadInput, "--ssh-user=%q is not a user's name", r.User).Advise("Use letters, digits, dots, dashes and underscores.")
+		return fault.New(fault.BadInput, "--ssh-user=%q is not a valid user name", r.User).Advise("Use letters, digits, dots, dashes and underscores.")
 	case count == 0:
 		return nil
 	case count < len(s.Nodes):
@@ -101,7 +101,7 @@ func (s *Spec) applyRemote(c Change, former, retired []int) error {
 			return err
 		}
 		if slices.Contains(r.AddressList(), text) {
-			return fault.New(fault.BadInput, "%s is named for two nodes", text).Advise("A machine can be only one.")
+			return fault.New(fault.BadInput, "%s is named for two nodes", text).Advise("Each node needs its own machine.")
 		}
 		r.Addresses[number] = text
 	}

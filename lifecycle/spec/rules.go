@@ -15,7 +15,7 @@ func reserved(name string) string {
 		"etcd.initial-cluster", "etcd.initial-cluster-state":
 		return "It would change who a node is."
 	case "etcd.data-dir", "kubelet.root-dir":
-		return "It would leave the cluster's data behind."
+		return "The cluster would lose access to its existing data."
 	case "apiserver.secure-port", "kubelet.config", "kubelet.kubeconfig", "kubelet.healthz-port":
 		return "drydock depends on its value."
 	case "apiserver.service-cluster-ip-range", "controller-manager.service-cluster-ip-range":
@@ -77,7 +77,7 @@ func checkTransition(from, to Spec, h History) error {
 
 // fixedOnceRegistered maps each option that is immutable once a node has registered to the advice for the user.
 func fixedOnceRegistered() map[string]string {
-	const first, data = "A kubelet reads it only when it first registers. ", "It would leave the cluster's data behind. "
+	const first, data = "A kubelet reads it only when it first registers. ", "The cluster would lose access to its existing data. "
 	return map[string]string{
 		"kubelet.node-labels": first + "Use 'kubectl label nodes'.", "kubelet.register-with-taints": first + "Use 'kubectl taint nodes'.",
 		"kubelet.provider-id": first + recreateAdvice, "apiserver.etcd-prefix": data + recreateAdvice, "etcd.wal-dir": data + recreateAdvice,

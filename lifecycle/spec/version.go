@@ -64,7 +64,7 @@ func checkUpgrade(from, to, proven Spec) error {
 			Advise("Restore a snapshot from before the upgrade, or start another cluster with -p.")
 	case to.Minor() > proven.Minor()+1:
 		return fault.New(fault.Unchangeable, "--kubernetes-version cannot skip from %s to %s", proven.KubernetesVersion, to.KubernetesVersion).
-			Advise("Upgrade to a 1.%d first.", proven.Minor()+1)
+			Advise("Upgrade to a 1.%d release first.", proven.Minor()+1)
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func evaluate(f facts, controlPlane bool, reachedAt netip.Addr) (found machineId
 	addProblem(f.one("system") != want, "it is %s, and the node binaries are for "+want, f.one("system"))
 	addProblem(f["systemd"] == nil, "it does not run %s", "systemd")
 	addProblem(f["lacks"] != nil, "it lacks the binaries %s", strings.Join(f["lacks"], ", "))
-	addProblem(len(f["path"]) > 0, "it has a Kubernetes, or the remains of one: %s", strings.Join(f["path"], ", "))
+	addProblem(len(f["path"]) > 0, "it has a Kubernetes installation, or the remains of one: %s", strings.Join(f["path"], ", "))
 	addProblem(f["cni"] != nil, "pods would join the network of an existing CNI configuration: %s", strings.Join(f["cni"], ", "))
 	addProblem(f["firewalld"] != nil, "%s runs, and would reject the pods' traffic", "firewalld")
 	if free, err := strconv.Atoi(f.one("space")); err == nil {

@@ -70,7 +70,7 @@ func LeaveEtcd(ctx context.Context, c *instance.Cluster, number int) error {
 		return members.Remove(ctx, node.Identity{Name: machine.Name, Address: status.Address})
 	})
 	if reason, _ := fault.Explain(err); reason == fault.Timeout {
-		return fault.New(reason, "%w", err).Advise("Most control planes must run, with it and without. Run 'drydock start -p %s' first.", c.Name)
+		return fault.New(reason, "%w", err).Advise("etcd needs a majority of the control planes to be running, both before and after this change. Run 'drydock start -p %s' first.", c.Name)
 	}
 	return err
 }

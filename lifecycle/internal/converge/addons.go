@@ -86,7 +86,7 @@ func loadAddonImage(ctx context.Context, builder nodeimage.Builder, nodes []*nod
 func hasMetrics(ctx context.Context, view diagnose.Cluster) error {
 	return parallel.Each(ctx, view.Nodes, func(ctx context.Context, n *node.Node) error {
 		if err := view.API.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/nodes", n.Name).MaxRetries(0).Do(ctx).Error(); err != nil {
-			return fmt.Errorf("its pod is ready, but the API has no figures for %s: %w", n.Name, err)
+			return fmt.Errorf("its pod is ready, but the API has no metrics for %s: %w", n.Name, err)
 		}
 		return nil
 	})

@@ -79,7 +79,7 @@ func rollBack(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ca
 	failed := c.State.Spec
 	c.State.Spec = c.LastWorked()
 	for _, line := range failed.Diff(c.State.Spec) {
-		c.Progress.Note("going back: %s", line)
+		c.Progress.Note("rolling back: %s", line)
 	}
 	undone := "The change was undone, and the cluster runs as it did before."
 	if former := c.State.Fallback.KubernetesVersion; former != "" && former != failed.KubernetesVersion {
@@ -99,7 +99,7 @@ func rollBack(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ca
 	case again == fault.Admission && reason == fault.Admission:
 		return fault.New(reason, "%w\nThe change was undone.", cause).Advise("%s", advice)
 	}
-	return errors.Join(cause, fmt.Errorf("going back to what last worked failed too: %w", err))
+	return errors.Join(cause, fmt.Errorf("rolling back to the last working settings failed too: %w", err))
 }
 
 // dropOptions keeps a mistyped option from failing every later start of a cluster that has never worked.

@@ -57,7 +57,7 @@ func checkSameCluster(ctx context.Context, c *instance.Cluster, controlPlane *no
 
 func dataLost(c *instance.Cluster, advice string) error {
 	return fault.New(fault.StateUnreadable, "the control plane %s has lost its disk or its etcd data, and with that the cluster's objects", c.Name).
-		Advise("%s%s\nTo give the cluster up and begin anew, run 'drydock delete -p %s'.", advice, snapshotAdvice(c), c.Name)
+		Advise("%s%s\nTo discard the cluster and start over, run 'drydock delete -p %s'.", advice, snapshotAdvice(c), c.Name)
 }
 
 func snapshotAdvice(c *instance.Cluster) string {
@@ -86,6 +86,6 @@ func checkStorage(ctx context.Context, c *instance.Cluster, view diagnose.Cluste
 			return err
 		}
 		return fault.New(fault.StateUnreadable, "%s has lost the data of these claims: %s", n.Name, strings.Join(storage.Claims(lost), ", ")).
-			Advise("%s\nThe cluster runs. To give the data up, delete those claims and their pods, then run 'drydock start -p %s'.", snapshotAdvice(c), c.Name)
+			Advise("%s\nThe cluster is running. To discard the data, delete those claims and their pods, then run 'drydock start -p %s'.", snapshotAdvice(c), c.Name)
 	})
 }

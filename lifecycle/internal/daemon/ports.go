@@ -112,7 +112,7 @@ func CheckPorts(ctx context.Context, c *instance.Cluster) error {
 		listener, err := forward.Listen(ctx, try)
 		if err != nil {
 			return fault.New(fault.HostUnsuitable, "cannot open the host's port %s: %w", port.Host, err).
-				Advise("Free it, or choose another; one below 1024 may need root. A stored one goes with --unset-ports=%d.", port.Host.Port())
+				Advise("Free the port, or choose another. A port below 1024 may need root. To remove a saved port, use --unset-ports=%d.", port.Host.Port())
 		}
 		_ = listener.Close()
 	}

@@ -114,7 +114,7 @@ func (c Cluster) Running(ctx context.Context, pod *corev1.Pod) (node.Container, 
 	}
 	if output := n.Crashed(ctx, container); output != "" {
 		return container, fault.New(fault.PodCrash, "pod %s keeps exiting: %s", pod.Name, output).
-			Advise("Undo the option or image that it objects to; 'drydock logs' has more.")
+			Advise("Revert the option or image that the error names. Run 'drydock logs' for details.")
 	}
 	for _, status := range pod.Status.ContainerStatuses {
 		if waiting := status.State.Waiting; waiting != nil {
@@ -130,7 +130,7 @@ func (c Cluster) waiting(ctx context.Context, pod *corev1.Pod, n *node.Node, sta
 		// If the image has arrived since, the kubelet will find it.
 		if present, err := n.HasImage(ctx, image); err == nil && !present {
 			return fault.New(fault.PodImage, "pod %s cannot get the image %s: %s: %s", pod.Name, image, state.Reason, state.Message).
-				Advise("Check the image's name and the way to its registry, or bring it with 'drydock image load'.")
+				Advise("Check the image's name and that the node can reach its registry, or load it with 'drydock image load'.")
 		}
 	}
 	if progress := n.Downloading(ctx); progress != nil {

@@ -52,7 +52,7 @@ func (s Set) read(ctx context.Context, archive store.Archive, verified bool) ([]
 
 func (s Set) unusable(archive store.Archive, reason fault.Reason, cause error) error {
 	return fault.New(reason, "cannot use %s, the stored copy of %s: %w", s.stored.ArchivePath(archive.File), strings.Join(archive.Names, ", "), cause).
-		Advise("Load the image again, or drop it with 'drydock image remove %s -p %s'.", archive.Names[0], s.stored.Name)
+		Advise("Load the image again, or remove it with 'drydock image remove %s -p %s'.", archive.Names[0], s.stored.Name)
 }
 
 // Sync loads the images that the node lacks, and removes those that are no longer wanted.

@@ -36,7 +36,7 @@ func Origins() []string { return []string{"docker", "podman", "registry"} }
 func FullName(name string) (string, error) {
 	ref, err := reference.ParseDockerRef(name)
 	if err != nil {
-		return "", fault.New(fault.BadInput, "%q is not an image's name: %w", name, err).Advise("Give an image as REGISTRY/NAME:TAG.")
+		return "", fault.New(fault.BadInput, "%q is not a valid image name: %w", name, err).Advise("Give an image as REGISTRY/NAME:TAG.")
 	}
 	return ref.String(), nil
 }
@@ -56,7 +56,7 @@ func (s Source) isLayout() bool {
 func (s Source) Check() (err error) {
 	switch {
 	case s.From != "" && !slices.Contains(Origins(), s.From):
-		return fault.New(fault.BadInput, "--from=%q is not a place for images", s.From).Advise("Choose from: %s.", strings.Join(Origins(), ", "))
+		return fault.New(fault.BadInput, "--from=%q is not an image source", s.From).Advise("Choose from: %s.", strings.Join(Origins(), ", "))
 	case s.isLayout():
 		_, _, err = s.openLayout()
 	case s.Name != "":

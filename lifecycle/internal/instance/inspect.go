@@ -77,7 +77,7 @@ func (c *Cluster) CheckFirstRuns(found Inspection) error {
 			return first.Cause
 		}
 		return fault.New(fault.NodeUnreachable, "cannot reach the node %s: %w", c.Name, first.Cause).
-			Advise("See that its machine is on and can be reached, then run the command again.")
+			Advise("Check that its machine is on and reachable, then run the command again.")
 	default:
 		return c.NotRunning(spec.FirstNode)
 	}

@@ -28,7 +28,7 @@ func (c *Cluster) CheckHostSpace() error {
 func CheckNodeSpace(ctx context.Context, n *node.Node) error {
 	if free, err := n.FreeMiB(ctx); err == nil && free < minFreeMiB {
 		return fault.New(fault.DiskFull, "too little disk space: /var/lib on %s has %d MiB free, and a node needs %d", n.Name, free, minFreeMiB).
-			Advise("Free some through 'drydock ssh', or give a virtual machine a larger --disk-size. Then run 'drydock start'.")
+			Advise("Free some space through 'drydock ssh', or give a virtual machine a larger --disk-size. Then run 'drydock start'.")
 	}
 	return nil
 }
@@ -46,7 +46,7 @@ func (c *Cluster) BlameSpace(ctx context.Context, nodes []*node.Node, err error)
 	}))
 	// A command that runs out of space often removes what it wrote, so the disk may look fine by now.
 	if full == nil && strings.Contains(strings.ToLower(err.Error()), "no space left on device") {
-		full = fault.New(fault.DiskFull, "too little disk space").Advise("Free some, then run the command again.")
+		full = fault.New(fault.DiskFull, "too little disk space").Advise("Free some disk space, then run the command again.")
 	}
 	if full == nil {
 		return err

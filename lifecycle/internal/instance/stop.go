@@ -73,7 +73,7 @@ func (c *Cluster) EndPods(ctx context.Context, numbers []int) error {
 		},
 	}.EndPods(ctx))
 	if err != nil && ctx.Err() == nil {
-		c.Progress.Note("warning: not every pod has ended in good order: %v", err)
+		c.Progress.Note("warning: some pods did not terminate gracefully: %v", err)
 	}
 	return ctx.Err()
 }

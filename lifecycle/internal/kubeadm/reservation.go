@@ -90,5 +90,5 @@ func CheckFit(s spec.Spec, nodeName string, pods []corev1.Pod) error {
 		return nil
 	}
 	return fault.New(fault.PodResources, "the pods on %s need %d CPUs and %d MiB for their requests, and its size is %d CPUs and %d MiB", nodeName, cpus, memoryMiB, s.CPUs, s.MemoryMiB).
-		Advise("The pods run on. Remove some, or run the command again with --cpus=%d --memory=%dm or more.", max(cpus, s.CPUs), max(memoryMiB, s.MemoryMiB))
+		Advise("The pods are still running. Remove some, or run the command again with --cpus=%d --memory=%dm or more.", max(cpus, s.CPUs), max(memoryMiB, s.MemoryMiB))
 }

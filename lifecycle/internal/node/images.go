@@ -111,5 +111,5 @@ func (n *Node) Downloading(ctx context.Context) *wait.Progress {
 		done, total = done+layer.Offset, total+layer.Total
 	}
 	const mib = 1 << 20
-	return &wait.Progress{Mark: done, Text: fmt.Sprintf("%.1f MiB of the present layers' %.1f MiB", float64(done)/mib, float64(total)/mib)}
+	return &wait.Progress{Mark: done, Text: fmt.Sprintf("%.1f MiB of the current layers' %.1f MiB", float64(done)/mib, float64(total)/mib)}
 }

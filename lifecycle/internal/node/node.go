@@ -92,7 +92,7 @@ func (n *Node) identify(ctx context.Context) error {
 	name, n.Paused = strings.CutSuffix(name, "\npaused")
 	if name != n.Name && !n.KeepsHostname {
 		return fault.New(fault.NodeUnreachable, "%s calls itself %q", n.Name, name).
-			Advise("Run 'drydock stop' and 'drydock start': a node is given its name at every boot.")
+			Advise("Run 'drydock stop' and 'drydock start': this sets the node's name again.")
 	}
 	n.runtime, err = n.GRPC("unix", n.RuntimeSocket, insecure.NewCredentials()) // The connection is inside SSH already.
 	return err
@@ -132,7 +132,7 @@ func (n *Node) Work(ctx context.Context, args ...string) (string, error) {
 // Idle is nil unless a Work is running.
 func (n *Node) Idle(ctx context.Context) error {
 	if _, err := n.Run(ctx, "flock", "--nonblock", workLock, "true"); err != nil {
-		return fmt.Errorf("it is still at work: %w", err)
+		return fmt.Errorf("it is still running: %w", err)
 	}
 	return nil
 }

@@ -136,7 +136,7 @@ func (r Request) report(pods []*pod) (stop func()) {
 			if slices.Sort(names); len(names) > most {
 				names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
 			}
-			r.Progress.Note("waiting for pods to end: %s; --grace-period shortens this", strings.Join(names, ", "))
+			r.Progress.Note("waiting for pods to terminate: %s; --grace-period shortens this", strings.Join(names, ", "))
 		}
 	})
 	return func() {

@@ -33,7 +33,7 @@ func FinishRestore(ctx context.Context, c *instance.Cluster) error {
 	if c.State.Restoring == "" {
 		return nil
 	}
-	c.Progress.Note("going on with the restore of %q, which the last command did not finish", c.State.Restoring)
+	c.Progress.Note("continuing the restore of %q, which the last command did not finish", c.State.Restoring)
 	return restore(ctx, c)
 }
 

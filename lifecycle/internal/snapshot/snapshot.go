@@ -43,7 +43,7 @@ func checkExist(ctx context.Context, c *instance.Cluster, numbers []int) error {
 	return parallel.Each(ctx, numbers, func(ctx context.Context, number int) error {
 		status, err := c.Driver.Inspect(ctx, c.Machine(number))
 		if err == nil && status.State == drivers.Absent {
-			return fault.New(fault.BadInput, "the node %s is not whole", c.Machine(number).Name).Advise("Run 'drydock start -p %s' first.", c.Name)
+			return fault.New(fault.BadInput, "the machine of the node %s is missing", c.Machine(number).Name).Advise("Run 'drydock start -p %s' first.", c.Name)
 		}
 		return err
 	})
@@ -64,7 +64,7 @@ func Save(ctx context.Context, c *instance.Cluster, name string) error {
 		machines[c.Machine(number).Name] = c.Machine(number)
 	}
 	if len(taken) >= store.MaxSnapshots {
-		return fault.New(fault.BadInput, "a cluster keeps at most %d snapshots", store.MaxSnapshots).Advise("Drop one with 'drydock snapshot delete'.")
+		return fault.New(fault.BadInput, "a cluster keeps at most %d snapshots", store.MaxSnapshots).Advise("Delete one with 'drydock snapshot delete'.")
 	}
 	if err := c.Stop(ctx); err != nil {
 		return err
