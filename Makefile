@@ -15,6 +15,7 @@ STEPS      ?=
 KEEP       ?=
 PREVIOUS   ?=
 RESUME     ?=
+PAGES      ?=
 REPORT_DIR ?= $(if $(RERUN_FAILED),$(RERUN_FAILED:%/=%)-rerun,_artifacts/$(basename $(notdir $(TOOL)))-$(DRIVER)$(if $(STANDIN),-standin))
 BASELINE   ?= .ci/baseline.yaml
 RELEASE    ?=
@@ -49,7 +50,7 @@ GOLANGCI := _tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: help build install test lint host-packages standin bundle dist import contract examples e2e selfcheck soak kubernetes-conformance bench report gate docs clean
+.PHONY: help build install test lint host-packages standin bundle dist import contract examples e2e selfcheck soak kubernetes-conformance bench report gate docs walkthroughs clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -66,7 +67,7 @@ install: build ## Copy both binaries to PREFIX/bin
 test: ## Run the unit tests; they need no root and no image
 	go test ./...
 
-lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the shell scripts, the workflows, the command reference and the build for each system
+lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-lint, the shell scripts, the workflows, the docs and the build for each system
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	go vet -tags contract,e2e ./...
@@ -75,7 +76,8 @@ lint: $(GOLANGCI) $(ACTIONLINT) ## Check formatting, go.mod, go vet, golangci-li
 	git grep -lzE '^(#!.*sh$$|# shellcheck shell=)' -- ':!*.go' ':!*.md' | xargs -0 shellcheck
 	@unchecked=$$(git grep -LE '^(#!|# shellcheck shell=)' -- '*.sh'); [ -z "$$unchecked" ] || { echo "These scripts do not name their shell: $$unchecked"; exit 1; }
 	$(ACTIONLINT)
-	for binary in $(BINARIES); do go run ./cmd/$$binary reference | diff -u docs/$$binary.md - || { echo "Run 'make docs'."; exit 1; }; done
+	for binary in $(BINARIES); do go run ./cmd/$$binary reference | diff -u docs/reference/$$binary.md - || { echo "Run 'make docs'."; exit 1; }; done
+	go test -count=1 ./internal/manual
 	for target in $(CROSS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build $(UNOPTIMISED) ./cmd/... || exit; done
 
 $(GOLANGCI):
@@ -103,7 +105,7 @@ dist: bundle ## Write a release into DIST: an archive for each of TARGETS, the b
 import: build ## Take the images from BUNDLE instead of building them
 	bin/drydock bundle import "$$BUNDLE"
 
-contract: host-packages build standin ## Hold DRIVER to the drivers' contract, on real machines
+contract: host-packages build standin ## Run the driver contract tests for DRIVER, on real machines
 	case $$DRIVER in docker | podman) package=container test=$$DRIVER ;; *) package=$$DRIVER test= ;; esac; \
 	go test -tags contract -count=1 -timeout=2h -v -run "(?i)^TestContract$$test" -exec "'$(CURDIR)/scripts/with-driver' --enter" "./drivers/$$package"
 
@@ -142,12 +144,16 @@ bench: host-packages build ## Time drydock beside minikube, or the ENTRIES, in R
 report: build ## Show the runs in _artifacts side by side, and write matrix.html and matrix.md there
 	bin/drydock-conformance report _artifacts --html=_artifacts/matrix.html --markdown=_artifacts/matrix.md
 
-gate: build ## Hold the runs in _artifacts to BASELINE; with RELEASE=VERSION, as a release is
+gate: build ## Check the runs in _artifacts against BASELINE; add RELEASE=VERSION to apply the rules for a release
 	bin/drydock-conformance gate --baseline="$$BASELINE" $(if $(RELEASE),--release="$$RELEASE",--partial) _artifacts
 
-docs: build ## Write the page of promises and the command reference
-	for binary in $(BINARIES); do bin/$$binary reference >docs/$$binary.md || exit; done
-	bin/drydock-conformance list -o markdown >docs/promises.md
+docs: build ## Write the generated pages of docs/reference
+	for binary in $(BINARIES); do bin/$$binary reference >docs/reference/$$binary.md || exit; done
+	bin/drydock-conformance list -o markdown >docs/reference/promises.md
+	go run ./internal/manual
+
+walkthroughs: host-packages build ## Run the commands of the README and the walk-throughs, or of PAGES, on offline native clusters
+	scripts/as-root scripts/walkthroughs $(PAGES)
 
 clean: ## Remove bin/, _artifacts/ and _tools/
 	rm -rf bin _artifacts _tools

@@ -1,4 +1,4 @@
-# What a release must show. docs/gating.md describes the format.
+# What a release must show. docs/conformance/gate.md describes the format.
 runs:
   - tool: drydock
     driver: native

@@ -101,7 +101,7 @@ func (m Manager) Delete(ctx context.Context, name string) error {
 	})
 }
 
-// Explain returns an error's reason code, as docs/troubleshooting.md lists them, and what to do about it.
+// Explain returns an error's reason code, as docs/reference/reason-codes.md lists them, and what to do about it.
 func Explain(err error) (reason, advice string) {
 	code, advice := fault.Explain(err)
 	return string(code), advice

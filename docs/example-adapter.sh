@@ -1,5 +1,6 @@
 #!/bin/sh
-# An adapter for --tool, as other-tools.md describes. It drives drydock, so that it can be tried as it is.
+# An adapter for --tool. It drives drydock, so you can try it unchanged.
+# docs/conformance/first-adapter.md explains how to adapt it to your tool.
 set -eu
 PATH=$(dirname "$0")/../bin:$PATH
 export DRYDOCK_HOME="$CONFORMANCE_STATE"

@@ -14,7 +14,7 @@ func Reference() *cobra.Command {
 		Use: "reference", Hidden: true, Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
 			root := cmd.Root()
-			fmt.Fprintf(cmd.OutOrStdout(), "# %s\n\nEvery command and flag, as `--help` gives them. `make docs` writes this page.\n", root.Name())
+			fmt.Fprintf(cmd.OutOrStdout(), "# %s\n\nThis page lists every command and flag. `make docs` generates it from `--help`.\n", root.Name())
 			printFlags(cmd.OutOrStdout(), root)
 			describe(cmd.OutOrStdout(), root)
 		},

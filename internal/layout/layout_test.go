@@ -1,4 +1,4 @@
-// Package layout_test holds the repository to the rules in docs/architecture.md.
+// Package layout_test holds the repository to the rules in docs/design/source-layout.md.
 package layout_test
 
 import (
@@ -137,19 +137,6 @@ func TestModuleCanBeInstalledAndMatchesTheNodeImage(t *testing.T) {
 	}
 	if got, want := kubernetes.FindString(root), kubernetes.FindString(image); got != want || got == "" {
 		t.Errorf("the suites use %q and the image %q, so Kubernetes would be compiled twice", got, want)
-	}
-}
-
-func TestEveryReasonIsDocumented(t *testing.T) {
-	page := read(t, "docs/troubleshooting.md")
-	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(read(t, "internal/fault/fault.go"), -1)
-	if len(reasons) == 0 {
-		t.Fatal("found no reasons")
-	}
-	for _, reason := range reasons {
-		if !strings.Contains(page, "`"+reason[1]+"`") {
-			t.Errorf("docs/troubleshooting.md lacks %s", reason[1])
-		}
 	}
 }
 

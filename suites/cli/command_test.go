@@ -35,7 +35,7 @@ func command(t *testing.T, wantCode int, says string, args ...string) string {
 }
 
 func TestPageOfPromisesIsCurrent(t *testing.T) {
-	page, err := os.ReadFile("../../docs/promises.md")
+	page, err := os.ReadFile("../../docs/reference/promises.md")
 	if diff := cmp.Diff(command(t, 0, "stopstart/data", "list", "-o", "markdown"), string(page)); diff != "" || err != nil {
 		t.Errorf("run 'make docs': %v\n%s", err, diff)
 	}

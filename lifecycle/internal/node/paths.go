@@ -8,7 +8,7 @@ import (
 )
 
 // This file names everything that drydock keeps on a node. Nodes outlive releases of drydock, and the node
-// image's services read some of these files, so it is a stored format. docs/architecture.md describes it.
+// image's services read some of these files, so it is a stored format. docs/reference/stored-formats.md describes it.
 
 // Configuration, which survives a boot.
 const (

@@ -1,4 +1,4 @@
-// Package external drives any tool through an executable that implements the protocol in docs/other-tools.md.
+// Package external drives any tool through an executable that implements the protocol in docs/reference/adapter-protocol.md.
 package external
 
 import (
@@ -38,7 +38,7 @@ func (t Tool) run(ctx context.Context, args ...string) error {
 }
 
 func (t Tool) protocolError(verb string, cause error) error {
-	return fault.New(fault.BadInput, "%s %s: %w: %w", t.Binary, verb, tool.ErrAdapter, cause).Advise("See docs/other-tools.md for the protocol.")
+	return fault.New(fault.BadInput, "%s %s: %w: %w", t.Binary, verb, tool.ErrAdapter, cause).Advise("See docs/reference/adapter-protocol.md for the protocol.")
 }
 
 // Describe implements tool.Tool.
