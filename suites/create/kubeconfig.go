@@ -36,8 +36,8 @@ func kubeconfig(f *framework.Framework) {
 			By("asking for Secrets without credentials")
 			anonymous, err := kubernetes.NewForConfig(rest.AnonymousClientConfig(f.Config))
 			framework.Arrange(err)
-			Expect(anonymous.CoreV1().Secrets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})).Error().
-				To(Or(MatchError(apierrors.IsForbidden, "IsForbidden"), MatchError(apierrors.IsUnauthorized, "IsUnauthorized")), "a client without credentials")
+			_, err = anonymous.CoreV1().Secrets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
+			Expect(err).To(Or(MatchError(apierrors.IsForbidden, "IsForbidden"), MatchError(apierrors.IsUnauthorized, "IsUnauthorized")), "a client without credentials")
 
 			f.Delete(ctx)
 			after := f.Kubeconfig()

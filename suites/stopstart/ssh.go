@@ -63,7 +63,8 @@ func sshKeys(f *framework.Framework) {
 			framework.Arrange(err)
 			for _, node := range f.Status(ctx).Nodes {
 				framework.Same("the machine that answers at the SSH address of "+node.Name, f.Exec(ctx, node.Name, "uname -n"), first[node.Name].HostName)
-				Expect(logIn(ctx, f, node, stranger)).Error().To(HaveOccurred(), "%s lets any key in", node.Name)
+				_, err := logIn(ctx, f, node, stranger)
+				Expect(err).To(HaveOccurred(), "%s lets any key in", node.Name)
 			}
 		})
 }
