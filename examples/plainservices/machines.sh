@@ -21,7 +21,7 @@ lock() {
 # observe reads drydock's status. The first node is the control plane.
 observe() {
 	# drydock exits 3 for machines that are not running, and 4 for none.
-	seen=$(machines status -o json) || case $? in
+	seen=$(machines status -o json 2>/dev/null) || case $? in
 	3) ;;
 	4) seen='{"state": "Absent", "nodes": [], "ports": []}' ;;
 	*) fail "$seen" ;;

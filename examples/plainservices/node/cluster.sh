@@ -11,7 +11,7 @@ retry() {
 	done
 }
 
-image() { ctr --namespace k8s.io images list --quiet | grep -m 1 "^drydock.internal/$1:"; }
+image() { CONTAINERD_SUPPRESS_DEPRECATION_WARNINGS=1 ctr --namespace k8s.io images list --quiet | grep -m 1 "^drydock.internal/$1:"; }
 
 apply_objects() {
 	sed "s|@NODE@|$(uname -n)|; s|@IMAGE@|$(image coredns)|" >/run/plain/objects.yaml
@@ -30,14 +30,13 @@ connect_pods() {
 	for route in $2; do
 		if [ "${route#*=}" = "$1" ]; then range=${route%=*}; else ip route replace "${route%=*}" via "${route#*=}"; fi
 	done
-	# This comes last, because it makes the node Ready.
+	# This comes last, because it makes the node Ready. containerd would not notice a file that is moved in.
 	mkdir -p /etc/cni/net.d
-	cat >/etc/cni/plain.new <<-END
+	cat >/etc/cni/net.d/plain.conflist <<-END
 		{"cniVersion": "1.0.0", "name": "plain", "plugins": [
 		{"type": "ptp", "ipam": {"type": "host-local", "subnet": "$range", "routes": [{"dst": "0.0.0.0/0"}]}},
 		{"type": "portmap", "backend": "nftables", "capabilities": {"portMappings": true}}]}
 	END
-	mv /etc/cni/plain.new /etc/cni/net.d/plain.conflist
 }
 
 # is_ready NODE BOOT_ID. After a restart, the stored status says Ready before the kubelet has reported.

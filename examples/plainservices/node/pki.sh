@@ -3,7 +3,7 @@
 pki=/var/lib/plain/pki
 
 new_key() {
-	[ -s "$1.key" ] || { openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out "$1.new" && mv "$1.new" "$1.key"; }
+	[ -s "$1.key" ] || { openssl ecparam -genkey -name prime256v1 -noout -out "$1.new" && mv "$1.new" "$1.key"; }
 }
 
 # certificate NAME SUBJECT ARG... issues one if there is none, or if it ends within 30 days.
@@ -12,7 +12,7 @@ certificate() {
 	shift 2
 	! openssl x509 -in "$file.crt" -noout -checkend 2592000 >/dev/null 2>&1 || return 0
 	new_key "$file"
-	openssl req -config /dev/null -x509 -key "$file.key" -subj "$subject" -days 3650 -out "$file.new" "$@"
+	said=$(openssl req -config /dev/null -x509 -key "$file.key" -subj "$subject" -days 3650 -out "$file.new" "$@" 2>&1) || fail "$said"
 	mv "$file.new" "$file.crt"
 }
 
