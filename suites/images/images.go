@@ -127,6 +127,7 @@ func mirror(f *framework.Framework) {
 		func(ctx context.Context) {
 			f.Start(ctx, tool.StartOptions{Outside: tool.Online})
 			private, node := fakeservices.NewPrivateRegistry(ctx, "", f.Workload, 0), f.NodeNames(ctx)[0]
+			f.Exec(ctx, node, "crictl --version") // Without crictl the spec ends as an error, not as a failure.
 			_, err := f.Tool.Exec(ctx, node, "crictl pull "+private.Image)
 			Expect(err).To(MatchError(ContainSubstring("certificate")), "a pull before the CA was given")
 

@@ -90,7 +90,7 @@ func WhyNotRunning(pod *corev1.Pod) (text string) {
 func missingServices(ctx context.Context, api kubernetes.Interface) (text string) {
 	for _, name := range []string{"kube-dns", "kube-proxy"} {
 		if pods, err := api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=" + name}); err == nil && len(pods.Items) == 0 {
-			text += "\nThere is no pod of " + name + "."
+			text += "\nNo pod in kube-system has the label k8s-app=" + name + "."
 		}
 	}
 	return text
