@@ -2,7 +2,6 @@ package framework
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
