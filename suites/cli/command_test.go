@@ -192,7 +192,7 @@ func TestBadInputMakesNothing(t *testing.T) {
 	t.Setenv("DRYDOCK_CACHE", "cache")
 	for says, args := range map[string][]string{
 		"no adapter": {"run", "--tool=k3d"}, "executable": {"run", "--tool=./absent"}, "--repeat=0": {"run", "--repeat=0"},
-		"no images": {"run", "--tool=minikube", "--test-host"}, "no cluster": {"discard", "."}, "not a format": {"list", "-o", "xml"},
+		"no images": {"run", "--tool=minikube", "--driver=podman", "--test-host"}, "no cluster": {"discard", "."}, "not a format": {"list", "-o", "xml"},
 	} {
 		command(t, 2, says, args...)
 	}

@@ -39,9 +39,10 @@ func (p *hostOptions) resolve(subject subject, driver string) (machines []tool.M
 			Advise("Give all of them, or neither of the last three to use test hosts.")
 	}
 	if p.testHost = p.testHost || (takesOver && !p.giveUp); p.testHost {
-		if subject.argument == "minikube" && driver != "none" {
-			return nil, fault.New(fault.BadInput, "in a test host, minikube has no images for the driver %s", driver).
-				Advise("Give --driver=none, or run it on a machine with internet.")
+		offline, limited := map[string][]string{"minikube": {"docker", "none"}, "kind": {"docker"}}[subject.argument]
+		if limited && !slices.Contains(offline, driver) {
+			return nil, fault.New(fault.BadInput, "in a test host, %s has no images for the driver %s", subject.argument, driver).
+				Advise("Give --driver=%s, or run it on a machine with internet.", strings.Join(offline, " or --driver="))
 		}
 		return nil, testhost.Check(driver)
 	}

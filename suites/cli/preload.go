@@ -22,8 +22,12 @@ func preload(ctx context.Context, job *testhost.Job, subject subject, needs []to
 	}
 	job.Files = []string{archive}
 	switch {
+	case subject.argument == "minikube" && job.Driver == "none":
+		job.Outfit, err = othertools.MinikubeOnNone(ctx, job.Cache, building)
 	case subject.argument == "minikube":
-		job.Outfit, err = othertools.Minikube(ctx, job.Cache, building)
+		job.Outfit, err = othertools.MinikubeOnDocker(ctx, job.Cache, building)
+	case subject.argument == "kind":
+		job.Outfit, err = othertools.Kind(ctx, job.Cache, building)
 	case subject.argument != "drydock":
 		job.Programs = []string{subject.argument}
 	default:

@@ -73,15 +73,13 @@ func (s Suite) findTool(argument string) (subject, error) {
 			return drydock.Tool{Sandbox: sandbox, Binary: drydockBinary(), Cache: cache, PreviousBinary: os.Getenv(previousVariable)}
 		}
 	case "minikube":
-		var offline *minikube.Offline
-		if testhost.Inside() {
-			offline = &minikube.Offline{KubernetesVersion: othertools.MinikubeKubernetes, Setup: othertools.MinikubeSetup}
-		}
 		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool {
-			return minikube.Tool{Sandbox: sandbox, Binary: "minikube", Cache: filepath.Join(cache, "minikube"), Offline: offline}
+			return minikube.Tool{Sandbox: sandbox, Binary: "minikube", Cache: filepath.Join(cache, "minikube"), Offline: offlineMinikube(sandbox.Driver)}
 		}
 	case "kind":
-		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool { return kind.Tool{Sandbox: sandbox, Binary: "kind"} }
+		found.defaultDriver, found.newTool = "docker", func(sandbox *tool.Sandbox) tool.Tool {
+			return kind.Tool{Sandbox: sandbox, Binary: "kind", Offline: offlineKind()}
+		}
 	default:
 		base := filepath.Base(argument)
 		if base == argument {
@@ -96,6 +94,25 @@ func (s Suite) findTool(argument string) (subject, error) {
 		found.newTool = func(sandbox *tool.Sandbox) tool.Tool { return external.Tool{Sandbox: sandbox, Binary: binary} }
 	}
 	return found, err
+}
+
+// offlineMinikube returns what preload has installed for minikube, or nil outside a test host.
+func offlineMinikube(driver string) *minikube.Offline {
+	switch {
+	case !testhost.Inside():
+		return nil
+	case driver == "none":
+		return &minikube.Offline{KubernetesVersion: othertools.Kubernetes, Setup: othertools.MinikubeNoneSetup}
+	}
+	return &minikube.Offline{KubernetesVersion: othertools.Kubernetes, Setup: othertools.MinikubeDockerSetup, BaseImage: othertools.MinikubeImage}
+}
+
+// offlineKind is like offlineMinikube.
+func offlineKind() *kind.Offline {
+	if !testhost.Inside() {
+		return nil
+	}
+	return &kind.Offline{KubernetesVersion: othertools.Kubernetes, Setup: othertools.KindSetup, Image: othertools.KindImage}
 }
 
 func (s Suite) adapter(argument string) (func(*tool.Sandbox) tool.Tool, error) {

@@ -46,8 +46,9 @@ type cluster struct {
 	Patches    []string `json:"kubeadmConfigPatches,omitempty"`
 }
 
-// config turns options into patches of kubeadm's v1beta3 configuration, as kind's manual
-// shows. In v1beta3 extraArgs is a map, so a flag cannot be repeated.
+// config turns options into patches of kubeadm's configuration. kind v0.33 writes v1beta3, where extraArgs is a map,
+// and from Kubernetes 1.36 on v1beta4, to which it converts a patch that has no apiVersion. It merges flags by
+// name in both, so a flag cannot be repeated.
 func config(options tool.StartOptions) ([]byte, error) {
 	c := cluster{Kind: "Cluster", APIVersion: "kind.x-k8s.io/v1alpha4"}
 	c.Nodes = append([]node{{"control-plane"}}, slices.Repeat([]node{{"worker"}}, max(options.Nodes-1, 0))...)

@@ -1,4 +1,4 @@
-// Package kind adapts kind's command line, as of v0.31. kind cannot stop or change a cluster.
+// Package kind adapts kind's command line, as of v0.33. kind cannot stop or change a cluster.
 package kind
 
 import (
@@ -19,7 +19,12 @@ type Tool struct {
 	tool.Undeclared
 	Sandbox *tool.Sandbox
 	Binary  string
+	// Offline is set where nothing can be downloaded.
+	Offline *Offline
 }
+
+// Offline describes a host whose engine was given a node image beforehand.
+type Offline struct{ Image, KubernetesVersion, Setup string }
 
 var _ tool.Tool = Tool{}
 
@@ -34,7 +39,7 @@ func (t Tool) run(ctx context.Context, args ...string) error {
 
 // Describe implements tool.Tool.
 func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
-	// kind v0.31 only warns about an unknown provider, and picks another.
+	// kind v0.33 only warns about an unknown provider, and picks another.
 	if engines := []string{"docker", "podman", "nerdctl"}; !slices.Contains(engines, t.Sandbox.Driver) {
 		return tool.Info{}, fault.New(fault.BadInput, "kind has no driver %s", t.Sandbox.Driver).Advise("Choose from: %s.", strings.Join(engines, ", "))
 	}
@@ -42,7 +47,11 @@ func (t Tool) Describe(ctx context.Context) (tool.Info, error) {
 	if err != nil {
 		return tool.Info{}, fault.New(fault.HostUnsuitable, "%w", err).Advise("Put kind on the PATH.")
 	}
-	return tool.Info{Version: "v" + strings.TrimSpace(out), Features: []tool.Feature{tool.MultiNode, tool.ExtraConfig, tool.NestedProxyFields, tool.SideBySide}}, nil
+	info := tool.Info{Version: "v" + strings.TrimSpace(out), Features: []tool.Feature{tool.MultiNode, tool.ExtraConfig, tool.NestedProxyFields, tool.SideBySide}}
+	if t.Offline != nil {
+		info.KubernetesVersion, info.Setup = t.Offline.KubernetesVersion, t.Offline.Setup
+	}
+	return info, nil
 }
 
 // Prepare implements tool.Tool. It creates a cluster once, which pulls the node image. If kind cannot run
@@ -62,7 +71,11 @@ func (t Tool) Start(ctx context.Context, options tool.StartOptions) error {
 		return fmt.Errorf("%w: %w", tool.ErrAdapter, err)
 	}
 	// Without --wait, kind does not claim that the cluster is ready.
-	return t.run(ctx, "create", "cluster", "--config="+path, "--wait=5m")
+	args := []string{"create", "cluster", "--config=" + path, "--wait=5m"}
+	if t.Offline != nil {
+		args = append(args, "--image="+t.Offline.Image)
+	}
+	return t.run(ctx, args...)
 }
 
 // Delete implements tool.Tool.

@@ -22,7 +22,11 @@ type Tool struct {
 }
 
 // Offline describes a host on which minikube's binaries and images were installed beforehand.
-type Offline struct{ KubernetesVersion, Setup string }
+type Offline struct {
+	KubernetesVersion, Setup string
+	// BaseImage, if set, is the image of a node that is a container.
+	BaseImage string
+}
 
 var _ tool.Tool = Tool{}
 

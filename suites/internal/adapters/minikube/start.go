@@ -81,6 +81,9 @@ func (t Tool) Start(ctx context.Context, o tool.StartOptions) error {
 	args = append(args, "--driver="+t.Sandbox.Driver, "--container-runtime=containerd")
 	if t.Offline != nil {
 		args = append(args, "--kubernetes-version="+t.Offline.KubernetesVersion)
+		if t.Offline.BaseImage != "" {
+			args = append(args, "--base-image="+t.Offline.BaseImage)
+		}
 	}
 	if t.Sandbox.Machines != nil {
 		machine := t.Sandbox.Machines[0]
