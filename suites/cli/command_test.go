@@ -100,7 +100,7 @@ func TestGateOfAReleasedBinary(t *testing.T) {
 	gateOf := func(version string, wantCode int, args ...string) string {
 		t.Helper()
 		var out strings.Builder
-		cmd := reportcmd.Gate(version, nil)
+		cmd := reportcmd.Gate(version, func() []string { return nil })
 		cmd.SetOut(&out)
 		if err := cmdline.Execute(t.Context(), cmd, append(args, "--baseline", filepath.Join(dir, "baseline.yaml"), dir)); cmdline.ExitCode(err) != wantCode {
 			t.Errorf("%s %q: got %v:\n%s", version, args, err, &out)

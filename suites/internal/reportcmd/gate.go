@@ -14,13 +14,13 @@ import (
 	"github.com/drydock/drydock/reports/gate"
 )
 
-// Gate returns the command that judges a release. It takes the version of the suite, and the IDs of its promises.
-func Gate(version string, promises []string) *cobra.Command {
+// Gate returns the command that judges a release. It takes the version of the suite, and a function that lists the IDs of its promises.
+func Gate(version string, promises func() []string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "gate --baseline FILE DIR...", Short: "Decide from the runs in and below the directories whether a release may go out", Args: cobra.MinimumNArgs(1),
 		Example: "  drydock-conformance gate --baseline baseline.yaml --update _artifacts\n  drydock-conformance gate --baseline baseline.yaml --release v1.2.0 _artifacts",
 	}
-	release := gate.Release{SuiteVersion: version, Promises: promises}
+	release := gate.Release{SuiteVersion: version}
 	path := cmd.Flags().String("baseline", "", "the `file` that says what each run must show")
 	update := cmd.Flags().Bool("update", false, "add these runs, and the promises that passed, to the baseline")
 	cmd.Flags().StringVar(&release.Tool, "tool", "drydock", "the tool that is being released")
@@ -41,6 +41,7 @@ func Gate(version string, promises []string) *cobra.Command {
 			}
 			release.Version = version
 		}
+		release.Promises = promises()
 		release.Now, release.Partial = time.Now(), release.Partial || *update
 		baseline, err := gate.Load(*path)
 		if err != nil && (!*update || !errors.Is(err, fs.ErrNotExist)) {
