@@ -56,7 +56,7 @@ ACTIONLINT := _tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' Makefile
-	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, PROFILE=name, FOCUS=regexp, SKIP=regexp, RERUN_FAILED=dir, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, PREVIOUS=path, STANDIN=1, TESTHOST=1|debian12 and REPORT_DIR.'
+	@echo 'e2e takes TOOL, DRIVER, LEVEL=core|all, PROFILE=name, FOCUS=regexp, SKIP=regexp, RERUN_FAILED=dir, SHARD=I/N, PARALLEL=N, REPEAT=N, SEED=N, KEEP=1, PREVIOUS=path, STANDIN=1, TESTHOST=1|NAME and REPORT_DIR.'
 	@echo 'Kubernetes is compiled; with DRYDOCK_DOWNLOADS= (empty) it is downloaded.'
 
 build: ## Build both binaries into bin/
@@ -93,7 +93,7 @@ host-packages: ## Install what DRIVER and the suites need on the host
 
 standin:
 	@[ -z "$$STANDIN" ] || [ "$$STANDIN" = 1 ] || { echo 'Give STANDIN=1, or leave it out.' >&2; exit 2; }
-	@case $$TESTHOST in '' | 1 | debian*) ;; *) echo 'Give TESTHOST=1 or TESTHOST=debian12, or leave it out.' >&2; exit 2 ;; esac
+	@case $$TESTHOST in '' | 1 | debian* | workstation*) ;; *) echo 'Give TESTHOST=1, debian12, workstation or workstation-root, or leave it out.' >&2; exit 2 ;; esac
 	@[ -z "$$STANDIN" ] || go build -o _tools/ ./fixtures/fakehypervisor
 
 bundle: build ## Build every image into the file BUNDLE

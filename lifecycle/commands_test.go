@@ -86,7 +86,7 @@ func TestANodeThatIsNotMadeHasNoAddress(t *testing.T) {
 func TestAPreviewCountsFromARestoreThatWasCutShort(t *testing.T) {
 	m, c := managed(t, drivers.Status{State: drivers.Running})
 	instancetest.Must(t, c.Store.EnsureKeys("dev"))
-	instancetest.Must(t, c.Store.SaveSnapshot("good", c.State, []string{"dev"}, func(_, dir string) error {
+	instancetest.Must(t, c.Store.SaveSnapshot(t.Context(), "good", c.State, []string{"dev"}, func(_, dir string) error {
 		return os.WriteFile(filepath.Join(dir, "disk"), nil, 0o600)
 	}))
 	c.State.Spec.CPUs, c.State.Restoring = 4, "good"

@@ -81,7 +81,7 @@ func (m *Manager) DeleteSnapshot(ctx context.Context, name, snapshotName string)
 		if c.State.Restoring == snapshotName {
 			return fault.New(fault.BadInput, "the cluster is only partly restored from %q", snapshotName).Advise("Finish that with 'drydock start -p %s', or restore another.", name)
 		}
-		return c.Store.DeleteSnapshot(snapshotName)
+		return c.Store.DeleteSnapshot(ctx, snapshotName)
 	})
 }
 

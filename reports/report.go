@@ -120,6 +120,8 @@ type Host struct {
 	TestHost  bool   `json:"testHost,omitempty"`
 	// TestHostName is the kind of test host, as --test-host takes it.
 	TestHostName string `json:"testHostName,omitempty"`
+	// EmulatedCPU is true if the host was a VM under QEMU's software emulation.
+	EmulatedCPU bool `json:"emulatedCPU,omitempty"`
 	// Setup says how the suite's set-up differs from a user's.
 	Setup string `json:"setup,omitempty"`
 }

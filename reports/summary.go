@@ -88,6 +88,9 @@ func (r Report) Caveats() []string {
 	if r.StandIn != "" {
 		caveats = append(caveats, "Stand-in: "+r.StandIn)
 	}
+	if r.Host.EmulatedCPU {
+		caveats = append(caveats, "Emulation: the host's CPU was emulated; its kernel, and any engine or hypervisor not named as a stand-in, were real")
+	}
 	if r.Host.Setup != "" {
 		caveats = append(caveats, "Set-up: "+r.Host.Setup)
 	}

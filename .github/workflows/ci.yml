@@ -66,6 +66,30 @@ jobs:
       runner: ubuntu-24.04
       everything: ${{ inputs.release != '' || github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
 
+  # What a user does: an ordinary account, cgroup v2, and upstream's own binaries.
+  rootless:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - name: Prepare the host as doctor advises, and give up sudo
+        run: |
+          make host-packages
+          echo "abi <abi/4.0>, profile drydock \"$PWD/bin/drydock\" flags=(unconfined) { userns, }" | sudo tee /etc/apparmor.d/drydock
+          sudo apparmor_parser -r /etc/apparmor.d/drydock
+          sudo loginctl enable-linger "$USER"
+          sudo chmod 0 /usr/bin/sudo
+      - run: make e2e LEVEL=core DRYDOCK_DOWNLOADS=
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: rootless
+          path: _artifacts/drydock-*/
+
   vmware:
     needs: image
     # Never for a pull request, whose code would run on a machine of yours.

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drydock/drydock/drivers/internal/delegation"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/shell"
 )
@@ -33,8 +34,10 @@ type Engine struct {
 	endpointArgs []string
 	// createFlags are added to the flags of "create".
 	createFlags []string
-	// startAdvice is shown if the engine does not answer, and rootfulAdvice if it is rootless.
-	startAdvice, rootfulAdvice string
+	// controllersFormat is a template for "info". It prints the cgroup version, and the controllers that the engine can use.
+	controllersFormat string
+	// startAdvice is shown if the engine does not answer.
+	startAdvice string
 }
 
 // Docker is Docker Engine or Docker Desktop.
@@ -42,9 +45,9 @@ func Docker() Engine {
 	return Engine{
 		binary: "docker", traitsFormat: "{{.OSType}} {{.ServerVersion}} {{.SecurityOptions}}", cpusFormat: "{{.CgroupVersion}} {{.NCPU}}",
 		oldest: [2]int{20, 10}, defaultNetwork: "bridge", mtuOption: "com.docker.network.driver.mtu",
-		endpointArgs:  []string{"context", "inspect", "--format={{.Endpoints.docker.Host}}"},
-		startAdvice:   "Start Docker. If permission is denied, join the docker group and log in again.",
-		rootfulAdvice: "Switch to the system's daemon with 'docker context use default'.",
+		endpointArgs:      []string{"context", "inspect", "--format={{.Endpoints.docker.Host}}"},
+		startAdvice:       "Start Docker. If permission is denied, join the docker group and log in again.",
+		controllersFormat: "{{.CgroupVersion}} {{if .CPUCfsQuota}}cpu{{end}} {{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}",
 	}
 }
 
@@ -53,9 +56,9 @@ func Podman() Engine {
 	return Engine{
 		binary: "podman", traitsFormat: "{{.Host.OS}} {{.Version.Version}} {{if .Host.Security.Rootless}}rootless{{end}}", cpusFormat: "{{.Host.CgroupsVersion}} {{.Host.CPUs}}",
 		oldest: [2]int{4, 3}, defaultNetwork: "podman", mtuOption: "mtu",
-		createFlags:   []string{"--http-proxy=false"},
-		startAdvice:   "On macOS and Windows, run 'podman machine start'.",
-		rootfulAdvice: "Run drydock with sudo or, on macOS and Windows, run 'podman machine set --rootful'.",
+		createFlags:       []string{"--http-proxy=false"},
+		startAdvice:       "On macOS and Windows, run 'podman machine start'.",
+		controllersFormat: "{{.Host.CgroupsVersion}}{{range .Host.CgroupControllers}} {{.}}{{end}}",
 	}
 }
 
@@ -80,9 +83,22 @@ func (e Engine) check(ctx context.Context) error {
 		return fault.New(fault.HostUnsuitable, "%s is version %s, and drydock needs %d.%d or later", e.binary, strings.Fields(traits)[1], e.oldest[0], e.oldest[1]).
 			Advise("Upgrade it, or use another driver.")
 	case strings.Contains(traits, "rootless"):
-		return fault.New(fault.HostUnsuitable, "%s is rootless, and a node needs a privileged container", e.binary).Advise("%s", e.rootfulAdvice)
+		return e.checkRootless(ctx)
 	}
 	return nil
+}
+
+func (e Engine) checkRootless(ctx context.Context) error {
+	out, err := e.run(ctx, "info", "--format="+e.controllersFormat)
+	if err != nil {
+		return err
+	}
+	version, controllers, _ := strings.Cut(out, " ")
+	if strings.TrimPrefix(version, "v") == "1" {
+		return fault.New(fault.HostUnsuitable, "%s is rootless, which gives a node no cgroup of its own under cgroup v1", e.binary).
+			Advise("Boot the host with the kernel option systemd.unified_cgroup_hierarchy=1, or use an engine that runs as root.")
+	}
+	return delegation.Check(strings.Fields(controllers))
 }
 
 // tooOld takes the output of traitsFormat. A version that is not a number, such as that of a development build, passes.

@@ -20,9 +20,9 @@ import (
 
 const consoleLog = "console.log"
 
-// powerOn starts Init in new namespaces. Init waits for its configuration, which is sent last, so it exits
+// powerOn starts the node's init in new namespaces. That waits for its configuration, which is sent last, so it exits
 // by itself if the boot is interrupted before then.
-func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
+func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boot, user int) error {
 	if err := recordMounts(m, boot.Mounts); err != nil {
 		return err
 	}
@@ -39,7 +39,8 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 	defer failureOut.Close()
 
 	// The node outlives this call, and takes nothing from the user's environment.
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), d.InitCommand[0], d.InitCommand[1:]...)
+	command := d.helper(roleInit)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), command[0], command[1:]...)
 	cmd.Env = []string{}
 	cmd.Dir = m.NodeDir()
 	cmd.Stdout, cmd.Stderr = console, failureOut
@@ -59,7 +60,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 	go func() { _ = cmd.Wait() }()
 	pid := cmd.Process.Pid
 
-	group, err := cgroup.Plan(ctx, m, pid)
+	group, err := cgroup.Plan(ctx, m, pid, user)
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (d Driver) powerOn(ctx context.Context, m drivers.Machine, boot drivers.Boo
 		return err
 	}
 	if err := json.NewEncoder(configOut).Encode(initConfig{
-		Name: m.Name, Address: nodeAddress(m).Addr(), Identity: boot.Identity, Mounts: boot.Mounts, Hierarchies: group.Hierarchies,
+		Name: m.Name, Address: nodeAddress(m).Addr(), Identity: boot.Identity, Mounts: boot.Mounts, Hierarchies: group.Hierarchies, Rootless: user != 0,
 	}); err != nil {
 		return err
 	}

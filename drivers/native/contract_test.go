@@ -16,7 +16,7 @@ func TestContract(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	driver := native.Driver{InitCommand: []string{self, initArgument}}
+	driver := native.Driver{HelperCommand: []string{self, helperArgument}}
 	drivertest.Run(t, driver)
 	if testhost.Inside() {
 		drivertest.RunUnderSystemd(t, driver)

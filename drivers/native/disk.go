@@ -45,6 +45,15 @@ func checkStorage(dir string) error {
 	return nil
 }
 
+// checkOwner keeps root from booting a rootless cluster, whose files would then have owners that its user cannot map.
+func checkOwner(m drivers.Machine) error {
+	var stat unix.Stat_t
+	if unix.Stat(filepath.Join(m.Dir, imageDir, rootDir), &stat) == nil && stat.Uid != 0 {
+		return fault.New(fault.HostUnsuitable, "the nodes in %s belong to the user with ID %d", m.Dir, stat.Uid).Advise("Run the command as that user.")
+	}
+	return nil
+}
+
 func ensureDisk(ctx context.Context, m drivers.Machine, image imageform.Image) error {
 	shared, err := ensureImage(ctx, m, image)
 	if err != nil {

@@ -19,18 +19,19 @@ import (
 
 const imageInit = "/usr/local/lib/drydock/init.sh"
 
-// initConfig is what Init reads from its standard input.
+// initConfig is what runInit reads from its standard input.
 type initConfig struct {
 	Name        string
 	Address     netip.Addr
 	Identity    drivers.Identity
 	Hierarchies []cgroup.Hierarchy
 	Mounts      []drivers.Mount
+	Rootless    bool
 }
 
-// Init is a node's first process. It builds the node's view of the file system
+// runInit is a node's first process. It builds the node's view of the file system
 // and becomes the image's init, so it returns only on failure.
-func Init() error {
+func runInit() error {
 	if os.Getpid() != 1 {
 		return fmt.Errorf("only the native driver may start a node's init")
 	}
@@ -47,9 +48,8 @@ func Init() error {
 	unix.Umask(0o022)
 
 	trees, err := detachTrees(config.Mounts)
-	b := rootBuilder{err: err}
+	b := rootBuilder{err: err, rootless: config.Rootless}
 	b.enterRoot()
-	b.mountDev()
 	b.mountCgroups(config.Hierarchies)
 	b.writeIdentity(config)
 	b.do("share the host's directories", func() error { return attachTrees(trees) })
@@ -59,7 +59,10 @@ func Init() error {
 
 // rootBuilder sets up the node's root file system. After the first failure it skips every later call, and
 // keeps the error.
-type rootBuilder struct{ err error }
+type rootBuilder struct {
+	rootless bool
+	err      error
+}
 
 func (b *rootBuilder) do(what string, call func() error) {
 	if b.err != nil {

@@ -91,3 +91,9 @@ func removeNetworkNamespace(path string) error {
 	}
 	return os.RemoveAll(path)
 }
+
+func inOwnUserNamespace(pid int) bool {
+	own, _ := os.Readlink("/proc/self/ns/user")
+	theirs, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/user", pid))
+	return own == theirs
+}

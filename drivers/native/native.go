@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package native runs each node as systemd in Linux namespaces and a cgroup,
-// with no daemon and no change to the host's network.
+// with no daemon and no change to the host's network. An ordinary user's cluster is in a user namespace.
 package native
 
 import (
@@ -20,12 +20,13 @@ import (
 	"github.com/drydock/drydock/drivers/native/internal/cgroup"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/imageform"
+	"github.com/drydock/drydock/internal/userns"
 )
 
 // Driver is the native driver.
 type Driver struct {
-	// InitCommand is the command line of a binary that calls Init, normally drydock itself.
-	InitCommand []string
+	// HelperCommand is the command line of a binary that passes one more argument to Help, normally drydock itself.
+	HelperCommand []string
 }
 
 var _ drivers.Driver = Driver{}
@@ -41,14 +42,15 @@ func (Driver) Traits() drivers.Traits {
 }
 
 // Check implements drivers.Driver.
-func (Driver) Check(_ context.Context, m drivers.Machine) error {
+func (Driver) Check(ctx context.Context, m drivers.Machine) error {
 	if m.DiskMiB != 0 {
 		return fault.New(fault.BadInput, "--disk-size does not apply to the native driver, whose nodes share the host's disk").
 			Advise("Leave the flag out.")
 	}
-	if os.Geteuid() != 0 {
-		return fault.New(fault.HostUnsuitable, "the native driver needs root").
-			Advise(`Run the command with: sudo env "PATH=$PATH" ...`)
+	if userns.Needed() {
+		if err := checkRootless(ctx); err != nil {
+			return err
+		}
 	}
 	if _, err := exec.LookPath(natBinary); err != nil && !m.Offline {
 		return fault.New(fault.HostUnsuitable, "nodes reach the outside through %s, which is not on PATH", natBinary).
@@ -65,10 +67,20 @@ func (Driver) Console(_ context.Context, m drivers.Machine) (string, error) {
 
 // Start implements drivers.Driver.
 func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot) error {
-	if err := record.CheckVersion(recordPath(m)); err != nil {
+	return d.asRoot(ctx, request{Operation: opStart, Machine: m, Boot: boot})
+}
+
+func (d Driver) start(ctx context.Context, m drivers.Machine, boot drivers.Boot, user int) error {
+	if err := errors.Join(record.CheckVersion(recordPath(m)), checkOwner(m)); err != nil {
 		return err
 	}
 	init := readInit(m)
+	// If a rootless cluster's keeper was killed, the network went with it, and no new one can be connected to the node.
+	if init.alive() && !inOwnUserNamespace(init.PID) {
+		if err := init.terminate(ctx, cgroup.PoweroffSignal, shutdownGrace); err != nil {
+			return err
+		}
+	}
 	if init.alive() {
 		if init.Version == 0 {
 			if err := recordProcess(recordPath(m), init.PID, init.Cgroup); err != nil {
@@ -88,23 +100,20 @@ func (d Driver) Start(ctx context.Context, m drivers.Machine, boot drivers.Boot)
 	if err := ensureDisk(ctx, m, boot.Image); err != nil {
 		return fmt.Errorf("make the disk of %s: %w", m.Name, err)
 	}
-	if err := d.powerOn(ctx, m, boot); err != nil {
+	if err := d.powerOn(ctx, m, boot, user); err != nil {
 		return errors.Join(fmt.Errorf("boot %s: %w", m.Name, err), powerOff(context.WithoutCancel(ctx), m, 0))
 	}
 	return nil
 }
 
 // Stop implements drivers.Driver.
-func (Driver) Stop(ctx context.Context, m drivers.Machine) error {
-	return powerOff(ctx, m, shutdownGrace)
+func (d Driver) Stop(ctx context.Context, m drivers.Machine) error {
+	return d.asRoot(ctx, request{Operation: opStop, Machine: m})
 }
 
 // Delete implements drivers.Driver.
-func (Driver) Delete(ctx context.Context, m drivers.Machine) error {
-	if err := powerOff(ctx, m, 0); err != nil {
-		return err
-	}
-	return removeDisk(ctx, m)
+func (d Driver) Delete(ctx context.Context, m drivers.Machine) error {
+	return d.asRoot(ctx, request{Operation: opDelete, Machine: m})
 }
 
 // Inspect implements drivers.Driver.

@@ -10,10 +10,12 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/vishvananda/netlink"
 
 	"github.com/drydock/drydock/drivers"
+	"github.com/drydock/drydock/internal/userns"
 )
 
 // Each cluster's bridge is in a namespace of its own, so all use the same
@@ -30,19 +32,27 @@ func nodeAddress(m drivers.Machine) netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4(address), bridge.Bits())
 }
 
-func networkPath(m drivers.Machine) string { return filepath.Join(m.Dir, "network.ns") }
+// networkFile, in the cluster's directory, has the network namespace mounted on it. For a rootless cluster, that
+// mount is visible only in the keeper's namespaces.
+const networkFile = "network.ns"
+
+func networkPath(m drivers.Machine) string { return filepath.Join(m.Dir, networkFile) }
 
 // Dial implements drivers.Driver.
-func (Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Conn, error) {
+func (d Driver) Dial(ctx context.Context, m drivers.Machine, port uint16) (net.Conn, error) {
 	// Fail at once: a connection to a stopped node would hang instead of being refused, and the caller may
 	// have other nodes to try.
 	if !readInit(m).alive() {
 		return nil, fmt.Errorf("%s is not running", m.Name)
 	}
+	address := netip.AddrPortFrom(nodeAddress(m).Addr(), port).String()
+	if userns.Needed() {
+		return d.keeper(m).Dial(ctx, address)
+	}
 	var conn net.Conn
 	err := inNetworkNamespace(networkPath(m), func() (err error) {
 		// With a literal address the socket is made on this thread.
-		conn, err = new(net.Dialer).DialContext(ctx, "tcp4", netip.AddrPortFrom(nodeAddress(m).Addr(), port).String())
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp4", address)
 		return err
 	})
 	return conn, err
@@ -57,6 +67,10 @@ func joinNetwork(ctx context.Context, m drivers.Machine, pid int) error {
 	}
 	defer release()
 	if !isNamespace(networkPath(m)) {
+		// A NAT that still runs would serve the previous namespace.
+		if err := stopNAT(ctx, m); err != nil {
+			return err
+		}
 		if err := createNetworkNamespace(networkPath(m), setUpBridge); err != nil {
 			return fmt.Errorf("make the cluster's network: %w", err)
 		}
@@ -80,19 +94,18 @@ func leaveNetwork(ctx context.Context, m drivers.Machine) error {
 		return err
 	}
 	defer release()
-	others, err := nodeDirs(m)
-	if err != nil {
+	if running, err := anyRunning(m); err != nil || running {
 		return err
-	}
-	for _, other := range others {
-		if readInit(drivers.Machine{Dir: m.Dir, Name: other.Name()}).alive() {
-			return nil
-		}
 	}
 	if err := stopNAT(ctx, m); err != nil {
 		return err
 	}
 	return removeNetworkNamespace(networkPath(m))
+}
+
+func anyRunning(m drivers.Machine) (bool, error) {
+	nodes, err := nodeDirs(m)
+	return slices.ContainsFunc(nodes, func(node os.DirEntry) bool { return readInit(drivers.Machine{Dir: m.Dir, Name: node.Name()}).alive() }), err
 }
 
 func setUpBridge() error {

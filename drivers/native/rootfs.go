@@ -21,13 +21,15 @@ const modulesDir = "/lib/modules"
 // directory, since overlay options cannot hold every path that a user may have.
 func (b *rootBuilder) enterRoot() {
 	b.mount("", "/", "", unix.MS_PRIVATE|unix.MS_REC, "")
-	b.mount("overlay", "root", "overlay", 0,
-		fmt.Sprintf("lowerdir=../../%s/%s,upperdir=%s,workdir=%s,index=off", imageDir, rootDir, upperDir, workDir))
+	options := fmt.Sprintf("lowerdir=../../%s/%s,upperdir=%s,workdir=%s,index=off", imageDir, rootDir, upperDir, workDir)
+	if b.rootless {
+		// Only the real root can set the extended attributes that overlayfs uses by default.
+		options += ",userxattr"
+	}
+	b.mount("overlay", "root", "overlay", 0, options)
 	// /var is a plain directory, because containerd cannot put overlayfs snapshots on another overlayfs.
 	b.mount(varDir, "root/var", "", unix.MS_BIND, "")
-	b.mount("tmpfs", "root/dev", "tmpfs", unix.MS_NOSUID, "mode=755")
-	b.write("root/dev/console", "", 0o600)
-	b.mount(consoleLog, "root/dev/console", "", unix.MS_BIND, "")
+	b.mountDev("root/dev")
 	// Pods that run modprobe, such as kube-proxy's and those of CNI plugins, need the kernel's modules.
 	if _, err := os.Stat(modulesDir); err == nil {
 		b.do("make "+modulesDir, func() error { return os.MkdirAll("root/usr"+modulesDir, 0o755) })
@@ -45,20 +47,32 @@ func (b *rootBuilder) enterRoot() {
 	b.mount("tmpfs", "/run", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
 }
 
-// mountDev fills /dev with basic devices only, so that the node gets none of the host's disks.
-func (b *rootBuilder) mountDev() {
-	b.do("make /dev/net", func() error { return os.Mkdir("/dev/net", 0o755) })
+// mountDev fills the directory with basic devices only, so that the node gets none of the host's disks.
+func (b *rootBuilder) mountDev(dev string) {
+	b.mount("tmpfs", dev, "tmpfs", unix.MS_NOSUID, "mode=755")
+	b.bindFile(consoleLog, dev+"/console")
+	b.do("make /dev/net", func() error { return os.Mkdir(dev+"/net", 0o755) })
 	for name, device := range map[string]uint64{
 		"null": unix.Mkdev(1, 3), "zero": unix.Mkdev(1, 5), "full": unix.Mkdev(1, 7), "random": unix.Mkdev(1, 8),
 		"urandom": unix.Mkdev(1, 9), "tty": unix.Mkdev(5, 0), "net/tun": unix.Mkdev(10, 200), "fuse": unix.Mkdev(10, 229),
 	} {
-		path := "/dev/" + name
-		b.do("make "+path, func() error { return unix.Mknod(path, unix.S_IFCHR, int(device)) })
-		b.do("open up "+path, func() error { return os.Chmod(path, 0o666) })
+		path := filepath.Join(dev, name)
+		if !b.rootless {
+			b.do("make "+path, func() error { return unix.Mknod(path, unix.S_IFCHR, int(device)) })
+			b.do("open up "+path, func() error { return os.Chmod(path, 0o666) })
+		} else if _, err := os.Stat("/dev/" + name); err == nil {
+			// No device can be made in a user namespace.
+			b.bindFile("/dev/"+name, path)
+		}
 	}
-	b.mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=666,mode=620,gid=5")
-	b.mount("tmpfs", "/dev/shm", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777")
-	b.link("pts/ptmx", "/dev/ptmx")
+	b.mount("devpts", dev+"/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=666,mode=620,gid=5")
+	b.mount("tmpfs", dev+"/shm", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777")
+	b.link("pts/ptmx", dev+"/ptmx")
+}
+
+func (b *rootBuilder) bindFile(source, target string) {
+	b.write(target, "", 0o600)
+	b.mount(source, target, "", unix.MS_BIND, "")
 }
 
 func (b *rootBuilder) mountCgroups(hierarchies []cgroup.Hierarchy) {

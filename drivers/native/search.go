@@ -18,7 +18,7 @@ import (
 func readInit(m drivers.Machine) process {
 	init, err := readProcess(recordPath(m))
 	// No node runs without the cluster's network.
-	if err == nil || !isNamespace(networkPath(m)) {
+	if err == nil || !hasNetwork(m) {
 		return init
 	}
 	name := cgroup.Name(m)
@@ -40,7 +40,7 @@ func readInit(m drivers.Machine) process {
 // readNAT returns the cluster's slirp4netns process. If the record is unusable it searches /proc.
 func readNAT(m drivers.Machine) process {
 	nat, err := readProcess(natRecordPath(m))
-	if err == nil || !isNamespace(networkPath(m)) {
+	if err == nil || !hasNetwork(m) {
 		return nat
 	}
 	pid := findProcess(func(proc procfs.Proc) bool {
@@ -50,7 +50,12 @@ func readNAT(m drivers.Machine) process {
 	return process{PID: pid, Birth: birth(pid)}
 }
 
-// findProcess returns the PID of a process that matches and belongs to root, or 0 if there is none.
+func hasNetwork(m drivers.Machine) bool {
+	_, err := os.Stat(networkPath(m))
+	return err == nil
+}
+
+// findProcess returns the PID of a process that matches and belongs to this user, or 0 if there is none.
 func findProcess(matches func(procfs.Proc) bool) int {
 	procs, err := procfs.AllProcs()
 	if err != nil {
@@ -60,8 +65,9 @@ func findProcess(matches func(procfs.Proc) bool) int {
 		if !matches(proc) {
 			continue
 		}
-		// The real, effective, saved and file system user IDs must all be 0.
-		if status, err := proc.NewStatus(); err == nil && status.UIDs == [4]uint64{} {
+		// The real, effective, saved and file system user IDs must all match.
+		own := uint64(os.Geteuid())
+		if status, err := proc.NewStatus(); err == nil && status.UIDs == [4]uint64{own, own, own, own} {
 			return proc.PID
 		}
 	}

@@ -18,12 +18,16 @@ import (
 var _ drivers.Disks = Driver{}
 
 // SaveDisk implements drivers.Disks.
-func (Driver) SaveDisk(ctx context.Context, m drivers.Machine, dir string) error {
-	return copyDisk(ctx, m, m.NodeDir(), dir)
+func (d Driver) SaveDisk(ctx context.Context, m drivers.Machine, dir string) error {
+	return d.asRoot(ctx, request{Operation: opSaveDisk, Machine: m, Dir: dir})
 }
 
 // RestoreDisk implements drivers.Disks.
-func (Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string) error {
+func (d Driver) RestoreDisk(ctx context.Context, m drivers.Machine, dir string) error {
+	return d.asRoot(ctx, request{Operation: opRestoreDisk, Machine: m, Dir: dir})
+}
+
+func restoreDisk(ctx context.Context, m drivers.Machine, dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, varDir)); err != nil {
 		return err
 	}

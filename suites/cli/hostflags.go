@@ -48,7 +48,7 @@ func (v *testHostValue) Set(text string) error {
 
 func hostFlags(flags *pflag.FlagSet) *hostOptions {
 	var p hostOptions
-	flags.Var((*testHostValue)(&p.testHost), "test-host", "run in a disposable test host, as the drivers none and ssh do by default; the `name` debian12 gives it an older Docker or Podman")
+	flags.Var((*testHostValue)(&p.testHost), "test-host", "run in a disposable test host, as the drivers none and ssh do by default; its `name` can be debian12, workstation or workstation-root")
 	flags.Lookup("test-host").NoOptDefVal = string(testhost.Default)
 	flags.BoolVar(&p.giveUp, "give-up-machine", false, "let the specs take over and damage this machine (driver none) or the named ones (driver ssh)")
 	flags.StringSliceVar(&p.addresses, "ssh-ip-address", nil, "the three machines that the specs may take over, each as `USER@HOST:PORT`")

@@ -165,9 +165,10 @@ func (o *runOptions) run(cmd *cobra.Command, promises []promise.Promise) error {
 func standIn() string { return os.Getenv("DRYDOCK_STAND_IN") }
 
 func thisHost() reports.Host {
+	cpu, _ := os.ReadFile("/proc/cpuinfo") // Only Linux has it.
 	return reports.Host{
 		OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), MemoryMiB: memory.TotalMemory() >> 20,
-		TestHost: testhost.Inside(), TestHostName: string(testhost.Current()),
+		TestHost: testhost.Inside(), TestHostName: string(testhost.Current()), EmulatedCPU: strings.Contains(string(cpu), "QEMU TCG"),
 	}
 }
 

@@ -82,7 +82,7 @@ func testHostCommand() *cobra.Command {
 	}
 	driver := cmd.Flags().String("driver", "native", "the driver that the test host is set up for")
 	host := testHostValue(testhost.Default)
-	cmd.Flags().Var(&host, "name", "the kind of test host: debian13, or debian12 for an older Docker or Podman")
+	cmd.Flags().Var(&host, "name", "the kind of test host: debian13, debian12, workstation or workstation-root")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cache, err := userdirs.Cache()
 		if err != nil {

@@ -70,7 +70,7 @@ func snapshotAdvice(c *instance.Cluster) string {
 
 // checkStorage discards what killed commands have left, and fails if a claim has lost its data.
 func checkStorage(ctx context.Context, c *instance.Cluster, view diagnose.Cluster) error {
-	if err := c.Store.DiscardPartial(c.State); err != nil {
+	if err := c.Store.DiscardPartial(ctx, c.State); err != nil {
 		return err
 	}
 	volumes, err := view.API.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})

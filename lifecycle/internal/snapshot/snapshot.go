@@ -70,7 +70,7 @@ func Save(ctx context.Context, c *instance.Cluster, name string) error {
 		return err
 	}
 	return c.Progress.Step("save snapshot "+name, func() error {
-		return c.Store.SaveSnapshot(name, c.State, slices.Sorted(maps.Keys(machines)), func(node, dir string) error {
+		return c.Store.SaveSnapshot(ctx, name, c.State, slices.Sorted(maps.Keys(machines)), func(node, dir string) error {
 			return disks.SaveDisk(ctx, machines[node], dir)
 		})
 	})

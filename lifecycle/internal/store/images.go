@@ -39,17 +39,17 @@ func WithoutImages(archives []Archive, names []string) (kept []Archive) {
 func (c Cluster) KeepArchives(archives []Archive) error {
 	return removeWhere(c.ArchivePath(""), func(file string) bool {
 		return !slices.ContainsFunc(archives, func(a Archive) bool { return a.File == file })
-	})
+	}, os.RemoveAll)
 }
 
-func removeWhere(dir string, unwanted func(name string) bool) error {
+func removeWhere(dir string, unwanted func(name string) bool, remove func(path string) error) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	for _, entry := range entries {
 		if unwanted(entry.Name()) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, remove(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/userns"
 )
 
 // SnapshotVersion is the format version of snapshot.json and of the directory that contains it.
@@ -47,7 +49,10 @@ func (s Snapshot) DiskDir(node string) string { return filepath.Join(s.directory
 func (c Cluster) snapshotsDir() string { return filepath.Join(c.Dir, "snapshots") }
 
 // isPartial reports whether name is that of a temporary directory for a snapshot that is being saved or deleted.
-func isPartial(name string) bool { return strings.Contains(name, ".partial") }
+// partialSuffix is in the name of whatever atomicfile has not finished.
+const partialSuffix = ".partial"
+
+func isPartial(name string) bool { return strings.Contains(name, partialSuffix) }
 
 // FindSnapshot checks the name, and reports whether there is such a snapshot.
 func (c Cluster) FindSnapshot(name string) (exists bool, err error) {
@@ -75,11 +80,11 @@ func (c Cluster) existingSnapshot(name string) (dir string, err error) {
 }
 
 // SaveSnapshot creates a snapshot atomically. It calls copyDisk for each node, with an empty directory to fill.
-func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk func(node, dir string) error) error {
+func (c Cluster) SaveSnapshot(ctx context.Context, name string, state State, nodes []string, copyDisk func(node, dir string) error) error {
 	if err := os.MkdirAll(c.snapshotsDir(), 0o700); err != nil {
 		return err
 	}
-	if err := removeWhere(c.snapshotsDir(), isPartial); err != nil {
+	if err := c.removePartialSnapshots(ctx); err != nil {
 		return err
 	}
 	err := atomicfile.MakeOnce(filepath.Join(c.snapshotsDir(), name), func(dir string) error {
@@ -105,7 +110,7 @@ func (c Cluster) SaveSnapshot(name string, state State, nodes []string, copyDisk
 		return writeWithBackup(s.manifestPath(), content)
 	})
 	// A partial snapshot is removed at once, since it may be what filled the disk.
-	return errors.Join(err, removeWhere(c.snapshotsDir(), isPartial))
+	return errors.Join(err, c.removePartialSnapshots(context.WithoutCancel(ctx)))
 }
 
 // copyKeysAndImages copies the host keys, from which the nodes' identities derive, and the archives of loaded images.
@@ -180,16 +185,28 @@ func (c Cluster) RestoreKeysAndImages(s Snapshot) error {
 }
 
 // DeleteSnapshot removes the named snapshot, even if it is damaged.
-func (c Cluster) DeleteSnapshot(name string) error {
+func (c Cluster) DeleteSnapshot(ctx context.Context, name string) error {
 	dir, err := c.existingSnapshot(name)
 	if err != nil {
 		return err
 	}
-	return errors.Join(atomicfile.Discard(dir), removeWhere(c.snapshotsDir(), isPartial))
+	if err := c.removePartialSnapshots(ctx); err != nil {
+		return err
+	}
+	// It is renamed first, so that a partly removed snapshot is never listed.
+	if err := os.Rename(dir, dir+partialSuffix); err != nil {
+		return err
+	}
+	return c.removePartialSnapshots(ctx)
 }
 
 // DiscardPartial removes the incomplete archives and snapshots that killed commands have left. The caller holds the
 // cluster's lock.
-func (c Cluster) DiscardPartial(state State) error {
-	return errors.Join(c.KeepArchives(state.Images), removeWhere(c.snapshotsDir(), isPartial))
+func (c Cluster) DiscardPartial(ctx context.Context, state State) error {
+	return errors.Join(c.KeepArchives(state.Images), c.removePartialSnapshots(ctx))
+}
+
+func (c Cluster) removePartialSnapshots(ctx context.Context) error {
+	// The disks of rootless nodes have directories that belong to subordinate IDs.
+	return removeWhere(c.snapshotsDir(), isPartial, func(path string) error { return userns.RemoveAll(ctx, path) })
 }

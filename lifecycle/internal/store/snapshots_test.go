@@ -51,13 +51,13 @@ func TestASnapshotThatLacksAPartIsRefusedAndCanBeDeleted(t *testing.T) {
 		if reason, _ := fault.Explain(err); reason != fault.StateUnreadable {
 			t.Errorf("without %s: %v", part, err)
 		}
-		must(t, c.DeleteSnapshot("old"))
+		must(t, c.DeleteSnapshot(t.Context(), "old"))
 	}
 }
 
 func TestAFailedSnapshotLeavesNothing(t *testing.T) {
 	c, _ := open(t)
-	err := c.SaveSnapshot("v1.2", store.State{}, []string{"dev"}, func(string, string) error { return syscall.ENOSPC })
+	err := c.SaveSnapshot(t.Context(), "v1.2", store.State{}, []string{"dev"}, func(string, string) error { return syscall.ENOSPC })
 	if left, _ := os.ReadDir(filepath.Join(c.Dir, "snapshots")); !errors.Is(err, syscall.ENOSPC) || len(left) > 0 {
 		t.Errorf("left %v: %v", left, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/filebusy"
 	"github.com/drydock/drydock/internal/lockfile"
+	"github.com/drydock/drydock/internal/userns"
 	"github.com/drydock/drydock/lifecycle/internal/nodesettings"
 	"github.com/drydock/drydock/lifecycle/spec"
 )
@@ -180,4 +181,6 @@ func (c Cluster) Save(state State) error {
 }
 
 // Remove deletes the cluster's directory. The caller must have deleted the machines first.
-func (c Cluster) Remove(ctx context.Context) error { return filebusy.RemoveAll(ctx, c.Dir) }
+func (c Cluster) Remove(ctx context.Context) error {
+	return filebusy.Retry(ctx, func() error { return userns.RemoveAll(ctx, c.Dir) })
+}

@@ -34,13 +34,14 @@ const (
 // PoweroffSignal is SIGRTMIN+4, on which a node's systemd shuts down.
 const PoweroffSignal = unix.Signal(38)
 
-// Group is the cgroup that holds and limits a node's processes. One field is set. It is stored as JSON in
-// the node's process record.
+// Group is the cgroup that holds and limits a node's processes. It is stored as JSON in the node's process record.
 type Group struct {
 	// Hierarchies is set for cgroup v1.
 	Hierarchies []Hierarchy `json:"hierarchies,omitempty"`
 	// Scope is a delegated unit, for cgroup v2 where systemd owns the tree.
 	Scope string `json:"scope,omitempty"`
+	// User is the ID of the user whose systemd has the Scope, or 0 for the system's.
+	User int `json:"user,omitempty"`
 	// Dir is set for cgroup v2 without systemd.
 	Dir string `json:"dir,omitempty"`
 }
@@ -53,8 +54,8 @@ func Name(m drivers.Machine) string {
 }
 
 // Plan chooses a node's cgroup, so that it can be recorded before it is created. It creates nothing that
-// would outlast the process.
-func Plan(ctx context.Context, m drivers.Machine, pid int) (Group, error) {
+// would outlast the process. user is as in Group.
+func Plan(ctx context.Context, m drivers.Machine, pid, user int) (Group, error) {
 	name := Name(m)
 	// The name includes the PID, because systemd may not have removed the last boot's unit yet.
 	scope := fmt.Sprintf("%s-%d.scope", name, pid)
@@ -66,14 +67,14 @@ func Plan(ctx context.Context, m drivers.Machine, pid int) (Group, error) {
 	_, err := os.Stat("/run/systemd/system")
 	switch hasSystemd, unified := err == nil, stat.Type == unix.CGROUP2_SUPER_MAGIC; {
 	case unified && hasSystemd:
-		return Group{Scope: scope}, nil
+		return Group{Scope: scope, User: user}, nil
 	case unified:
 		return Group{Dir: filepath.Join(mountPoint, name)}, nil
 	case hasSystemd:
 		// Outside a delegated unit, systemd empties and removes the v1 cgroups of
 		// a controller as soon as none of its own units needs that controller.
 		// Delegation alone does not count as a need for cpuacct and blkio.
-		if err := startScope(ctx, scope, pid, enabled("CPUAccounting"), enabled("IOAccounting")); err != nil {
+		if err := (Group{Scope: scope}).startScope(ctx, pid, enabled("CPUAccounting"), enabled("IOAccounting")); err != nil {
 			return Group{}, err
 		}
 	}
@@ -91,7 +92,7 @@ func Find(name string) (found Group) {
 		case err != nil || !entry.IsDir():
 			return nil // A cgroup that vanished during the walk was not the node's.
 		case unified && scope.MatchString(entry.Name()):
-			found.Scope = entry.Name()
+			found.Scope, found.User = entry.Name(), managerOf(path)
 		case unified && entry.Name() == name:
 			found.Dir = path
 		case entry.Name() == name:
@@ -110,7 +111,7 @@ func Find(name string) (found Group) {
 func (c Group) Create(ctx context.Context, pid int) error {
 	switch {
 	case c.Scope != "":
-		return startScope(ctx, c.Scope, pid)
+		return c.startScope(ctx, pid)
 	case c.Dir != "":
 		return createUnified(c.Dir, pid)
 	}
@@ -128,7 +129,7 @@ func (c Group) Limit(ctx context.Context, m drivers.Machine) error {
 	var errs []error
 	switch {
 	case c.Scope != "":
-		errs = append(errs, limitScope(ctx, c.Scope, m.CPUs, bytes))
+		errs = append(errs, c.limitScope(ctx, m.CPUs, bytes))
 	case c.Dir != "":
 		errs = append(errs, setNumber(c.Dir, "cpu.max", quota), setNumber(c.Dir, "memory.max", bytes))
 	}
