@@ -54,7 +54,7 @@ func bootNodes(ctx context.Context, c *instance.Cluster, numbers []int, image im
 	}); err != nil {
 		return nodes, err
 	}
-	// A hypervisor that itself runs under emulation cannot know that.
+	// A driver that itself runs under emulation cannot know that.
 	c.Traits.Emulated = nodes[0].Emulated
 	return nodes, nil
 }

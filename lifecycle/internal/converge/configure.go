@@ -17,6 +17,7 @@ import (
 	"github.com/drydock/drydock/lifecycle/internal/diagnose"
 	"github.com/drydock/drydock/lifecycle/internal/instance"
 	"github.com/drydock/drydock/lifecycle/internal/kubeadm"
+	"github.com/drydock/drydock/lifecycle/internal/netpolicy"
 	"github.com/drydock/drydock/lifecycle/internal/node"
 	"github.com/drydock/drydock/lifecycle/internal/phases"
 	"github.com/drydock/drydock/lifecycle/internal/shutdown"
@@ -49,6 +50,11 @@ func configure(ctx context.Context, c *instance.Cluster, view diagnose.Cluster, 
 	}
 	if err := storage.EnsureClass(ctx, view.API); err != nil {
 		return false, err
+	}
+	if c.State.Spec.EnforcesNetworkPolicy() {
+		if err := netpolicy.Grant(ctx, view.API); err != nil {
+			return false, err
+		}
 	}
 	return runner.Sync(ctx, applied)
 }

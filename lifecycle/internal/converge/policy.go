@@ -15,10 +15,7 @@ import (
 )
 
 // installPolicyAgent must come before the pod network refers to the agent, because no pod can start without it from then on.
-func installPolicyAgent(ctx context.Context, view diagnose.Cluster, pki kubeadm.PKI, builder nodeimage.Builder) error {
-	if err := netpolicy.Grant(ctx, view.API); err != nil {
-		return err
-	}
+func installPolicyAgent(ctx context.Context, nodes []*node.Node, pki kubeadm.PKI, builder nodeimage.Builder) error {
 	build := sync.OnceValues(func() (string, error) {
 		file, err := builder.PolicyAgent(ctx)
 		if reason, advice := fault.Explain(err); err != nil && ctx.Err() == nil {
@@ -27,7 +24,7 @@ func installPolicyAgent(ctx context.Context, view diagnose.Cluster, pki kubeadm.
 		}
 		return file, err
 	})
-	return parallel.Each(ctx, view.Nodes, func(ctx context.Context, n *node.Node) error { return netpolicy.Install(ctx, n, pki, build) })
+	return parallel.Each(ctx, nodes, func(ctx context.Context, n *node.Node) error { return netpolicy.Install(ctx, n, pki, build) })
 }
 
 // syncPolicies returns when every node enforces the cluster's policies or, if the spec says so, none does.

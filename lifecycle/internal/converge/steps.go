@@ -1,9 +1,11 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/drydock/drydock/internal/imageform"
@@ -47,16 +49,18 @@ func bringUp(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ima
 	s.do("place files", func() error { return placeFiles(ctx, c, host.Images, nodes, goal.Images) })
 	// This step also writes kubeadm's configuration, with the components' flags, to the control planes.
 	planes := get(s, "issue certificates", func() (controlplane.Set, error) { return controlplane.Prepare(ctx, c, nodes) })
+	awaitAgent := func() {}
+	if wanted.EnforcesNetworkPolicy() {
+		// A control plane leaves a CPU idle for much of its start.
+		awaitAgent = s.meanwhile("install policy agent", func() error { return installPolicyAgent(ctx, nodes, planes.Nodes[0].PKI, host.Images) })
+	}
 	restartKubelets := get(s, "start control plane", func() (bool, error) { return planes.Start(ctx) })
+	awaitAgent()
 	api := get(s, "write kubeconfig", func() (clients, error) { return writeKubeconfig(ctx, c, host.Contexts, planes, goal.SwitchContext) })
 
 	view := c.View(nodes, api.typed)
 	s.retry = retrier{view: view, progress: c.Progress}
 	rollingOut := get(s, "configure cluster", func() (bool, error) { return configure(ctx, c, view, api.dynamic, planes.Plan) })
-	if wanted.EnforcesNetworkPolicy() {
-		// The controllers are starting meanwhile, so this adds little to the start.
-		s.do("install policy agent", func() error { return installPolicyAgent(ctx, view, planes.Nodes[0].PKI, host.Images) })
-	}
 	s.do("start controllers", func() error { return planes.AwaitControllers(ctx) })
 	s.do("join nodes", func() error {
 		return joinNodes(ctx, c, view, planes.Nodes[0].PKI.Trust, joining{upgraded, restartKubelets})
@@ -91,6 +95,17 @@ func (s *sequence) do(name string, step func() error) {
 		return s.retry.whileBusy(s.ctx, step)
 	}); err != nil {
 		s.err = fmt.Errorf("%s: %w", name, err)
+	}
+}
+
+// meanwhile is do in the background. The step's failure counts from the call of await.
+func (s *sequence) meanwhile(name string, step func() error) (await func()) {
+	branch := *s
+	var running sync.WaitGroup
+	running.Go(func() { branch.do(name, step) })
+	return func() {
+		running.Wait()
+		s.err = cmp.Or(s.err, branch.err)
 	}
 }
 

@@ -39,6 +39,10 @@ func (c *Cluster) Boot(ctx context.Context, number int, image imageform.Image) (
 		c.Progress.Note("resuming %s, which was paused", n.Name)
 		err = n.Resume(ctx)
 	}
+	// On an emulated host, no start would finish without a slowdown.
+	if err == nil && !n.Emulated && c.Traits.Slowdown > 1 {
+		n.Emulated, err = n.HasEmulatedCPU(ctx)
+	}
 	if err != nil || !c.Traits.OwnClock {
 		return n, err
 	}
@@ -46,9 +50,6 @@ func (c *Cluster) Boot(ctx context.Context, number int, image imageform.Image) (
 	ahead, err := n.SyncClock(ctx)
 	if ahead.Abs() > time.Minute {
 		c.Progress.Note("the clock of %s was off by %s, and is now set", n.Name, ahead.Round(time.Second))
-	}
-	if err == nil && !n.Emulated {
-		n.Emulated, err = n.HasEmulatedCPU(ctx)
 	}
 	return n, err
 }

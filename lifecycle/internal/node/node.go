@@ -39,7 +39,7 @@ type Identity struct {
 	Slowdown int
 	// SharesKernel is true if the node sees all of the host's CPUs and memory, whatever its own size.
 	SharesKernel bool
-	// Emulated is true of a virtual machine whose CPU is emulated, on which the control plane must be started with care.
+	// Emulated is true of a node whose CPU is emulated, on which the control plane must be started with care.
 	Emulated bool
 }
 
