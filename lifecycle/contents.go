@@ -86,12 +86,12 @@ func (w contents) fetchImages(ctx context.Context, c *instance.Cluster) (archive
 	archives = c.State.Images
 	err = c.Progress.Step("fetch images", func() error {
 		for _, image := range w.images {
-			if archives, err = image.AddTo(ctx, c.Store, archives, func(origin string) { c.Progress.Note("taking %s from %s", image.Text, origin) }); err != nil {
+			if err := c.CheckHostSpace(); err != nil {
 				return err
 			}
-		}
-		if len(images.NamesIn(archives)) > MaxImages {
-			return fault.New(fault.BadInput, "a cluster keeps at most %d loaded images", MaxImages).Advise("Remove some with 'drydock image remove'.")
+			if archives, err = image.AddTo(ctx, c.Store, archives, noteOrigin(c, image.Source)); err != nil {
+				return err
+			}
 		}
 		return nil
 	})

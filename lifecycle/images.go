@@ -3,12 +3,8 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/drydock/drydock/drivers"
 	"github.com/drydock/drydock/internal/fault"
@@ -21,7 +17,7 @@ import (
 )
 
 // MaxImages limits the names of loaded images.
-const MaxImages = 1000
+const MaxImages = images.Max
 
 // ImageSource is where the user has an image.
 type ImageSource = images.Source
@@ -29,9 +25,8 @@ type ImageSource = images.Source
 // LoadImage gives every node the images, those that are stopped or added later too, and returns their names.
 // It reads and verifies all the sources before it changes any node.
 func (m *Manager) LoadImage(ctx context.Context, name string, sources ...ImageSource) (names []string, err error) {
-	tooMany := fault.New(fault.BadInput, "a cluster keeps at most %d loaded images", MaxImages).Advise("Remove some with 'drydock image remove'.")
-	if len(sources) > MaxImages {
-		return nil, tooMany
+	if err := images.CheckCount(len(sources)); err != nil {
+		return nil, err
 	}
 	for _, source := range sources {
 		if err := source.Check(); err != nil {
@@ -41,35 +36,22 @@ func (m *Manager) LoadImage(ctx context.Context, name string, sources ...ImageSo
 	err = m.changeImages(ctx, name, "load image", func(c *instance.Cluster) ([]store.Archive, error) {
 		archives := c.State.Images
 		for _, source := range sources {
-			archive, spelled, err := m.saveImage(ctx, c, source)
+			if err := c.CheckHostSpace(); err != nil {
+				return nil, err
+			}
+			more, spelled, err := source.AddTo(ctx, c.Store, archives, noteOrigin(c, source))
 			if err != nil {
 				return nil, err
 			}
-			names, archives = append(names, spelled...), append(store.WithoutImages(archives, archive.Names), archive)
-			if len(images.NamesIn(archives)) > MaxImages {
-				return nil, tooMany
-			}
+			names, archives = append(names, spelled...), more
 		}
 		return archives, nil
 	})
 	return names, err
 }
 
-// saveImage copies the source into the cluster's directory. It also returns the names as the source spells them.
-func (m *Manager) saveImage(ctx context.Context, c *instance.Cluster, source ImageSource) (archive store.Archive, names []string, err error) {
-	archive.File = strings.ToLower(rand.Text()) + ".tar"
-	file := c.Store.ArchivePath(archive.File)
-	if err := c.CheckHostSpace(); err != nil {
-		return archive, nil, err
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return archive, nil, err
-	}
-	if names, err = source.Save(ctx, file, func(origin string) { m.Progress.Note("taking %s from %s", source, origin) }); err != nil {
-		return archive, nil, err
-	}
-	archive.Names, err = images.FullNames(names)
-	return archive, names, err
+func noteOrigin(c *instance.Cluster, source ImageSource) func(string) {
+	return func(origin string) { c.Progress.Note("taking %s from %s", source, origin) }
 }
 
 // RemoveImage takes a loaded image from every node, and frees its room on the host.

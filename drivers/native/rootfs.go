@@ -38,7 +38,13 @@ func (b *rootBuilder) enterRoot() {
 	}
 
 	b.mount("proc", "root/proc", "proc", restricted, "")
-	b.mount("sysfs", "root/sys", "sysfs", restricted|unix.MS_RDONLY, "")
+	if b.rootless {
+		// In a user namespace, a read-only superblock would keep privileged pods from mounting a sysfs of their own.
+		b.mount("sysfs", "root/sys", "sysfs", restricted, "")
+		b.mount("", "root/sys", "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|restricted, "")
+	} else {
+		b.mount("sysfs", "root/sys", "sysfs", restricted|unix.MS_RDONLY, "")
+	}
 
 	b.do("enter the root", func() error { return os.Chdir("root") })
 	b.do("pivot the root", func() error { return unix.PivotRoot(".", ".") })

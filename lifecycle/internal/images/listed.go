@@ -2,7 +2,6 @@ package images
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -80,17 +79,13 @@ func fingerprint(ctx context.Context, text string) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
-// AddTo saves the image in the cluster's directory, and returns the archives with it. note is as for Source.Save.
+// AddTo is Source.AddTo, and also records which entry the archive is for.
 func (l Listed) AddTo(ctx context.Context, stored store.Cluster, archives []store.Archive, note func(origin string)) ([]store.Archive, error) {
-	archive := store.Archive{File: strings.ToLower(rand.Text()) + ".tar", Source: l.Text, Fingerprint: l.fingerprint}
-	file := stored.ArchivePath(archive.File)
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return nil, err
-	}
-	names, err := l.Save(ctx, file, note)
+	archives, _, err := l.Source.AddTo(ctx, stored, archives, note)
 	if err != nil {
 		return nil, err
 	}
-	archive.Names, err = FullNames(names)
-	return append(store.WithoutImages(archives, archive.Names), archive), err
+	added := &archives[len(archives)-1]
+	added.Source, added.Fingerprint = l.Text, l.fingerprint
+	return archives, nil
 }
