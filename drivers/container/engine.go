@@ -77,6 +77,9 @@ func (e Engine) check(ctx context.Context) error {
 	switch traits, err := e.run(ctx, "info", "--format="+e.traitsFormat); {
 	case err != nil:
 		return fault.New(fault.HostUnsuitable, "%w", err).Advise("%s", e.startAdvice)
+	// Without a daemon, Docker 26 prints empty values and exits with 0.
+	case traits == "[]":
+		return fault.New(fault.HostUnsuitable, "the %s daemon does not answer", e.binary).Advise("%s", e.startAdvice)
 	case !strings.HasPrefix(traits, "linux"):
 		return fault.New(fault.HostUnsuitable, "%s does not run Linux containers", e.binary).Advise("%s", e.startAdvice)
 	case e.tooOld(traits):

@@ -28,7 +28,12 @@ func Specs(f *framework.Framework) {
 func start(ctx context.Context, f *framework.Framework, count int) []string {
 	GinkgoHelper()
 	By("starting the machines")
-	framework.Must(f.Tool.Start(ctx, tool.StartOptions{Nodes: count, NoKubernetes: true}))
+	options := tool.StartOptions{Nodes: count, NoKubernetes: true}
+	// In the test host for VirtualBox, machines with two CPUs do not finish booting.
+	if f.Has(tool.Sizes) {
+		options.CPUs = 1
+	}
+	framework.Must(f.Tool.Start(ctx, options))
 	names := f.NodeNames(ctx)
 	Expect(names).To(HaveLen(count), "the machines that the tool lists")
 	return names
