@@ -26,14 +26,12 @@ type Settings struct {
 // ReadSettings reads only the container engines' objects on other systems than Linux.
 func ReadSettings(ctx context.Context) (Settings, error) {
 	s := Settings{Listings: map[string][]string{}}
-	// Counters, lifetimes and dated comments change by themselves.
-	moving := regexp.MustCompile(`(?m)\[\d+:\d+\]|expires \d+sec|^#.*$`)
 	for _, command := range append(networkCommands(), engineCommands(ctx)...) {
 		out, err := shell.Run(exec.CommandContext(ctx, command[0], command[1:]...))
 		if err != nil {
 			return s, err
 		}
-		s.Listings[strings.Join(command[:min(len(command), 4)], " ")] = strings.Split(moving.ReplaceAllString(string(out), ""), "\n")
+		s.Listings[strings.Join(command[:min(len(command), 4)], " ")] = steadyLines(string(out))
 	}
 	if runtime.GOOS != "linux" {
 		return s, nil
@@ -41,6 +39,16 @@ func ReadSettings(ctx context.Context) (Settings, error) {
 	var err error
 	s.Kernel, err = kernelSettings()
 	return s, err
+}
+
+// steadyLines splits a listing, and leaves out what changes without the tool's doing.
+func steadyLines(listing string) []string {
+	const (
+		counters = `\[\d+:\d+\]|expires \d+sec|^#.*$`
+		// The kernel gives these to a bridge, such as docker0, when it has its first container.
+		linkLocal = `^(local |anycast |multicast )?(fe80|ff00)::.*\n|fe80::\S+ `
+	)
+	return strings.Split(regexp.MustCompile("(?m)"+counters+"|"+linkLocal).ReplaceAllString(listing, ""), "\n")
 }
 
 func networkCommands() [][]string {
