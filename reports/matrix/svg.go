@@ -71,7 +71,7 @@ func (m Matrix) SVG() ([]byte, error) {
 	}
 	for c, column := range m.Columns {
 		place := strings.TrimPrefix(column.Title, column.Tool+" ")
-		width := margin + letterWidth*max(len(column.Tool), len(place), len(reports.NotConformant)-2) // Its letters are narrow.
+		width := margin + letterWidth*max(len(column.Tool), len(place), len(reports.NotConformant)-1) // Its letters are narrow.
 		write(x, 0, column.Tool, "", "bold")
 		write(x, 1, place, quiet, "")
 		for r, row := range rows {
@@ -92,6 +92,7 @@ func (m Matrix) SVG() ([]byte, error) {
 		if column.Host.Setup == "" {
 			continue
 		}
+		lines++
 		for _, text := range wrap(column.Title+": "+column.Host.Setup, (x-margin)/letterWidth) {
 			write(margin, lines, text, quiet, "")
 			lines++
