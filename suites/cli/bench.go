@@ -157,6 +157,7 @@ func (c *benchEntry) Prepare(ctx context.Context) (err error) {
 		if c.BinaryMirror, err = c.serveMirror(ctx); err != nil {
 			return err
 		}
+		c.HasImage = testhost.Inside()
 	}
 	return c.Local.Prepare(ctx)
 }

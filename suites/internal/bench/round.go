@@ -29,7 +29,9 @@ type Local struct {
 	Dir, Workload string
 	// BinaryMirror, if set, is the URL that serves the entry's Kubernetes release.
 	BinaryMirror string
-	Progress     io.Writer
+	// HasImage skips the tool's own preparation, which would build the image of its default release.
+	HasImage bool
+	Progress io.Writer
 
 	info      tool.Info
 	described bool
@@ -54,8 +56,10 @@ func (p *Local) Prepare(ctx context.Context) error {
 		if l.sandbox.Features = p.info.Features; p.Nodes > 1 && !l.has(tool.MultiNode) {
 			return fault.New(fault.BadInput, "%s has one node on %s", p.Name, p.Driver).Advise("Leave nodes= out.")
 		}
-		if err := l.tool.Prepare(ctx, nil); err != nil {
-			return err
+		if !p.HasImage {
+			if err := l.tool.Prepare(ctx, nil); err != nil {
+				return err
+			}
 		}
 		l.sandbox.Progress = nil
 		return l.firstStart(ctx)
