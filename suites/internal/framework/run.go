@@ -82,10 +82,14 @@ func (f *Framework) deleteCluster(ctx context.Context) {
 	}
 	ginkgo.By("deleting the cluster")
 	// These are read at the end, because even one request after start would give the cluster extra time to become ready.
-	f.version, f.imageOrigin = f.servedVersion(ctx), f.reportedImageOrigin(ctx)
+	before := f.lastStatus(ctx)
+	f.version, f.imageOrigin = f.servedVersion(ctx), before.ImageOrigin
 	err := f.Tool.Delete(ctx)
 	f.outlived = f.Has(tool.WholeMachine) && f.servedVersion(ctx) != ""
-	Must(err)
+	// A delete that fails without a cluster breaks create/delete, and no other promise.
+	if before.State != tool.Absent {
+		Must(err)
+	}
 }
 
 // servedVersion is empty if the API does not answer.
@@ -103,10 +107,13 @@ func (f *Framework) servedVersion(ctx context.Context) string {
 	return info.GitVersion
 }
 
-// reportedImageOrigin returns the origin in the tool's status, or "". A status that fails here does not fail the spec.
-func (f *Framework) reportedImageOrigin(ctx context.Context) string {
+// lastStatus is empty if the tool's status fails, which here does not fail the spec.
+func (f *Framework) lastStatus(ctx context.Context) tool.Status {
 	ctx, cancel := context.WithTimeout(ctx, f.Timeouts.Request)
 	defer cancel()
-	status, _ := f.Tool.Status(ctx)
-	return status.ImageOrigin
+	status, err := f.Tool.Status(ctx)
+	if err != nil {
+		return tool.Status{}
+	}
+	return status
 }

@@ -154,13 +154,16 @@ func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
 		return "", err
 	}
 	defer func() {
+		discard := shell.ToPaste(r.SpecCommand[0], "discard", sandbox.Dir)
 		if !r.KeepFailed || !j.Outcome.Bad() {
-			err = errors.Join(err, sweep(ctx, r.NewTool, sandbox, r.info.Slowdown))
+			if sweepErr := sweep(ctx, r.NewTool, sandbox, r.info.Slowdown); sweepErr != nil {
+				err = errors.Join(err, fmt.Errorf("%w\nTo try again: %s", sweepErr, discard))
+			}
 			return
 		}
 		r.kept.Store(true)
 		j.Message += fmt.Sprintf("\nThe cluster %s was kept. Its kubeconfig is %s, and the tool's state is in %s.\nDelete it: %s",
-			sandbox.Cluster, sandbox.Kubeconfig(), sandbox.StateDir(), shell.ToPaste(r.SpecCommand[0], "discard", sandbox.Dir))
+			sandbox.Cluster, sandbox.Kubeconfig(), sandbox.StateDir(), discard)
 	}()
 	j.Cluster, j.Driver, j.Dir, j.Env = sandbox.Cluster, sandbox.Driver, sandbox.Dir, sandbox.Env
 	path := filepath.Join(sandbox.Dir, jobFile)
@@ -192,7 +195,8 @@ func sweep(ctx context.Context, newTool func(*tool.Sandbox) tool.Tool, sandbox *
 	defer cancel()
 	siblings, err := sandboxes.Siblings(sandbox)
 	for _, s := range append(siblings, sandbox) {
-		if deleteErr := newTool(s).Delete(ctx); deleteErr != nil {
+		subject := newTool(s)
+		if deleteErr := subject.Delete(ctx); deleteErr != nil && !isAbsent(ctx, subject) {
 			err = errors.Join(err, fmt.Errorf("the cluster %s is left in %s: %w", s.Cluster, s.StateDir(), deleteErr))
 		}
 	}
@@ -200,4 +204,10 @@ func sweep(ctx context.Context, newTool func(*tool.Sandbox) tool.Tool, sandbox *
 		return err
 	}
 	return os.RemoveAll(sandbox.Dir)
+}
+
+// isAbsent excuses a tool that fails to delete a cluster twice, which is for create/delete to judge.
+func isAbsent(ctx context.Context, subject tool.Tool) bool {
+	status, err := subject.Status(ctx)
+	return err == nil && status.State == tool.Absent
 }

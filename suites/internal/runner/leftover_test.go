@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -30,6 +31,27 @@ func TestAFailureBesideAnEarlierSpecsClusterIsAnError(t *testing.T) {
 		got := report.Results[i]
 		if got.Outcome != want || strings.Contains(got.Message, "a/leaves") != (want == reports.Errored) {
 			t.Errorf("%s is %s, not %s: %s", got.ID, got.Outcome, want, got.Message)
+		}
+	}
+}
+
+// undeletable fails every delete, and has its cluster in that state.
+type undeletable struct {
+	restarter
+	state tool.State
+}
+
+func (*undeletable) Delete(context.Context) error { return errors.New("no such cluster") }
+
+func (u *undeletable) Status(context.Context) (tool.Status, error) {
+	return tool.Status{State: u.state}, nil
+}
+
+func TestAFailedCleanUpIsAnErrorOnlyIfAClusterIsLeft(t *testing.T) {
+	for state, want := range map[tool.State]reports.Outcome{tool.Absent: reports.Passed, tool.Running: reports.Errored} {
+		got := runOn(t, &undeletable{state: state}, promise.Promise{ID: "a/one"}).Results[0]
+		if got.Outcome != want || strings.Contains(got.Message, " discard ") != (want == reports.Errored) {
+			t.Errorf("with a cluster that is %s, the outcome is %s: %s", state, got.Outcome, got.Message)
 		}
 	}
 }
