@@ -47,7 +47,7 @@ const (
 	undeclared standing = "unsupported by the tool"
 	skipped    standing = "skipped"
 	leftOut    standing = "left out of the run"
-	erred      standing = "with an error of the suite"
+	erred      standing = "with an error"
 	unfinished standing = "not run"
 	slowed     standing = "passed under a slowdown above 2"
 )

@@ -32,7 +32,7 @@ func (r Report) Counts() string {
 		counts += fmt.Sprintf(", %d not run", left)
 	}
 	if errs, flaky := r.Count(Errored), r.Count(Flaky); errs+flaky > 0 {
-		counts += fmt.Sprintf(" (of the failed, %d are errors of the suite and %d flaky)", errs, flaky)
+		counts += fmt.Sprintf(" (of the failed, %d could not be judged and %d are flaky)", errs, flaky)
 	}
 	return counts
 }

@@ -70,9 +70,9 @@ func (v *Verdict) promises(entry Entry, run reports.Run, unknown []string, relea
 		case known >= 0 && result.Outcome.Bad():
 			v.known(entry.Key, entry.KnownFailures[known], run, release.Now)
 		case must:
-			v.block(entry.finding(RuleResult, id, id+" must pass, and is "+state(result)))
+			v.block(entry.finding(RuleResult, id, id+" must pass, but its outcome is "+state(result)))
 		case result.Outcome != reports.Unsupported:
-			v.block(entry.finding(RuleResult, id, id+" is no known failure, and is "+state(result)))
+			v.block(entry.finding(RuleResult, id, id+" is not a known failure, and its outcome is "+state(result)))
 		}
 	}
 	if left > 0 {

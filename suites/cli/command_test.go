@@ -136,7 +136,7 @@ func TestGateOfAReleasedBinary(t *testing.T) {
 func TestGateKnowsThePromisesThatAReportDoesNotList(t *testing.T) {
 	dir := t.TempDir()
 	recordRun(t, filepath.Join(dir, "run"), "(devel)", reports.Passed)
-	if out := command(t, 0, "no verdict on a release", "gate", "--partial", "--baseline", "../../.ci/baseline.yaml", dir); strings.Contains(out, "is no promise") {
+	if out := command(t, 0, "To judge a release", "gate", "--partial", "--baseline", "../../.ci/baseline.yaml", dir); strings.Contains(out, "is no promise") {
 		t.Error(out)
 	}
 }
@@ -167,7 +167,7 @@ func TestGateAndReportExitCodes(t *testing.T) {
 	command(t, 2, baseline, "gate", "--baseline", baseline, dir)
 	command(t, 0, "written", "gate", "--baseline", baseline, "--update", dir)
 	command(t, 1, "does not identify a commit", "gate", "--baseline", baseline, "--release", "(devel)", dir)
-	command(t, 0, "no verdict on a release", "gate", "--baseline", baseline, "--partial", dir)
+	command(t, 0, "To judge a release", "gate", "--baseline", baseline, "--partial", dir)
 	command(t, 1, "not v9", "gate", "--baseline", baseline, "--release", "v9", dir)
 	command(t, 1, "no run that the baseline lists is of that tool", "gate", "--baseline", baseline, "--tool", "other", "--release", "v9", "--partial", dir)
 	command(t, 2, "not a format", "gate", "--baseline", baseline, "-o", "xml", dir)

@@ -85,7 +85,7 @@ func printVerdict(out io.Writer, verdict gate.Verdict, release gate.Release, wri
 		fmt.Fprintf(out, "%s is written. It excuses no failure until you list it under knownFailures.\n", written)
 	case verdict.Blocks != nil:
 	case release.Partial:
-		fmt.Fprintln(out, "Nothing that ran falls short of the baseline. This is no verdict on a release.")
+		fmt.Fprintln(out, "The promises that ran meet the baseline. To judge a release, leave out --partial.")
 	default:
 		fmt.Fprintln(out, "The gate is open.")
 	}
