@@ -176,7 +176,12 @@ func warnings(f *framework.Framework) {
 			f.Start(ctx, tool.StartOptions{})
 			annotated{name: "early"}.create(ctx, f)
 			expectWarning("early", "nginx")
+			if f.Has(extras.OwnCommands) {
+				out, _ := f.Command(ctx, "logs", "--problems")
+				Expect(out).To(MatchRegexp(`/early: .*"web" does not exist`), "the problems that the tool shows")
+			}
 
+			f.Serve(ctx, 1, "web")
 			enable(ctx, f)
 			annotated{name: "sound", path: "/app/(.*)", annotations: map[string]string{"rewrite-target": "/$1", "proxy-body-size": "8m"}}.create(ctx, f)
 			annotated{name: "stray", class: "nobody"}.create(ctx, f)

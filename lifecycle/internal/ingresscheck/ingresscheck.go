@@ -75,7 +75,11 @@ func Describe(ctx context.Context, api kubernetes.Interface) (lines []string, er
 		return nil, err
 	}
 	for _, ingress := range ingresses.Items {
-		for _, p := range check(&ingress, classes.Items) {
+		unavailable, err := checkBackends(ctx, api, &ingress)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range append(check(&ingress, classes.Items), unavailable...) {
 			lines = append(lines, fmt.Sprintf("%s/%s: %s: %s", ingress.Namespace, ingress.Name, p.reason, p.message))
 		}
 	}
