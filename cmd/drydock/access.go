@@ -62,12 +62,12 @@ func (a *cli) serviceCommand() *cobra.Command {
 }
 
 func (a *cli) kubectlCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use: "kubectl -- ARGS", Short: "Run kubectl against the cluster, in a version that matches it",
 		Example: "  drydock kubectl -- get pods -A",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("output") {
-				return fault.New(fault.BadInput, "-o was given to drydock, not to kubectl").Advise("Put -- before kubectl's arguments.")
+				return missingDashes(cmd, errors.New("-o was given to drydock, not to kubectl"))
 			}
 			config, err := a.manager.Kubeconfig(cmd.Context(), a.cluster)
 			if err != nil {
@@ -80,6 +80,13 @@ func (a *cli) kubectlCommand() *cobra.Command {
 			return a.runKubectl(cmd.Context(), binary, config, args)
 		},
 	}
+	cmd.SetFlagErrorFunc(missingDashes)
+	return cmd
+}
+
+// missingDashes is the error for a flag that was probably meant for the command that drydock runs.
+func missingDashes(cmd *cobra.Command, cause error) error {
+	return fault.New(fault.BadInput, "%w", cause).Advise("Put -- before the arguments that are not for drydock:\n%s", cmd.Example)
 }
 
 func (a *cli) runKubectl(ctx context.Context, binary, config string, args []string) error {

@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -86,7 +87,7 @@ func (a *cli) chooseCluster(cmd *cobra.Command) error {
 	if a.file != nil {
 		var err error
 		if file, err = config.Read(*a.file); err != nil && cmd.ArgsLenAtDash() < 0 && slices.Contains([]string{"kubectl", "ssh"}, cmd.Name()) {
-			return fault.New(fault.BadInput, "-f was given to drydock: %w", err).Advise("Put -- before the arguments that are not for drydock.")
+			return missingDashes(cmd, errors.New("-f was given to drydock, and does not name a valid drydock.yaml"))
 		} else if err != nil {
 			return err
 		}

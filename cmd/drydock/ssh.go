@@ -20,6 +20,7 @@ func (a *cli) sshCommand() *cobra.Command {
 		Long:    "One argument is a shell command line. Several are a command and its arguments, passed on unchanged.",
 		Example: "  drydock ssh -n m02 -- crictl ps\n  drydock ssh -- 'journalctl -u kubelet | tail'\n  drydock ssh -t -- top",
 	}
+	cmd.SetFlagErrorFunc(missingDashes)
 	node := nodeFlag(cmd)
 	tty := cmd.Flags().BoolP("tty", "t", false, "allocate a terminal for the command")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

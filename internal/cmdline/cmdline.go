@@ -3,11 +3,14 @@ package cmdline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/drydock/drydock/internal/fault"
 )
@@ -45,9 +48,6 @@ func Named(cmd *cobra.Command, args []string) error {
 
 // Execute runs the command line. Whatever cobra refuses counts as bad input.
 func Execute(ctx context.Context, root *cobra.Command, args []string) error {
-	misused := func(cmd *cobra.Command, err error) error {
-		return fault.New(fault.BadInput, "%w", err).Advise("See '%s --help'.", cmd.CommandPath())
-	}
 	var classify func(*cobra.Command)
 	classify = func(cmd *cobra.Command) {
 		if check := cmd.Args; check != nil {
@@ -67,6 +67,18 @@ func Execute(ctx context.Context, root *cobra.Command, args []string) error {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(append([]string{}, args...))
 	return root.ExecuteContext(ctx)
+}
+
+func misused(cmd *cobra.Command, err error) error {
+	var guess string
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden && levenshtein.ComputeDistance(flag.Name, unknown.GetSpecifiedName()) == 1 {
+				guess = "Did you mean --" + flag.Name + "? "
+			}
+		})
+	}
+	return fault.New(fault.BadInput, "%w", err).Advise("%sSee '%s --help'.", guess, cmd.CommandPath())
 }
 
 // ExitCode is 0 for success, 2 for bad usage or input, and otherwise 1.

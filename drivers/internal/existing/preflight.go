@@ -43,7 +43,11 @@ func preflight(ctx context.Context, m drivers.Machine, connection Connection, ow
 	}
 	found, problems := evaluate(f, m.ControlPlane, connection.Address)
 	if problems != nil {
-		return found, fault.New(fault.HostUnsuitable, "%s cannot become a node:\n  %s", strings.TrimSpace(m.Name+" "+m.Login.Address), strings.Join(problems, "\n  ")).
+		machine := "this host"
+		if m.Login.Address != "" {
+			machine = m.Name + " " + m.Login.Address
+		}
+		return found, fault.New(fault.HostUnsuitable, "%s cannot become a node:\n  %s", machine, strings.Join(problems, "\n  ")).
 			Advise("Nothing on it was changed. Fix these problems, or use another machine.")
 	}
 	return found, nil

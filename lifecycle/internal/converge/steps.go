@@ -40,13 +40,13 @@ func bringUp(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ima
 		return false, err
 	}
 
-	upgraded := get(s, "install programs", func() (bool, error) { return installBinaries(ctx, c, host.Images, nodes) })
+	upgraded := get(s, "install binaries", func() (bool, error) { return installBinaries(ctx, c, host.Images, nodes) })
 	// A cluster that has worked before had its options checked before they were saved.
 	if changed := changedComponents(spec.Spec{}, wanted); !c.HasWorked() && len(changed) > 0 {
 		s.do(checkOptionsStep, func() error { return checkFlags(ctx, c.Progress, nodes[0], wanted, changed) })
 	}
-	s.do("pass on proxy", func() error { return syncProxy(ctx, wanted, c.Waiter(), nodes) })
-	s.do("place files", func() error { return placeFiles(ctx, c, host.Images, nodes, goal.Images) })
+	s.do("configure proxy", func() error { return syncProxy(ctx, wanted, c.Waiter(), nodes) })
+	s.do("copy files", func() error { return placeFiles(ctx, c, host.Images, nodes, goal.Images) })
 	// This step also writes kubeadm's configuration, with the components' flags, to the control planes.
 	planes := get(s, "issue certificates", func() (controlplane.Set, error) { return controlplane.Prepare(ctx, c, nodes) })
 	awaitAgent := func() {}
@@ -68,7 +68,7 @@ func bringUp(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ima
 	view.Settled = time.Now()
 	probes := get(s, "start services", func() (probePods, error) { return startServices(ctx, c, view, planes.Plan, rollingOut) })
 	s.do("sync policies", func() error { return syncPolicies(ctx, wanted, view) })
-	s.do("prove usable", func() error { return proveUsable(ctx, c, view, probes) })
+	s.do("run test pods", func() error { return proveUsable(ctx, c, view, probes) })
 	s.do("sync addons", func() error { return syncAddons(ctx, c, view, api.dynamic, host.Images) })
 	s.do("check storage", func() error { return checkStorage(ctx, c, view) })
 	return true, s.err

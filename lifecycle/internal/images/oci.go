@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"runtime"
 	"strings"
@@ -58,8 +59,14 @@ func (s Source) pull(ctx context.Context, dest string) error {
 		image, err = found.Image()
 	}
 	if err != nil {
-		return fault.New(fault.ImageUnavailable, "cannot get %s: %w", names[0], err).
-			Advise("Check its name, and log in with 'docker login' if it is private. For a file, give a path that exists.")
+		advice := "Check its name, and log in with 'docker login' if it is private."
+		if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
+			advice = "Check its name, and that this host can reach its registry."
+		}
+		if s.From == "" && !strings.Contains(s.Text, "@") {
+			advice = "Neither Docker nor Podman has the image, and no file has that name. " + advice
+		}
+		return fault.New(fault.ImageUnavailable, "cannot pull %s: %w", names[0], err).Advise("%s", advice)
 	}
 	return write(image, dest, names...)
 }
