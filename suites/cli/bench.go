@@ -185,7 +185,7 @@ func (c *benchEntry) runner() bench.Runner {
 		}
 		job := testhost.Job{
 			Driver: c.Driver, Drydock: drydockBinary(), Cache: c.cache, Command: []string{self, "play", name + c.settings},
-			Stdin: in, Stdout: out, Stderr: c.Progress,
+			ReadsMemoryUse: true, Stdin: in, Stdout: out, Stderr: c.Progress,
 		}
 		var needs []tool.Feature
 		if c.fromMirror() {
