@@ -38,7 +38,7 @@ func (Transport) Check(_ context.Context, m drivers.Machine) error {
 // Open implements existing.Transport.
 func (t Transport) Open(ctx context.Context, _ drivers.Login, _ []byte) (existing.Connection, error) {
 	open, end := context.WithCancel(context.WithoutCancel(ctx))
-	return existing.Connection{Link: link{open, end}, Port: drivers.SSHPort}, t.Check(ctx, drivers.Machine{})
+	return existing.Connection{Link: link{open, end}, Port: drivers.SSHPort, Direct: true}, t.Check(ctx, drivers.Machine{})
 }
 
 // link implements drivers.Link with local processes and sockets. It is closed when open is cancelled.

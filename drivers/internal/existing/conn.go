@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"slices"
 	"strings"
 
@@ -23,11 +24,12 @@ var writeFileScript string
 // conn implements drivers.Conn with shell commands. SFTP would run as the login user, and only commands run as root.
 type conn struct {
 	drivers.Link
-	name string
+	name   string
+	direct bool
 }
 
 func shellOn(m drivers.Machine, connection Connection) drivers.Shell {
-	return conn{Link: connection.Link, name: m.Name}.shell()
+	return conn{Link: connection.Link, name: m.Name, direct: connection.Direct}.shell()
 }
 
 func (c conn) shell() drivers.Shell { return drivers.Shell{Conn: c, Name: c.name} }
@@ -44,6 +46,14 @@ func (c conn) Attach(ctx context.Context, session drivers.Session) error {
 }
 
 func (c conn) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	// A start reads about a hundred files while the control plane needs the CPU.
+	if c.direct {
+		content, err := os.ReadFile(name)
+		if errors.Is(err, os.ErrNotExist) {
+			return nil, nil
+		}
+		return content, err
+	}
 	content, err := c.shell().Run(ctx, "sh", "-c", `[ ! -e "$0" ] || cat "$0"`, name)
 	return []byte(content), err
 }
@@ -55,7 +65,7 @@ func (c conn) WriteFile(ctx context.Context, name string, content []byte) error 
 
 // DialContext reaches a Unix socket through a relay command, because only root may be allowed to open it.
 func (c conn) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	if network != "unix" {
+	if network != "unix" || c.direct {
 		return c.Link.DialContext(ctx, network, address)
 	}
 	near, far := net.Pipe()

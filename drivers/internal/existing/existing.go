@@ -39,6 +39,8 @@ type Connection struct {
 	User, KeyFile string
 	// Address, if known, is the machine's end of the link.
 	Address netip.Addr
+	// Direct is true if this process can itself open the machine's files and sockets as root.
+	Direct bool
 }
 
 // Driver manages the existing machines that its Transport reaches.
