@@ -2,11 +2,16 @@ package images
 
 import (
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/random"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/drydock/drydock/lifecycle/internal/store"
 )
@@ -14,13 +19,13 @@ import (
 func TestAListedImageIsLoadedAgainOnlyIfItChangedOrLostAName(t *testing.T) {
 	stored, source := store.Cluster{Dir: t.TempDir()}, filepath.Join(t.TempDir(), "app.tar")
 	build := func() {
-		image, err := random.Image(10, 1)
-		if err == nil {
-			err = tarball.WriteToFile(source, name.MustParseReference("app:1"), image)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		layer, err := random.Layer(10, types.DockerLayer)
+		must(t, err)
+		image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH})
+		must(t, err)
+		image, err = mutate.AppendLayers(image, layer)
+		must(t, err)
+		must(t, tarball.WriteToFile(source, name.MustParseReference("app:1"), image))
 	}
 	var archives []store.Archive
 	load := func(when string, want int) {

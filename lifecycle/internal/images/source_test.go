@@ -131,3 +131,12 @@ func TestAnImageForAnotherPlatformIsBadInput(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyDockersFormatNeedsAnArchitecture(t *testing.T) {
+	for form, files := range forms(t, "") {
+		err := save(t, files)
+		if refused := err != nil && strings.Contains(err.Error(), "does not name its architecture"); refused != strings.HasPrefix(form, "Docker") {
+			t.Errorf("%s: %v", form, err)
+		}
+	}
+}

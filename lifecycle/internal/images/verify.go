@@ -207,6 +207,10 @@ func (all members) checkDockerManifest() (usable bool, err error) {
 		if fits, err := all.checkImage(image.Config, image.Layers); err != nil || !fits {
 			return false, err
 		}
+		// containerd takes the platform of an image in this format from its configuration, and skips one that has none.
+		if config, err := decode[v1.ConfigFile](all, image.Config); err != nil || config.Architecture == "" {
+			return false, cmp.Or(err, errors.New("an image in it does not name its architecture"))
+		}
 	}
 	return len(images) > 0, nil
 }
