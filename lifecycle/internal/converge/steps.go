@@ -60,7 +60,10 @@ func bringUp(ctx context.Context, c *instance.Cluster, host Host, goal Goal, ima
 
 	view := c.View(nodes, api.typed)
 	s.retry = retrier{view: view, progress: c.Progress}
-	rollingOut := get(s, "configure cluster", func() (bool, error) { return configure(ctx, c, view, api.dynamic, planes.Plan) })
+	rollingOut := get(s, "configure cluster", func() (bool, error) {
+		planes.ReleaseLeases(ctx, api.typed)
+		return configure(ctx, c, view, api.dynamic, planes.Plan)
+	})
 	s.do("start controllers", func() error { return planes.AwaitControllers(ctx) })
 	s.do("join nodes", func() error {
 		return joinNodes(ctx, c, view, planes.Nodes[0].PKI.Trust, joining{upgraded, restartKubelets})

@@ -18,6 +18,8 @@ type Container struct {
 	ID      string
 	Running bool
 	Exited  bool
+	// Started is by the node's clock, and is set once it has run.
+	Started time.Time
 	// ExitCode and Ran are set once it has exited.
 	ExitCode int32
 	Ran      time.Duration
@@ -96,6 +98,7 @@ func (n *Node) newest(ctx context.Context, podID string) (Container, error) {
 		ID: status.Id, LogPath: status.LogPath, ExitCode: status.ExitCode, Message: status.Message,
 		Running: status.State == cri.ContainerState_CONTAINER_RUNNING,
 		Exited:  status.State == cri.ContainerState_CONTAINER_EXITED,
+		Started: time.Unix(0, status.StartedAt),
 		Ran:     time.Duration(status.FinishedAt - cmp.Or(status.StartedAt, status.CreatedAt)),
 	}, nil
 }
