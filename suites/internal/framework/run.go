@@ -65,6 +65,8 @@ func Run(spec Spec, setup Setup) (verdict Verdict) {
 
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.RandomSeed, suite.FocusStrings = setup.Seed, []string{" " + regexp.QuoteMeta(spec.ID) + ": "}
+	// Each spec has its own time limit, which for a soak or on a slow machine is far above Ginkgo's default of an hour.
+	suite.Timeout = 0
 	reporter.NoColor, reporter.SilenceSkips = true, true
 	ginkgo.RunSpecs(silent{}, spec.ID, suite, reporter)
 	verdict.KubernetesVersion, verdict.ImageOrigin, verdict.Outlived = f.version, f.imageOrigin, f.outlived

@@ -2,8 +2,10 @@ package runner
 
 import (
 	"context"
+	"flag"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/drydock/drydock/suites/internal/framework"
 	"github.com/drydock/drydock/suites/internal/promise"
@@ -35,6 +37,17 @@ func (r *Runner) RunInProcess(ctx context.Context, t ginkgo.GinkgoTestingT, spec
 		j := r.newJob(p, 1)
 		return j.setup(r.NewTool, sandbox)
 	})
-	ginkgo.RunSpecs(t, r.Subject.Name())
+	ginkgo.RunSpecs(t, r.Subject.Name(), suiteConfig())
 	return nil
+}
+
+// suiteConfig drops Ginkgo's default limit of an hour, because the suite takes longer and each spec has its own.
+func suiteConfig() types.SuiteConfig {
+	config, _ := ginkgo.GinkgoConfiguration()
+	given := false
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "ginkgo.timeout" })
+	if !given {
+		config.Timeout = 0
+	}
+	return config
 }

@@ -135,11 +135,12 @@ func (r *Run) checkAll(ctx context.Context, specs []spec, parallel int) error {
 }
 
 func (r *Run) check(ctx context.Context, batch []spec) error {
-	var focus []string
+	// Ginkgo's default of an hour would not grow with the slowdown.
+	args := []string{fmt.Sprint("--ginkgo.timeout=", batchSize*r.timeouts.Spec)}
 	for _, s := range batch {
-		focus = append(focus, "--ginkgo.focus="+s.focus())
+		args = append(args, "--ginkgo.focus="+s.focus())
 	}
-	ran, setUp, err := r.ginkgo(ctx, hashOf(batch[0]), focus...)
+	ran, setUp, err := r.ginkgo(ctx, hashOf(batch[0]), args...)
 	if ctx.Err() != nil || err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
