@@ -86,7 +86,7 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 				return
 			}
 			dir := t.TempDir()
-			// Ginkgo's limit for a whole suite must not end a spec. It is set so that it has always passed.
+			// Ginkgo's limit for a whole suite must not end a spec, even if it has expired before the spec begins.
 			child := exec.CommandContext(t.Context(), os.Args[0], "-ginkgo.timeout=1ns", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 			child.Env = append(os.Environ(), "FRAMEWORK_TEST_DIR="+dir)
 			out, _ := child.CombinedOutput()
