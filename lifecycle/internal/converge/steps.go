@@ -24,6 +24,10 @@ import (
 func bringUp(ctx context.Context, c *instance.Cluster, host Host, goal Goal, image imageform.Image) (touched bool, err error) {
 	s, wanted := &sequence{ctx: ctx, progress: c.Progress}, c.State.Spec
 
+	// Such a snapshot can still be restored, so this is no reason to fail.
+	if err := c.Store.RepairSnapshots(); err != nil {
+		c.Progress.Note("a snapshot has a damaged file that could not be repaired: %v", err)
+	}
 	nodes := get(s, "boot nodes", func() ([]*node.Node, error) { return bootNodes(ctx, c, goal.Nodes, image) })
 	defer instance.CloseAll(nodes)
 	defer func() { err = c.BlameSpace(ctx, nodes, err) }()

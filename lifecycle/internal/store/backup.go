@@ -46,6 +46,18 @@ func readWithBackup[T any](path string, parse func([]byte) (T, error)) (T, error
 	return value, err
 }
 
+// repair rewrites whichever of a file and its backup is damaged, from the other.
+func repair[T any](path string, parse func([]byte) (T, error)) error {
+	intact, err := readWithBackup(path, func(content []byte) ([]byte, error) {
+		_, err := parse(content)
+		return content, err
+	})
+	if err != nil {
+		return err
+	}
+	return writeWithBackup(path, intact)
+}
+
 func read[T any](path string, parse func([]byte) (T, error)) (value T, err error) {
 	content, err := os.ReadFile(path)
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/drydock/drydock/internal/atomicfile"
 	"github.com/drydock/drydock/internal/fault"
 	"github.com/drydock/drydock/internal/userns"
@@ -24,7 +26,7 @@ const SnapshotVersion = 1
 // MaxSnapshots limits the snapshots of a cluster.
 const MaxSnapshots = 100
 
-// Snapshot is a saved copy of a cluster. Its directory is laid out like the cluster's, and never changes.
+// Snapshot is a saved copy of a cluster. Its directory is laid out like the cluster's, and its content never changes.
 type Snapshot struct {
 	Name    string
 	Created time.Time
@@ -151,15 +153,17 @@ func (c Cluster) Snapshot(name string) (Snapshot, error) {
 	return s, nil
 }
 
+func decodeManifest(content []byte) (m manifest, err error) {
+	if err = json.Unmarshal(content, &m); m.Version > SnapshotVersion {
+		err = fmt.Errorf("%w: it is format %d, and this drydock reads format %d", errFormat, m.Version, SnapshotVersion)
+	} else if err == nil && len(m.Disks) == 0 {
+		err = errors.New("it lists no disk")
+	}
+	return m, err
+}
+
 func (s *Snapshot) read() error {
-	found, err := readWithBackup(s.manifestPath(), func(content []byte) (m manifest, err error) {
-		if err = json.Unmarshal(content, &m); m.Version > SnapshotVersion {
-			err = fmt.Errorf("%w: it is format %d, and this drydock reads format %d", errFormat, m.Version, SnapshotVersion)
-		} else if err == nil && len(m.Disks) == 0 {
-			err = errors.New("it lists no disk")
-		}
-		return m, err
-	})
+	found, err := readWithBackup(s.manifestPath(), decodeManifest)
 	if err != nil {
 		return err
 	}
@@ -175,6 +179,24 @@ func (s *Snapshot) read() error {
 	for _, archive := range s.State.Images {
 		_, archiveErr := os.Stat(s.directory.ArchivePath(archive.File))
 		err = errors.Join(err, archiveErr)
+	}
+	return err
+}
+
+// RepairSnapshots rewrites each damaged file or backup of a snapshot from the other. Nothing else writes them again,
+// so damage would add up until both were lost. The caller holds the cluster's lock.
+func (c Cluster) RepairSnapshots() error {
+	names, err := c.Snapshots()
+	for _, name := range names {
+		s := Snapshot{directory: Cluster{Dir: filepath.Join(c.snapshotsDir(), name)}}
+		// One that is beyond repair, or is a later release's, is left as it is.
+		if s.read() != nil {
+			continue
+		}
+		err = errors.Join(err, repair(s.manifestPath(), decodeManifest), repair(s.directory.statePath(), decode))
+		for _, node := range s.Disks {
+			err = errors.Join(err, repair(s.directory.hostKey(node), ssh.ParsePrivateKey))
+		}
 	}
 	return err
 }

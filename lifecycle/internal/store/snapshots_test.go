@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drydock/drydock/internal/fault"
+	"github.com/drydock/drydock/internal/filedamage"
 	"github.com/drydock/drydock/lifecycle/internal/store"
 )
 
@@ -52,6 +53,34 @@ func TestASnapshotThatLacksAPartIsRefusedAndCanBeDeleted(t *testing.T) {
 			t.Errorf("without %s: %v", part, err)
 		}
 		must(t, c.DeleteSnapshot(t.Context(), "old"))
+	}
+}
+
+func TestDamageToASnapshotDoesNotAddUp(t *testing.T) {
+	for _, file := range []string{"snapshot.json", "state.json", "host-keys/dev"} {
+		for _, harm := range filedamage.Harms() {
+			c, dir := withSample(t)
+			want, err := os.ReadFile(filepath.Join(dir, file))
+			must(t, errors.Join(err, c.RepairSnapshots()))
+			for _, copyOfIt := range []string{file, file + ".spare", file} {
+				_, err := filedamage.Damage(filepath.Join(dir, copyOfIt), harm)
+				must(t, errors.Join(err, c.RepairSnapshots()))
+				if got, _ := os.ReadFile(filepath.Join(dir, copyOfIt)); string(got) != string(want) {
+					t.Fatalf("%s was %s, and is not as it was saved", copyOfIt, harm)
+				}
+			}
+		}
+	}
+}
+
+func TestASnapshotOfALaterReleaseIsNotRepaired(t *testing.T) {
+	c, dir := withSample(t)
+	path, later := filepath.Join(dir, "snapshot.json"), `{"version": 2}`
+	must(t, c.RepairSnapshots())
+	must(t, os.WriteFile(path, []byte(later), 0o600))
+	must(t, c.RepairSnapshots())
+	if got, _ := os.ReadFile(path); string(got) != later {
+		t.Errorf("got %s", got)
 	}
 }
 
