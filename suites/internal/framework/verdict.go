@@ -41,6 +41,7 @@ func Arrange(err error) {
 }
 
 // Explain puts a cause that was found afterwards at the head of the failure's message.
+// The fault is then known, so the spec fails even if the run is interrupted.
 func Explain(cause string) { ginkgo.AddReportEntry(explanation, cause) }
 
 // ProgressPrefix marks a line of a spec's output that the runner shows at once.
@@ -64,6 +65,8 @@ func judge(report ginkgo.SpecReport, mustFail *regexp.Regexp) Verdict {
 	switch {
 	case report.State == types.SpecStatePassed:
 		v.Outcome, v.Message = reports.Passed, ""
+	case report.State == types.SpecStateInterrupted && len(explanations(report)) > 0:
+		v.Outcome = reports.Failed
 	case report.State == types.SpecStateInterrupted:
 		v.Outcome, v.Message = reports.NotRun, "the run was interrupted"
 	case report.State.Is(types.SpecStateFailed|types.SpecStateTimedout) && !strings.HasPrefix(report.Failure.Message, setupFault):
@@ -81,14 +84,17 @@ func judge(report ginkgo.SpecReport, mustFail *regexp.Regexp) Verdict {
 	return v
 }
 
-func describe(report ginkgo.SpecReport, steps []reports.Step) string {
-	var lines []string
+func explanations(report ginkgo.SpecReport) (lines []string) {
 	for _, entry := range report.ReportEntries {
 		if entry.Name == explanation {
 			lines = append(lines, entry.StringRepresentation())
 		}
 	}
-	lines = append(lines, strings.TrimSpace(report.Failure.Message+"\n"+report.Failure.ForwardedPanic))
+	return lines
+}
+
+func describe(report ginkgo.SpecReport, steps []reports.Step) string {
+	lines := append(explanations(report), strings.TrimSpace(report.Failure.Message+"\n"+report.Failure.ForwardedPanic))
 	for _, step := range steps {
 		if step.Failed {
 			lines = append(lines, "Last step: "+step.Text)

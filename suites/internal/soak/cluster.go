@@ -21,6 +21,9 @@ import (
 	"github.com/drydock/drydock/suites/internal/probe"
 )
 
+// fullRateSteps is the length of the longest soak that writes in the background at every polling interval.
+const fullRateSteps = 500
+
 // world implements soakmodel.World on a real cluster.
 type world struct {
 	tool.Tool
@@ -35,7 +38,9 @@ type world struct {
 }
 
 func (w *world) run(ctx context.Context, steps []soakmodel.Step, announce func(int)) (int, error) {
-	defer w.ledger.KeepWriting(ctx, w.f.Sandbox, w.f.Timeouts.Poll, w.f.Timeouts.Request)()
+	// Every step lists all writes in one request, so a longer soak writes less often, and makes no more in all.
+	pause := w.f.Timeouts.Poll * time.Duration(max(len(steps), fullRateSteps)) / fullRateSteps
+	defer w.ledger.KeepWriting(ctx, w.f.Sandbox, pause, w.f.Timeouts.Request)()
 	// A step that hangs is a failure like any other, and must leave time to shrink it.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

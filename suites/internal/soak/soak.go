@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// MaxSteps limits a soak test to about a day.
+	// MaxSteps limits a soak test to about two days.
 	MaxSteps = 10_000
 	// replays limits the attempts at shrinking, since each creates a cluster.
 	replays  = 12
@@ -52,7 +52,10 @@ func soak(ctx context.Context, f *framework.Framework, seed int64, count int) {
 	if errors.Is(err, tool.ErrAdapter) || taken == 0 || ctx.Err() != nil {
 		framework.Must(err)
 	}
-	framework.Explain(fmt.Sprintf("seed %d failed at step %d: %s", seed, taken, steps[taken-1]))
+	// This is shown at once, because shrinking can take hours.
+	failure := fmt.Sprintf("seed %d failed at step %d (%s): %s", seed, taken, steps[taken-1], firstLine(err))
+	framework.Progress(failure)
+	framework.Explain(failure)
 	// The evidence is saved now, because shrinking may delete the cluster to reuse its machine.
 	f.SaveEvidence(ctx)
 	if !f.KeepFailed || !f.Has(tool.WholeMachine) {
@@ -72,15 +75,15 @@ func shrink(ctx context.Context, f *framework.Framework, steps []soakmodel.Step)
 	tries := 0
 	var last, deleteErr error
 	short := soakmodel.Shrink(steps, replays, func(candidate []soakmodel.Step) int {
-		if deleteErr != nil {
-			return 0 // What is left could make a replay fail.
+		if deleteErr != nil || ctx.Err() != nil {
+			return 0 // What is left, or the interrupt, could make a replay fail.
 		}
 		tries++
 		framework.Progress(fmt.Sprintf("shrinking: replaying %d steps", len(candidate)))
 		fresh := f.Sibling(fmt.Sprintf("%s-r%d", f.Sandbox.Cluster, tries), fmt.Sprint("replay-", tries))
 		taken, err := (&world{Tool: fresh.Tool, f: fresh}).run(ctx, candidate, func(int) {})
 		deleteErr = fresh.Tool.Delete(ctx)
-		if err == nil || errors.Is(err, tool.ErrAdapter) {
+		if err == nil || errors.Is(err, tool.ErrAdapter) || ctx.Err() != nil {
 			return 0
 		}
 		last = err
