@@ -48,7 +48,7 @@ func printStatus(w io.Writer, s lifecycle.Status) {
 	row("Problem:", s.Problems...)
 	row("Driver:", s.Driver)
 	row("Kubernetes:", s.KubernetesVersion)
-	row("Node image:", s.ImageOrigin)
+	row("Node binaries:", s.ImageOrigin)
 	row("API server:", s.APIServer)
 	row("Option:", s.ExtraConfig...)
 	row("Port:", s.Ports...)

@@ -55,7 +55,7 @@ func TestAnEngineThatIsTooOldIsKnown(t *testing.T) {
 		want   bool
 	}{
 		{Podman(), "linux 3.4.4", true}, {Podman(), "linux 4.3.1 rootless", false}, {Podman(), "linux 5.0.0-dev", false},
-		{Docker(), "linux 19.03.15 [name=seccomp]", true}, {Docker(), "linux 20.10.24+dfsg1 [name=seccomp]", false}, {Docker(), "linux dev []", false},
+		{Docker(), "linux 19.03.15 name=seccomp", true}, {Docker(), "linux 20.10.24+dfsg1 name=seccomp", false}, {Docker(), "linux dev", false},
 	} {
 		if c.engine.tooOld(c.traits) != c.want {
 			t.Errorf("%s %s: want %t", c.engine.binary, c.traits, c.want)

@@ -43,7 +43,7 @@ type Engine struct {
 // Docker is Docker Engine or Docker Desktop.
 func Docker() Engine {
 	return Engine{
-		binary: "docker", traitsFormat: "{{.OSType}} {{.ServerVersion}} {{.SecurityOptions}}", cpusFormat: "{{.CgroupVersion}} {{.NCPU}}",
+		binary: "docker", traitsFormat: "{{.OSType}} {{.ServerVersion}}{{range .SecurityOptions}} {{.}}{{end}}", cpusFormat: "{{.CgroupVersion}} {{.NCPU}}",
 		oldest: [2]int{20, 10}, defaultNetwork: "bridge", mtuOption: "com.docker.network.driver.mtu",
 		endpointArgs:      []string{"context", "inspect", "--format={{.Endpoints.docker.Host}}"},
 		startAdvice:       "Start Docker. If permission is denied, join the docker group and log in again.",
@@ -78,7 +78,7 @@ func (e Engine) check(ctx context.Context) error {
 	case err != nil:
 		return fault.New(fault.HostUnsuitable, "%w", err).Advise("%s", e.startAdvice)
 	// Without a daemon, Docker 26 prints empty values and exits with 0.
-	case traits == "[]":
+	case traits == "":
 		return fault.New(fault.HostUnsuitable, "the %s daemon does not answer", e.binary).Advise("%s", e.startAdvice)
 	case !strings.HasPrefix(traits, "linux"):
 		return fault.New(fault.HostUnsuitable, "%s does not run Linux containers", e.binary).Advise("%s", e.startAdvice)
