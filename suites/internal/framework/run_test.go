@@ -41,6 +41,12 @@ func (f *fakeTool) Exec(context.Context, string, string) (string, error) {
 func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 	agree := func(context.Context) { framework.Same("numbers", 1, 1) }
 	differ := func(context.Context) { ginkgo.By("comparing"); framework.Same("numbers", 1, 2) }
+	interrupt := func(ctx context.Context) {
+		self, err := os.FindProcess(os.Getpid())
+		framework.Arrange(err)
+		framework.Arrange(self.Signal(os.Interrupt))
+		<-ctx.Done()
+	}
 	for name, c := range map[string]struct {
 		check    func(context.Context)
 		outcome  reports.Outcome
@@ -59,15 +65,14 @@ func TestOutcomeIsWhatTheSpecDid(t *testing.T) {
 		"not-caught":    {check: agree, mustFail: "numbers", outcome: reports.Failed, says: "passed although"},
 		"not-refused":   {check: func(context.Context) { framework.Refusal("start", nil) }, outcome: reports.Failed, says: "start succeeded", evidence: true},
 		"adapter-fault": {check: func(context.Context) { framework.Refusal("start", tool.ErrAdapter) }, outcome: reports.Errored, says: "at fault", evidence: true},
-		"interrupted": {check: func(ctx context.Context) {
-			self, err := os.FindProcess(os.Getpid())
-			framework.Arrange(err)
-			framework.Arrange(self.Signal(os.Interrupt))
-			<-ctx.Done()
-		}, outcome: reports.NotRun, says: "interrupted"},
+		"interrupted":   {check: interrupt, outcome: reports.NotRun, says: "interrupted"},
+		"interrupted-after-a-fault": {check: func(ctx context.Context) {
+			framework.Explain("a write was lost")
+			interrupt(ctx)
+		}, outcome: reports.Failed, says: "a write was lost"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if name == "interrupted" && runtime.GOOS == "windows" {
+			if strings.HasPrefix(name, "interrupted") && runtime.GOOS == "windows" {
 				t.Skip("Windows cannot send a process an interrupt")
 			}
 			// Run works once in a process, so the test runs itself again.
