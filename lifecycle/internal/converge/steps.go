@@ -24,7 +24,7 @@ import (
 func bringUp(ctx context.Context, c *instance.Cluster, host Host, goal Goal, image imageform.Image) (touched bool, err error) {
 	s, wanted := &sequence{ctx: ctx, progress: c.Progress}, c.State.Spec
 
-	// Such a snapshot can still be restored, so this is no reason to fail.
+	// A failed repair does not stop the start, because the snapshot still has one intact copy of each file.
 	if err := c.Store.RepairSnapshots(); err != nil {
 		c.Progress.Note("a snapshot has a damaged file that could not be repaired: %v", err)
 	}
