@@ -89,7 +89,7 @@ func (h Host) processor(accelerator Accelerator) []string {
 		"-accel", "tcg,thread=" + threads, "-cpu", cpu,
 		// The boot loader appends this to the kernel's command line. An emulated CPU needs no mitigations
 		// because it does not speculate. Setting a timer or reading any clock but the TSC is a slow call
-		// into QEMU.
-		"-smbios", "type=11,value=io.systemd.boot.kernel-cmdline-extra=mitigations=off tsc=reliable highres=off preempt=none psi=0 init_on_alloc=0 drydock_slice_ns=20000000" + timerOptions(),
+		// into QEMU. With nohz, each tick sets the timer for the next, so a CPU that misses one runs no more timers.
+		"-smbios", "type=11,value=io.systemd.boot.kernel-cmdline-extra=mitigations=off tsc=reliable highres=off nohz=off preempt=none psi=0 init_on_alloc=0 drydock_slice_ns=20000000" + timerOptions(),
 	}
 }
