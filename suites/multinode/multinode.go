@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -104,12 +105,20 @@ func membership(f *framework.Framework) {
 			add()
 			kept := identities(ctx, f, 3)
 
-			middle := f.NodeNames(ctx)[1]
+			names := f.NodeNames(ctx)
+			first, middle := names[0], names[1]
 			// A DaemonSet's pod outlasts a drain, so it ends only if the node does.
 			mesh := "mesh-" + strings.ToLower(rand.Text()[:8])
 			f.Serve(ctx, 3, mesh)
+			// The host cannot see the processes in a VM, but a pod on another node can ask the VM's kubelet.
+			client := f.RunPod(ctx, "client", first, nil)
+			askKubelet := func() string {
+				return client.Ask(ctx, "/fetch", "url", "https://"+net.JoinHostPort(kept[middle].Address, "10250"))
+			}
+			Expect(askKubelet()).NotTo(HavePrefix("error: "), "the kubelet of %s, before the delete", middle)
 			By("deleting " + middle)
 			framework.Must(f.Tool.DeleteNode(ctx, middle))
+			Eventually(ctx, askKubelet).WithTimeout(f.Timeouts.Quiet).Should(HavePrefix("error: "), "the kubelet of %s still answers", middle)
 			Eventually(ctx, func() ([]string, error) { return hoststate.ProcessesNamed(mesh + " on " + middle) }).
 				WithTimeout(f.Timeouts.Quiet).Should(BeEmpty(), "a pod of %s is still running", middle)
 			_, err := f.Tool.Exec(ctx, middle, "true")

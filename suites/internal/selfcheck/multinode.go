@@ -53,7 +53,7 @@ func multiNodeBugs() []sabotage {
 		},
 	}, {
 		name: "forgotten-node", does: "drains a node and deletes its Node object, and leaves its machine running",
-		caughtBy: "multinode/membership", says: `a pod of \S+ is still running|a command on the deleted node succeeded`,
+		caughtBy: "multinode/membership", says: `the kubelet of \S+ still answers`,
 		inject: func(s *saboteur) {
 			var deleted string
 			s.deleteNode = func(ctx context.Context, node string) error {
