@@ -31,7 +31,7 @@ func (r *Runner) RunInProcess(ctx context.Context, t ginkgo.GinkgoTestingT, spec
 		if unmet := p.Unmet(r.info.Features); unmet != "" {
 			ginkgo.Skip(unmet)
 		}
-		sandbox, err := r.newSandbox()
+		sandbox, err := r.newSandbox(ctx)
 		framework.Arrange(err)
 		ginkgo.DeferCleanup(func(ctx context.Context) error { return sweep(ctx, r.NewTool, sandbox, r.info.Slowdown) }, ginkgo.NodeTimeout(timeouts.Cleanup))
 		j := r.newJob(p, 1)

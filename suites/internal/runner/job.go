@@ -149,7 +149,7 @@ func (r *Runner) runSpec(ctx context.Context, p promise.Promise, round int) (rep
 }
 
 func (r *Runner) runJob(ctx context.Context, j *job) (log string, err error) {
-	sandbox, err := r.newSandbox()
+	sandbox, err := r.newSandbox(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -14,15 +14,15 @@ import (
 	"github.com/drydock/drydock/suites/internal/sandboxes"
 )
 
-func (r *Runner) newSandbox() (*tool.Sandbox, error) {
+func (r *Runner) newSandbox(ctx context.Context) (*tool.Sandbox, error) {
 	sandbox := sandboxes.New(r.Cache, r.Subject.Driver)
 	sandbox.Machines, sandbox.Features = r.Machines, r.info.Features
-	return sandbox, sandboxes.Create(sandbox)
+	return sandbox, sandboxes.Create(ctx, sandbox)
 }
 
 // withTool calls use with a tool in a sandbox that no spec has.
-func (r *Runner) withTool(use func(tool.Tool) error) error {
-	sandbox, err := r.newSandbox()
+func (r *Runner) withTool(ctx context.Context, use func(tool.Tool) error) error {
+	sandbox, err := r.newSandbox(ctx)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (r *Runner) withTool(use func(tool.Tool) error) error {
 
 // describe asks the tool what it is, and adds the features that follow from that and from the run.
 func (r *Runner) describe(ctx context.Context) error {
-	if err := r.withTool(func(subject tool.Tool) (err error) {
+	if err := r.withTool(ctx, func(subject tool.Tool) (err error) {
 		if stager, can := subject.(extras.Stager); can {
 			r.late = stager.LateFeatures()
 		}
@@ -101,5 +101,5 @@ func (r *Runner) prepareTool(ctx context.Context, promises []promise.Promise) er
 	}
 	// A tool is told only of features that it, or the run, has declared.
 	needs = slices.DeleteFunc(needs, func(need tool.Feature) bool { return need == tool.Kubeadm || !slices.Contains(r.info.Features, need) })
-	return r.withTool(func(subject tool.Tool) error { return subject.Prepare(ctx, needs) })
+	return r.withTool(ctx, func(subject tool.Tool) error { return subject.Prepare(ctx, needs) })
 }

@@ -3,9 +3,11 @@ package sandboxes
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -33,7 +35,7 @@ func Home(s *tool.Sandbox) string { return filepath.Join(s.Dir, "home") }
 
 // Create makes the sandbox's directory, and gives its commands a HOME of their own. Caches, Go, container
 // engines and hypervisors are not the tool under test, and keep using the user's directories.
-func Create(s *tool.Sandbox) error {
+func Create(ctx context.Context, s *tool.Sandbox) error {
 	home, homeErr := os.UserHomeDir()
 	cache, cacheErr := os.UserCacheDir()
 	config, configErr := os.UserConfigDir()
@@ -48,7 +50,12 @@ func Create(s *tool.Sandbox) error {
 	} {
 		s.Env = append(s.Env, variable[0]+"="+cmp.Or(os.Getenv(variable[0]), variable[1]))
 	}
-	// No variable moves these directories.
+	if s.Driver == "podman" {
+		// Rootless Podman makes its storage on first use and records the path, so that must not happen in a sandbox.
+		// If Podman does not work, the tool under test will say so.
+		_ = exec.CommandContext(ctx, "podman", "ps").Run()
+	}
+	// No variable moves only these directories.
 	for _, shared := range []string{"Library/Caches", ".config/containers", ".local/share/containers", ".vmware", "Library/Preferences/VMware Fusion"} {
 		target, link := filepath.Join(home, shared), filepath.Join(Home(s), shared)
 		// Windows does not use HOME.

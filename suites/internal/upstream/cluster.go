@@ -44,7 +44,7 @@ type Cluster struct {
 
 // prepare builds what the run needs, and tells the report about the tool.
 func (c *Cluster) prepare(ctx context.Context, report *reports.Report) error {
-	if err := sandboxes.Create(c.Sandbox); err != nil {
+	if err := sandboxes.Create(ctx, c.Sandbox); err != nil {
 		return err
 	}
 	info, err := c.Tool.Describe(ctx)

@@ -76,7 +76,7 @@ func (r *GatewayRun) Run(ctx context.Context) (err error) {
 }
 
 func (r *GatewayRun) prepareGateway(ctx context.Context) error {
-	if err := sandboxes.Create(r.Sandbox); err != nil {
+	if err := sandboxes.Create(ctx, r.Sandbox); err != nil {
 		return err
 	}
 	info, err := r.Tool.Describe(ctx)
