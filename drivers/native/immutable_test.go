@@ -39,9 +39,9 @@ func TestADamagedListOfImmutableDirectoriesCostsOnlySpace(t *testing.T) {
 			must(t, damage(filepath.Join(first.Dir, imageDir, immutableFile)))
 
 			must(t, ensureDisk(ctx, second, imageform.Image{}))
-			must(t, Driver{}.SaveDisk(ctx, first, saved))
+			must(t, copyDisk(ctx, first, first.NodeDir(), saved))
 			must(t, os.WriteFile(filepath.Join(first.NodeDir(), data), []byte("new"), 0o600))
-			must(t, Driver{}.RestoreDisk(ctx, first, saved))
+			must(t, restoreDisk(ctx, first, saved))
 			for _, m := range []drivers.Machine{first, second} {
 				if content, err := os.ReadFile(filepath.Join(m.NodeDir(), data)); string(content) != "old" {
 					t.Errorf("%s has %q, with error %v; want the old content", m.Name, content, err)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/prometheus/procfs"
@@ -65,14 +66,23 @@ func TestTheRecordHoldsTheBootIDAndTheRawStartTime(t *testing.T) {
 	}
 }
 
-func TestOnlyAProcessOfRootIsFound(t *testing.T) {
+func TestOnlyAProcessOfThisUserIsFound(t *testing.T) {
 	pid := startSleep(t).Process.Pid
-	want := 0
-	if os.Geteuid() == 0 {
-		want = pid
+	if got := findProcess(func(proc procfs.Proc) bool { return proc.PID == pid }); got != pid {
+		t.Errorf("found process %d, want %d", got, pid)
 	}
-	if got := findProcess(func(proc procfs.Proc) bool { return proc.PID == pid }); got != want {
-		t.Errorf("found process %d, want %d", got, want)
+	// An ordinary user sees root's processes, but root may be alone on the host.
+	if os.Geteuid() == 0 {
+		child := exec.CommandContext(t.Context(), "sleep", "60")
+		child.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		must(t, child.Start())
+		t.Cleanup(func() { _ = child.Wait() })
+	}
+	if got := findProcess(func(proc procfs.Proc) bool {
+		status, err := proc.NewStatus()
+		return err == nil && status.UIDs[0] != uint64(os.Geteuid())
+	}); got != 0 {
+		t.Errorf("found process %d, which is another user's", got)
 	}
 	if pids := namespacePIDs(pid); !slices.Contains(pids, uint64(pid)) || len(pids) != len(namespacePIDs(os.Getpid())) {
 		t.Errorf("process %d has the PIDs %v", pid, pids)
